@@ -1,0 +1,45 @@
+"""Exact distinct counts and de-duplication on Spark, with every record accounted for."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from uniques.errors import DataError, UniquesError, UsageError
+
+if TYPE_CHECKING:
+    from uniques.ledger import Ledger
+    from uniques.result import Result
+    from uniques.runner import run
+    from uniques.transforms import rdd
+    from uniques.transforms.public import count_uniques, dedup_records, distinct_values
+
+__version__ = "0.1.0"
+__all__ = [
+    "DataError",
+    "Ledger",
+    "Result",
+    "UniquesError",
+    "UsageError",
+    "count_uniques",
+    "dedup_records",
+    "distinct_values",
+    "rdd",
+    "run",
+]
+
+# Loaded on first use, so that `--help` and executors import neither Spark nor more than they need.
+_HOMES = {
+    "Ledger": "ledger",
+    "Result": "result",
+    "run": "runner",
+    "count_uniques": "transforms.public",
+    "dedup_records": "transforms.public",
+    "distinct_values": "transforms.public",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "rdd":
+        return import_module("uniques.transforms.rdd")
+    if name in _HOMES:
+        return getattr(import_module(f"uniques.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'uniques' has no attribute {name!r}")

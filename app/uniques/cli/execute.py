@@ -1,0 +1,30 @@
+"""Runs one job for the command line, and shows its rows."""
+
+import sys
+from collections.abc import Iterator
+
+from uniques.cli.terminal import lines_of, progress, table
+from uniques.context import Context
+from uniques.options import Options
+from uniques.output.answer import Answer
+from uniques.output.deliver import deliver
+from uniques.runner import JOBS
+
+
+def execute(job: str, paths: list[str], options: Options) -> list[str]:
+    """Returns the lines for standard error."""
+    with Context(paths, options) as context:
+        with progress(sys.stderr.buffer, lambda: context.started.progress() if context.started else None):
+            answer = JOBS[job](context)
+            text = deliver(context, answer, as_text=True)
+        if sys.stdout.isatty() and not options.output:
+            text = (f"{line}\n".encode() for line in _for_terminal(answer, options, text))
+        sys.stdout.buffer.writelines(text)
+        sys.stdout.buffer.flush()
+        return [*answer.ledger.summary(), *answer.notes]
+
+
+def _for_terminal(answer: Answer, options: Options, text: Iterator[bytes]) -> Iterator[str]:
+    if answer.verbatim or options.output_format not in (None, "tsv"):
+        return lines_of(text)
+    return table(answer.frame.dtypes, lines_of(text))

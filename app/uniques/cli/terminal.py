@@ -1,0 +1,74 @@
+"""What people see on a terminal: a table, and progress."""
+
+import os
+import re
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import chain, islice
+from typing import BinaryIO
+
+from wcwidth import wcswidth
+
+_MEASURED_ROWS = 1000
+_MAX_COLUMN_WIDTH = 60
+_CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_BAR_WIDTH = 20
+
+
+def printable(text: str) -> str:
+    """Control characters as escapes, so that the data cannot drive the terminal."""
+    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def lines_of(chunks: Iterable[bytes]) -> Iterator[str]:
+    rest = b""
+    for chunk in chunks:
+        *lines, rest = (rest + chunk).split(b"\n")
+        yield from (printable(line.decode(errors="replace")) for line in lines)
+
+
+def table(columns: Sequence[tuple[str, str]], lines: Iterator[str]) -> Iterator[str]:
+    """Tab-separated lines under their names and types. Widths come from the first rows, so that any number stream."""
+    headings = [printable(name) for name, _ in columns]
+    rows = (line.split("\t") for line in lines)
+    first = list(islice(rows, _MEASURED_ROWS))
+    widths = [min(_MAX_COLUMN_WIDTH, max(map(wcswidth, cells))) for cells in zip(headings, *first, strict=True)]
+    for row in chain([headings, ["─" * width for width in widths]], first, rows):
+        cells = []
+        for cell, width, (_, kind) in zip(row, widths, columns, strict=True):
+            padding = " " * (width - wcswidth(cell))
+            cells.append(cell + padding if kind == "string" else padding + cell)
+        yield "  ".join(cells).rstrip()
+
+
+@contextmanager
+def progress(stream: BinaryIO, tasks: Callable[[], tuple[int, int] | None]) -> Iterator[None]:
+    """One line that is redrawn while the run lasts, and wiped afterwards."""
+    if not stream.isatty() or os.environ.get("TERM") == "dumb":
+        yield
+        return
+    began, done = time.monotonic(), threading.Event()
+
+    def draw() -> None:
+        while not done.wait(0.5):
+            line = "working"
+            # The engine may be starting or stopping.
+            with suppress(Exception):
+                if counts := tasks():
+                    filled = _BAR_WIDTH * counts[0] // max(1, counts[1])
+                    line = f"{'█' * filled}{'░' * (_BAR_WIDTH - filled)} {counts[0]}/{counts[1]} tasks"
+            if not done.is_set():
+                stream.write(f"\r\x1b[K{time.monotonic() - began:4.0f} s  {line}".encode())
+                stream.flush()
+
+    drawer = threading.Thread(target=draw, daemon=True)
+    drawer.start()
+    try:
+        yield
+    finally:
+        done.set()
+        drawer.join(1)
+        stream.write(b"\r\x1b[K")
+        stream.flush()

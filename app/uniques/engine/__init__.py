@@ -1,0 +1,1 @@
+"""What is particular to each engine: classic Spark, Spark Connect and Sail."""

@@ -1,0 +1,123 @@
+"""Starts and stops the JVM of a session that is our own."""
+
+import hashlib
+import os
+import re
+import shutil
+import signal
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import pyspark
+from pyspark import SparkConf, java_gateway
+
+from uniques.errors import UniquesError
+
+MINIMUM_JAVA = 17
+_SECONDS_TO_STOP = 60
+
+
+def java_command() -> str | None:
+    home = os.environ.get("JAVA_HOME")
+    return shutil.which(f"{home}/bin/java" if home else "java")
+
+
+class ClassArchive:
+    """A cache of the classes that a run loads, which halves the JVM's start-up.
+
+    The JVM checks it, and ignores one that is stale or damaged. It holds code, so only a folder that is the user's
+    alone will do.
+    """
+
+    def __init__(self, java: str) -> None:
+        parts = [Path(java).resolve(), Path(os.environ.get("SPARK_HOME") or Path(pyspark.__file__).parent) / "jars"]
+        key = hashlib.sha256(repr([(part, part.exists() and part.stat().st_mtime_ns) for part in parts]).encode())
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) / "uniques"
+        self.path = folder / f"classes-{key.hexdigest()[:16]}.jsa"
+        self.draft: Path | None = None
+
+    def java_options(self, may_write: bool) -> list[str]:
+        try:
+            self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
+            folder = self.path.parent.stat()
+        except OSError:
+            return []
+        if folder.st_uid != os.getuid() or folder.st_mode & 0o077 or re.search(r"[\s\"'\\]", str(self.path)):
+            return []
+        if self.path.exists():
+            return [f"-XX:SharedArchiveFile={self.path}", "-XX:+VerifySharedSpaces"]
+        # The JVM cannot archive a class path that has folders with files in them.
+        if not may_write or any(name in os.environ for name in ("HADOOP_CONF_DIR", "YARN_CONF_DIR", "SPARK_CONF_DIR")):
+            return []
+        self.draft = self.path.with_suffix(f".{os.getpid()}.draft")
+        return [f"-XX:ArchiveClassesAtExit={self.draft}"]
+
+    def settle(self, complete: bool) -> None:
+        """Put a finished draft in place, and drop all but the newest few files."""
+        if self.draft is None:
+            return
+        with suppress(OSError):
+            if complete:
+                self.draft.replace(self.path)
+        with suppress(OSError):
+            self.draft.unlink(missing_ok=True)
+            for old in sorted(self.path.parent.glob("classes-*"), key=lambda path: path.stat().st_mtime)[:-4]:
+                old.unlink()
+
+
+class Jvm:
+    def __init__(self, conf: SparkConf, log: Path | None) -> None:
+        """With no `log`, the JVM writes to standard error."""
+        with open(log or "/dev/stderr", "ab") as sink, _utf8_locale():
+            try:
+                # A session of its own keeps Ctrl-C from it. It still exits with us, when its standard input closes.
+                process = {"stdout": sink, "stderr": sink, "start_new_session": True}
+                self.gateway: Any = java_gateway.launch_gateway(conf, process)  # type: ignore[no-untyped-call]
+            except Exception as error:
+                raise start_failure(log) from error
+
+    def stop(self, gently: bool) -> bool:
+        """Returns whether it ended by itself."""
+        process: subprocess.Popen[bytes] = self.gateway.proc
+        try:
+            if gently and process.stdin:
+                process.stdin.close()
+                with suppress(subprocess.TimeoutExpired):
+                    return process.wait(_SECONDS_TO_STOP) == 0
+            return False
+        finally:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+                process.wait()
+
+
+@contextmanager
+def _utf8_locale() -> Iterator[None]:
+    """Under an ASCII locale the JVM turns the Chinese in a path into question marks."""
+    before = os.environ.get("LC_ALL")
+    os.environ["LC_ALL"] = "C.UTF-8"
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ["LC_ALL"]
+        else:
+            os.environ["LC_ALL"] = before
+
+
+def start_failure(log: Path | None) -> UniquesError:
+    cure = f"Install Java {MINIMUM_JAVA} or later and put it on PATH or in JAVA_HOME, or use --engine sail."
+    java = java_command()
+    if java is None:
+        place = f"in JAVA_HOME ({home})" if (home := os.environ.get("JAVA_HOME")) else "on PATH"
+        return UniquesError(f"Spark needs Java, and there is none {place}. {cure}")
+    said = subprocess.run([java, "-version"], capture_output=True, text=True, errors="replace", check=False)
+    version = re.search(r'version "(?:1\.)?(\d+)', said.stderr + said.stdout)
+    if version and int(version[1]) < MINIMUM_JAVA:
+        return UniquesError(f"{java} is Java {version[1]}, which is too old for Spark. {cure}")
+    lines = log.read_text(errors="replace").splitlines() if log else []
+    causes = [line for line in lines if line.strip() and not line.startswith(("\t", "WARNING", "Using "))]
+    return UniquesError("\n".join(["Java could not start Spark. --debug shows its whole log.", *causes[-3:]]))

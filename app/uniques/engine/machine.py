@@ -1,0 +1,28 @@
+"""What this machine, or the container on it, has to offer."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+MIB, GIB = 1 << 20, 1 << 30
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def memory_size() -> int:
+    sizes = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
+    for limit in ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"):
+        with suppress(OSError, ValueError):
+            sizes.append(int(Path(limit).read_text()))
+    return min(sizes)
+
+
+def working_memory(chosen: str | None, input_bytes: int | None) -> int:
+    """The heap or pool for a run: what `--memory` says, else room for the input within a third of the machine."""
+    if chosen:
+        size = chosen.lower().removesuffix("b")
+        return int(size[:-1]) * (GIB if size.endswith("g") else MIB)
+    most = memory_size() // 3
+    return max(GIB, most if input_bytes is None else min(most, core_count() * 512 * MIB + 2 * input_bytes))

@@ -1,0 +1,117 @@
+"""Sail, a Rust engine behind Spark Connect, for one machine with no JVM."""
+
+import atexit
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from pyspark.sql import DataFrame
+
+from uniques.engine.machine import core_count
+from uniques.engine.spark import Engine
+from uniques.errors import UniquesError
+
+
+def start_server(memory_bytes: int, scratch: Path, debug: bool) -> Any:
+    """A server inside this process, so that it cannot outlive it."""
+    settings = {
+        "SAIL_RUNTIME__MEMORY_POOL__TYPE": "fair",
+        "SAIL_RUNTIME__MEMORY_POOL__FAIR__MAX_SIZE": str(memory_bytes),
+        "SAIL_RUNTIME__TEMPORARY_FILES__PATHS": f'["{scratch}"]',
+        "RUST_LOG": "info" if debug else "off",
+    }
+    for key, value in settings.items():
+        os.environ.setdefault(key, value)
+    try:
+        from pysail.spark import SparkConnectServer  # noqa: PLC0415 - an optional extra
+    except ImportError:
+        raise UniquesError("--engine sail needs the extra: pip install '.[sail]' in the project's folder.") from None
+    server = SparkConnectServer(ip="127.0.0.1")
+    server.start()
+    return server
+
+
+class SailEngine(Engine):
+    has_rdds = False
+
+    def prepare(self) -> None:
+        self.set("spark.sql.session.timeZone", "UTC")
+        self._held = Path(tempfile.mkdtemp(prefix="uniques-"))
+        self._outlives_run = False
+        self.cleanup.callback(self._free)
+
+    @property
+    def is_local(self) -> bool:
+        return True
+
+    @property
+    def slots(self) -> int:
+        return core_count()
+
+    def size_shuffles(self, rows: int) -> None:
+        return
+
+    def hold(self, frame: DataFrame) -> DataFrame:
+        # Sail ignores `persist`.
+        folder = tempfile.mkdtemp(dir=self._held)
+        frame.write.options(compression="uncompressed").parquet(f"{folder}/rows/")
+        return self.spark.read.schema(frame.schema).parquet(f"{folder}/rows/")
+
+    def keep(self, frame: DataFrame) -> tuple[DataFrame, int]:
+        self._outlives_run = True
+        return frame, frame.count()
+
+    def by_range(self, frame: DataFrame, columns: Sequence[str]) -> DataFrame:
+        return frame
+
+    def write(self, frame: DataFrame, uri: str, file_format: str, counted: bool = False) -> int:
+        """Sail's own writers deal sorted rows out among several files, so the rows stream through here instead."""
+        folder, count = Path(uri.removeprefix("file://")), 0
+        folder.mkdir()
+        with (folder / "part-00000").open("wb") as file:
+            writer = None
+            for number, table in enumerate(_tables(frame)):
+                count += len(table)
+                if file_format == "parquet":
+                    writer = writer or pq.ParquetWriter(file, table.schema)
+                    writer.write_table(table)
+                elif file_format == "csv":
+                    file.write(table.to_pandas().to_csv(header=not number, index=False, lineterminator="\n").encode())
+                else:
+                    file.writelines(map(_text, table.column(0).chunks))
+            if writer:
+                writer.close()
+        return count
+
+    def progress(self) -> None:
+        return None
+
+    def _free(self) -> None:
+        if self._outlives_run:
+            atexit.register(shutil.rmtree, self._held, ignore_errors=True)
+        else:
+            shutil.rmtree(self._held, ignore_errors=True)
+
+
+def _tables(frame: Any) -> Iterator[pa.Table]:
+    """A frame's rows in order, batch by batch. The public `toLocalIterator` would make a Python object of each."""
+    client, empty = frame.sparkSession.client, True
+    for item in client.to_table_as_iterator(frame._plan.to_proto(client), {}):
+        if isinstance(item, pa.Table):
+            empty = False
+            yield item
+    if empty:
+        yield frame.limit(0).toArrow()
+
+
+def _text(lines: pa.Array) -> Any:
+    if not len(lines):
+        return b""
+    ended = pc.binary_join_element_wise(lines.cast(pa.string()), "", "\n")
+    return ended.buffers()[2][: pc.sum(pc.binary_length(ended)).as_py()]

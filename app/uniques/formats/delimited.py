@@ -1,0 +1,98 @@
+"""Reads delimited rows by a known layout."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from uniques.errors import DataError
+from uniques.formats.layout import Layout
+from uniques.formats.records import Reason, Records, Shape
+from uniques.formats.rows import Rows
+from uniques.values.arrays import flags
+from uniques.values.columns import fold
+
+_TOTAL_LABEL = re.compile(r"(?:Total|TOTAL|Grand [Tt]otal|GRAND TOTAL|合计|总计)s?[:：]?")
+_AMOUNT = re.compile(r"[-+(]?[$€£¥]?[\d.,\s]*%?\)?")
+
+
+class UnclosedQuote(DataError):
+    def __init__(self, text: bytes) -> None:
+        start = text[:60].decode(errors="replace")
+        super().__init__(f"a quote is not closed, at {start!r}. The file is cut, or the quote needs doubling.")
+
+
+class DelimitedParser:
+    def __init__(self, format_name: str, layout: Layout, columns: list[str]) -> None:
+        self.layout, self.preamble = layout, layout.preamble
+        self.shape = Shape(format_name, layout.sep, layout.names or columns, header=layout.header)
+        self.titles = {tuple(map(fold, title)) for title in layout.titles}
+        self.title_cells = _spellings([cell for title in layout.titles for cell in title])
+
+    def parse(self, data: bytes, last: bool) -> Records:
+        layout, rows = self.layout, Rows(data, self.layout.sep, last)
+        if rows.open_quote is not None:
+            raise UnclosedQuote(data[rows.open_quote :][:60])
+        total = self._total_row(rows)
+        if total is not None and not last:
+            # It is a total only if no row follows, so it waits for the next block.
+            return self._records(Rows(data[: data.rfind(b"\n", 0, rows.starts[total]) + 1], layout.sep, False), None)
+        return self._records(rows, total)
+
+    def resume(self) -> None:
+        self.preamble = []
+
+    def resumable(self) -> bool:
+        return not self.preamble
+
+    def _records(self, rows: Rows, total: int | None) -> Records:
+        layout = self.layout
+        values = [rows.column(index) for index in layout.indexes]
+        records = Records(
+            rows.data, rows.consumed, rows.starts, rows.ends, values, np.zeros(len(rows.starts), np.uint8)
+        )
+        records.mark(rows.blank, Reason.BLANK)
+        if self.preamble:
+            above = np.flatnonzero(~rows.blank)[: len(self.preamble)]
+            records.reasons[above], self.preamble = self.preamble[: len(above)], self.preamble[len(above) :]
+        misfit = rows.widths < layout.min_width
+        if layout.max_width:
+            misfit |= rows.widths > layout.max_width
+        if self.titles:
+            self._mark_repeats(rows, records, np.flatnonzero(misfit | self._like_a_title(values[0])).tolist())
+        if total is not None and records.reasons[total] == Reason.KEPT:
+            records.reasons[total] = Reason.TOTAL_ROW
+        records.mark(misfit, Reason.FIELD_COUNT)
+        return records
+
+    def _like_a_title(self, cells: pa.Array) -> np.ndarray:
+        return flags(pc.is_in(pc.ascii_trim_whitespace(cells.view(pa.string())).view(pa.binary()), self.title_cells))
+
+    def _mark_repeats(self, rows: Rows, records: Records, suspects: list[int]) -> None:
+        names = sorted(map(fold, self.layout.names))
+        for row in suspects:
+            if records.reasons[row] != Reason.KEPT:
+                continue
+            cells = tuple(map(fold, rows.cells(row)))
+            if cells in self.titles:
+                records.reasons[row] = Reason.HEADER
+            elif sorted(cells) == names:
+                raise DataError(
+                    f"a second header has the columns in another order: {rows.text(row)[:80]!r}. Split the file there."
+                )
+
+    def _total_row(self, rows: Rows) -> int | None:
+        """The last row, if it reads like the sum that a spreadsheet puts under a table."""
+        filled = np.flatnonzero(~rows.blank)[-1:].tolist()
+        if not filled or len(self.layout.names) < 2:
+            return None
+        label, *others = (cell.strip() for cell in rows.cells(filled[0]))
+        is_total = _TOTAL_LABEL.fullmatch(label) and all(_AMOUNT.fullmatch(cell) for cell in others)
+        return filled[0] if is_total else None
+
+
+def _spellings(cells: list[str]) -> pa.Array:
+    trimmed = [cell.strip() for cell in cells]
+    forms = {form for cell in trimmed if cell for form in (cell, cell.lower(), cell.upper(), cell.title())}
+    return pa.array([form.encode(errors="surrogateescape") for form in forms], pa.binary())

@@ -1,0 +1,185 @@
+"""JSON Lines: one object a line. Values are text as written, so 7 and "7" are one id."""
+
+import io
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.json
+
+from uniques.errors import DataError
+from uniques.formats.lines import split_lines
+from uniques.formats.records import MAX_LISTED_COLUMNS, Reason, Records, Shape, Stateless
+from uniques.values.arrays import Flags, flags, matches, replaced
+from uniques.values.columns import fold
+
+MAX_DEPTH = 200
+_ABSENT = object()
+_STRING = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"?', re.DOTALL)
+Path = tuple[str, ...]
+
+
+class _Integer(str):
+    """A JSON integer, kept as its digits."""
+
+
+_DECODER = json.JSONDecoder(
+    parse_int=lambda digits: _Integer("0" if digits == "-0" else digits),
+    parse_float=str,
+    parse_constant=lambda name: None if name == "NaN" else name,
+    strict=False,
+)
+
+
+class JsonlParser(Stateless):
+    """Arrow reads a block whose wanted values each keep one type. Python's `json` reads the lines that it cannot."""
+
+    def __init__(self, columns: Sequence[str]) -> None:
+        self.columns = list(columns)
+        self.shape = Shape("jsonl", unseen=list(columns))
+        # How each column was last spelled and typed.
+        self.spelled: dict[str, tuple[Path, pa.DataType]] = {
+            column: (tuple(column.split(".")), pa.string()) for column in columns
+        }
+
+    def parse(self, data: bytes, last: bool) -> Records:
+        records = split_lines(data, last)
+        lines, filled = records.whole(), records.reasons == Reason.KEPT
+        _refuse_deep_nesting(lines)
+        objects = filled & matches(lines, r"(?s)\A[ \t]*\{.*\}[ \t]*\z")
+        for line in records.shown(np.flatnonzero(objects)[:1]):
+            self._read_line(line)
+        values = self._read_block(lines, objects)
+        if values is None:
+            values, one_by_one = [pa.nulls(len(lines), pa.binary())] * len(self.columns), filled
+        else:
+            one_by_one = filled & (~objects | self._spelled_otherwise(lines, values))
+        if one_by_one.any():
+            reasons, rows = zip(*map(self._read_line, records.shown(np.flatnonzero(one_by_one))), strict=True)
+            records.reasons[one_by_one] = reasons
+            columns = zip(*rows, strict=True)
+            values = [replaced(array, one_by_one, column) for array, column in zip(values, columns, strict=True)]
+        records.values = values
+        return records
+
+    def _read_block(self, lines: pa.Array, objects: Flags) -> list[pa.Array] | None:
+        fields = _arrow_fields(list(self.spelled.values()))
+        if fields is None or not objects.any():
+            return None
+        chosen = pa.ListArray.from_arrays([0, int(objects.sum())], lines.filter(pa.array(objects)))
+        text = pc.binary_join(chosen, b"\n")[0].as_py()
+        try:
+            table = pyarrow.json.read_json(
+                io.BytesIO(text),
+                pyarrow.json.ReadOptions(use_threads=False, block_size=len(text) + 1),
+                pyarrow.json.ParseOptions(pa.schema(fields), unexpected_field_behavior="ignore"),
+            )
+        except pa.ArrowException:
+            return None
+        if table.num_rows != objects.sum():
+            return None
+        rows = pa.array(np.cumsum(objects) - 1, mask=~objects)
+        values = []
+        for column in self.columns:
+            top, *inner = self.spelled[column][0]
+            array = table[top].combine_chunks()
+            array = pc.struct_field(array, inner) if inner else array
+            if array.null_count < len(array):
+                self.shape.note_seen(column)
+            values.append(array.cast(pa.string()).view(pa.binary()).take(rows))
+        return values
+
+    def _spelled_otherwise(self, lines: pa.Array, values: Sequence[pa.Array]) -> Flags:
+        """The lines in which Arrow found no value, but which may have its key in another case or with escapes."""
+        doubtful = np.zeros(len(lines), bool)
+        for column, array in zip(self.columns, values, strict=True):
+            if array.null_count:
+                absent = np.flatnonzero(flags(array.is_null()))
+                key = fold(column.rsplit(".", 1)[-1])
+                if key.isascii() and key.replace("_", "").isalnum():
+                    absent = absent[matches(lines.take(absent), rf"(?i){key}|\\u")]
+                doubtful[absent] = True
+        return doubtful
+
+    def _read_line(self, line: bytes) -> tuple[Reason, list[bytes | None]]:
+        nothing: list[bytes | None] = [None] * len(self.columns)
+        try:
+            record = _DECODER.decode(line.decode(errors="surrogateescape"))
+        except ValueError:
+            return Reason.BAD_JSON, nothing
+        if not isinstance(record, dict):
+            return Reason.BAD_JSON, nothing
+        if self.shape.unseen or not self.shape.columns:
+            self.shape.note_columns([name for _, name in zip(range(MAX_LISTED_COLUMNS), _leaves(record), strict=False)])
+        values = [self._value(record, column) for column in self.columns]
+        if any(isinstance(value, dict | list) for value in values):
+            return Reason.BAD_VALUE, nothing
+        return Reason.KEPT, [None if value is None else value.encode(errors="surrogatepass") for value in values]
+
+    def _value(self, record: dict[str, Any], column: str) -> Any:
+        path, value = _find(record, column)
+        if value is _ABSENT:
+            return None
+        self.shape.note_seen(column)
+        if isinstance(value, bool):
+            self.spelled[column] = path, pa.bool_()
+            return json.dumps(value)
+        if isinstance(value, str):
+            self.spelled[column] = path, pa.int64() if isinstance(value, _Integer) else pa.string()
+        return value
+
+
+def _find(record: Any, column: str) -> tuple[Path, Any]:
+    """The value under a key that may itself hold dots, or under a path of keys. The exact spelling wins."""
+    found: tuple[Path, Any] = (), _ABSENT
+    if not isinstance(record, dict):
+        return found
+    if record.get(column) is not None:
+        return (column,), record[column]
+    wanted = fold(column)
+    for key, value in record.items():
+        name = fold(key)
+        if name == wanted:
+            found = (key,), value
+        elif wanted.startswith(name + "."):
+            path, inner = _find(value, column.split(".", name.count(".") + 1)[-1])
+            found = found if inner is _ABSENT else ((key, *path), inner)
+        if found[1] is not _ABSENT and found[1] is not None:
+            break
+    return found
+
+
+def _leaves(record: dict[str, Any], prefix: str = "") -> Iterator[str]:
+    for key, value in record.items():
+        if isinstance(value, dict) and value:
+            yield from _leaves(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key
+
+
+def _arrow_fields(leaves: list[tuple[Path, pa.DataType]]) -> list[pa.Field] | None:
+    """The nested schema that holds these leaves, or None if one key would be both a value and an object."""
+    fields = []
+    for key in dict.fromkeys(path[0] for path, _ in leaves):
+        below = [(path[1:], kind) for path, kind in leaves if path[0] == key]
+        if all(not path for path, _ in below):
+            fields.append(pa.field(key, below[0][1]))
+        elif all(path for path, _ in below) and (inner := _arrow_fields(below)):
+            fields.append(pa.field(key, pa.struct(inner)))
+        else:
+            return None
+    return fields
+
+
+def _refuse_deep_nesting(lines: pa.Array) -> None:
+    long = lines.filter(pc.greater(pc.binary_length(lines), MAX_DEPTH))
+    brackets = pc.add(pc.count_substring(long, "{"), pc.count_substring(long, "["))
+    for line in long.filter(pc.greater(brackets, MAX_DEPTH)).to_pylist():
+        bare = np.frombuffer(_STRING.sub(b"", line), np.uint8)
+        steps = np.isin(bare, list(b"{[")).astype(np.int8) - np.isin(bare, list(b"}]"))
+        if np.cumsum(steps, dtype=np.int32).max(initial=0) > MAX_DEPTH:
+            raise DataError(f"its JSON is nested over {MAX_DEPTH} deep, which is the limit.")

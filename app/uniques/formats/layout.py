@@ -1,0 +1,152 @@
+"""Works out a delimited file's separator, header and columns from its first rows."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from uniques.errors import DataError, UniquesError, UsageError
+from uniques.formats.records import Reason
+from uniques.formats.rows import Rows
+from uniques.values.columns import find_column, fold, is_position, unknown_column
+
+SEPARATORS = "\t,;|\x01"
+MAX_TITLE_ROWS = 20
+_SAMPLE_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Layout:
+    sep: str
+    indexes: list[int]
+    min_width: int
+    max_width: int | None
+    # The reason for each row above the data, blank rows aside.
+    preamble: list[Reason] = field(default_factory=list)
+    titles: list[list[str]] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+    header: str = ""
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A file's first rows that are not blank, as one separator cuts them."""
+
+    sep: str
+    rows: Rows
+    filled: list[int]
+
+    @property
+    def widths(self) -> list[int]:
+        found: list[int] = self.rows.widths[self.filled].tolist()
+        return found
+
+    @property
+    def usual_width(self) -> int:
+        counts = Counter(self.widths)
+        return max(counts, key=lambda width: (counts[width], width), default=0)
+
+    def cells(self, place: int) -> list[str]:
+        return self.rows.cells(self.filled[place])
+
+    def under_header(self, place: int, indexes: list[int], names: list[str]) -> Layout:
+        titles = [self.cells(above) for above in range(place + 1)]
+        preamble, header = [Reason.HEADER] * (place + 1), self.rows.text(self.filled[place])
+        return Layout(self.sep, indexes, len(names), len(names), preamble, titles, names, header)
+
+
+@dataclass(frozen=True)
+class Head:
+    data: bytes
+    whole_file: bool
+    sep: str | None
+    # For a file with a single column, where no separator shows.
+    usual_sep: str = ","
+
+    def samples(self) -> Iterator[Sample]:
+        present = [sep for sep in SEPARATORS if sep.encode() in self.data]
+        for sep in self.sep or dict.fromkeys([*present, self.usual_sep]):
+            rows = Rows(self.data, sep, self.whole_file)
+            yield Sample(sep, rows, np.flatnonzero(~rows.blank)[:_SAMPLE_ROWS].tolist())
+
+
+def delimited_layout(head: Head, columns: Sequence[str], header: bool) -> Layout:
+    samples = list(head.samples())
+    if not all(sample.filled for sample in samples):
+        # Nothing but blank rows, for the separator that they are made of.
+        return Layout(next(sample.sep for sample in samples if not sample.filled), [0] * len(columns), 1, None)
+    names = [column for column in columns if not is_position(column)]
+    if names:
+        if found := named_header(samples, names, head.usual_sep):
+            return _with_header(*found, columns)
+        raise _not_found(samples, names)
+    sample = _by_width(samples, head.usual_sep)
+    if header:
+        return _with_header(sample, sample.widths.index(sample.usual_width), columns)
+    positions = [int(column) for column in columns]
+    if not 1 <= min(positions) <= max(positions) <= max(sample.widths):
+        raise UsageError(f"its rows have {sample.usual_width} fields, counted from 1. Check the positions, or --sep.")
+    # Rows may be ragged, but one without any separator is a title or a stray line.
+    return Layout(
+        sample.sep, [position - 1 for position in positions], max(*positions, min(2, sample.usual_width)), None
+    )
+
+
+def named_header(
+    samples: Sequence[Sample], names: Sequence[str], usual_sep: str, canonical: Callable[[str], str] = fold
+) -> tuple[Sample, int] | None:
+    """The row that holds all the names, under the separator that fits the rows below it best."""
+    wanted = {canonical(name) for name in names}
+    candidates = []
+    for sample in samples:
+        widths = sample.widths
+        for place in range(min(len(widths), MAX_TITLE_ROWS + 1)):
+            cells = [canonical(cell) for cell in sample.cells(place)]
+            if wanted <= set(cells):
+                below = widths[place + 1 :]
+                fits = 2 * below.count(widths[place]) >= len(below)
+                # A padded title can hold a name too, but fills fewer cells than the header does.
+                filled = sum(map(bool, cells))
+                full = 2 * filled > len(cells) and bool(below)
+                candidates.append(((fits and full, fits, -place, filled, sample.sep == usual_sep), sample, place))
+    return max(candidates, key=lambda candidate: candidate[0])[1:] if candidates else None
+
+
+def _with_header(sample: Sample, place: int, columns: Sequence[str]) -> Layout:
+    if place > MAX_TITLE_ROWS:
+        raise DataError(f"no header in its first {MAX_TITLE_ROWS + 1} rows. Check --sep.")
+    names = sample.cells(place)
+    return sample.under_header(place, [find_column(column, names) for column in columns], names)
+
+
+def _regularity(sample: Sample) -> tuple[bool, int]:
+    divided = [width for width in sample.widths if width > 1]
+    return 2 * len(divided) >= len(sample.widths), max(Counter(divided).values(), default=0)
+
+
+def _by_width(samples: Sequence[Sample], usual_sep: str) -> Sample:
+    """With no names to go by, the separator that cuts the rows most evenly."""
+    best = max(map(_regularity, samples))
+    if not best[0]:
+        return next((sample for sample in samples if sample.sep == usual_sep), samples[0])
+    # Text often holds commas, and seldom tabs.
+    for sample in samples:
+        if sample.sep in "\t\x01" and min(sample.widths) > 1:
+            return sample
+    tied = [sample for sample in samples if _regularity(sample) == best]
+    if len(tied) > 1:
+        raise DataError(f"its separator could be {' or '.join(repr(sample.sep) for sample in tied)}. Give --sep.")
+    return tied[0]
+
+
+def _not_found(samples: Sequence[Sample], names: Sequence[str]) -> UniquesError:
+    sample = max(samples, key=lambda sample: (_regularity(sample), sample.usual_width))
+    cells = sample.cells(sample.widths.index(sample.usual_width))
+    if any("\udc80" <= character <= "\udcff" for cell in cells for character in cell):
+        return DataError("its header does not decode. Name the file's encoding with --encoding, such as gb18030.")
+    lacking = next((name for name in names if fold(name) not in map(fold, cells)), names[0])
+    hint = "With no header, give positions such as 1; for another layout, give --sep or --format."
+    if any(cell.startswith('"') for cell in cells):
+        hint = "Quotes are plain characters unless the separator is a comma or a semicolon."
+    return unknown_column(lacking, cells, hint)

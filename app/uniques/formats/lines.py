@@ -1,0 +1,83 @@
+"""Lines of text: the `lines` format, and the base of every format with one record a line."""
+
+import numpy as np
+import pyarrow.compute as pc
+
+from uniques.formats.records import Reason, Records, Shape, Stateless
+from uniques.values.arrays import Bytes, Flags, Ints, flags, matches, slices
+from uniques.values.rules import WHITE_SPACE
+
+BOM = b"\xef\xbb\xbf"
+LF, CR = ord("\n"), ord("\r")
+
+
+def line_bounds(data: bytes, line_feeds: Ints, last: bool) -> tuple[Ints, Ints, int]:
+    """Where each whole line starts and ends, less line end and BOM, and how many bytes they take."""
+    consumed = int(line_feeds[-1]) + 1 if len(line_feeds) else 0
+    ends = line_feeds
+    if last and consumed < len(data):
+        ends, consumed = np.append(ends, len(data)), len(data)
+    if not len(ends):
+        return ends, ends, 0
+    buffer = np.frombuffer(data, np.uint8)
+    starts = np.empty_like(ends)
+    starts[0], starts[1:] = 0, ends[:-1] + 1
+    if b"\r" in data:
+        ends = ends - ((ends > starts) & (buffer[ends - 1] == CR))
+    # Joined files have a BOM at the start of each.
+    marked = np.flatnonzero(buffer[starts] == BOM[0])
+    for step in (1, 2):
+        marked = marked[buffer.take(starts[marked] + step, mode="clip") == BOM[step]]
+    starts[marked] += len(BOM)
+    return starts, ends, consumed
+
+
+class Blanks:
+    """Finds rows that hold nothing but white space and the given characters."""
+
+    def __init__(self, characters: str = "") -> None:
+        encoded = [character.encode() for character in WHITE_SPACE + characters]
+        self.first, self.last = np.zeros(256, bool), np.zeros(256, bool)
+        self.first[[code[0] for code in encoded]] = True
+        self.last[[code[-1] for code in encoded]] = True
+        self.pattern = r"\A(?:" + "|".join("".join(rf"\x{byte:02x}" for byte in code) for code in encoded) + r")*\z"
+
+    def find(self, data: bytes, starts: Ints, ends: Ints) -> Flags:
+        buffer: Bytes = np.frombuffer(data, np.uint8)
+        blank: Flags = starts == ends
+        likely = np.flatnonzero(self.first[buffer.take(starts, mode="clip")])
+        likely = likely[self.last[buffer[ends[likely] - 1]]]
+        if len(likely):
+            blank[likely] = matches(slices(data, starts[likely], ends[likely]), self.pattern)
+        return blank
+
+
+_BLANK_LINES = Blanks()
+
+
+def split_lines(data: bytes, last: bool) -> Records:
+    """One record a line, with the blank ones marked and no values yet."""
+    starts, ends, consumed = line_bounds(data, np.flatnonzero(np.frombuffer(data, np.uint8) == LF), last)
+    records = Records(data, consumed, starts, ends, [], np.zeros(len(starts), np.uint8))
+    records.mark(_BLANK_LINES.find(data, starts, ends), Reason.BLANK)
+    return records
+
+
+class LinesParser(Stateless):
+    """Each line is a record, and its only column. With a header, that is the first line that is not blank."""
+
+    def __init__(self, head: bytes, whole_file: bool, wanted: int, header: bool) -> None:
+        self.wanted, self.shape = wanted, Shape("lines", columns=["line"])
+        self.header = b""
+        if header:
+            lines = split_lines(head, whole_file)
+            self.header = b"".join(lines.shown(np.flatnonzero(lines.reasons == Reason.KEPT)[:1]))
+            self.shape.header = self.header.decode(errors="surrogateescape")
+
+    def parse(self, data: bytes, last: bool) -> Records:
+        records = split_lines(data, last)
+        lines = records.whole()
+        records.values = [lines] * self.wanted
+        if self.header:
+            records.mark(flags(pc.equal(lines, self.header)), Reason.HEADER)
+        return records

@@ -1,0 +1,113 @@
+"""What every format makes of a block of bytes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Protocol
+
+import numpy as np
+import pyarrow as pa
+
+from uniques.values.arrays import Bytes, Flags, Ints, slices
+
+MAX_RECORD_BYTES = 64 << 20
+MAX_LISTED_COLUMNS = 100
+
+
+class Reason(IntEnum):
+    """What became of a record. The ledger uses these names in lower case."""
+
+    KEPT = 0
+    BLANK = 1
+    HEADER = 2
+    MISSING_ID = 3
+    FILTERED = 4
+    FIELD_COUNT = 5
+    BAD_VALUE = 6
+    BAD_TIME = 7
+    BAD_ENCODING = 8
+    BAD_JSON = 9
+    BAD_XML = 10
+    TOTAL_ROW = 11
+
+
+FIRST_REJECTED = Reason.FIELD_COUNT
+
+
+@dataclass
+class Records:
+    """The whole records in `data[:consumed]`, with one array of `values` for each wanted column."""
+
+    data: bytes
+    consumed: int
+    starts: Ints
+    ends: Ints
+    values: list[pa.Array]
+    reasons: Bytes
+
+    def mark(self, which: Flags, reason: Reason) -> None:
+        """Give a reason to those that have none yet."""
+        if which.any():
+            self.reasons[which & (self.reasons == Reason.KEPT)] = reason
+
+    def whole(self) -> pa.Array:
+        """Each record as it stands in the input."""
+        return slices(self.data, self.starts, self.ends)
+
+    def shown(self, which: Ints) -> list[bytes]:
+        return [self.data[start:end] for start, end in zip(self.starts[which], self.ends[which], strict=True)]
+
+    def line_count(self) -> int:
+        return int(np.count_nonzero(self._line_ends()))
+
+    def lines_before(self, which: Ints) -> Ints:
+        return np.searchsorted(np.flatnonzero(self._line_ends()), self.starts[which])
+
+    def _line_ends(self) -> Flags:
+        found: Flags = np.frombuffer(self.data, np.uint8, self.consumed) == ord("\n")
+        return found
+
+
+@dataclass
+class Shape:
+    """What a file has shown of its columns, and what surrounds its records."""
+
+    format: str
+    separator: str = ""
+    columns: list[str] = field(default_factory=list)
+    # JSON and XML declare no columns, so these are the wanted ones that no record has had so far.
+    unseen: list[str] = field(default_factory=list)
+    header: str = ""
+    footer: str = ""
+
+    def note_columns(self, names: Sequence[str]) -> None:
+        if len(self.columns) < MAX_LISTED_COLUMNS:
+            self.columns = list(dict.fromkeys([*self.columns, *names]))[:MAX_LISTED_COLUMNS]
+
+    def note_seen(self, column: str) -> None:
+        self.unseen = [name for name in self.unseen if name != column]
+
+
+class Parser(Protocol):
+    """Reads one file's blocks in order. Parsers are pickled, to read other parts of the same file."""
+
+    shape: Shape
+
+    def parse(self, data: bytes, last: bool) -> Records:
+        """The whole records at the start of `data`. With `last`, the file ends there, and all of it is consumed."""
+
+    def resume(self) -> None:
+        """Expect the next block to start at a record in the middle of the file."""
+
+    def resumable(self) -> bool:
+        """Whether the state is the one that `resume` assumes."""
+
+
+class Stateless:
+    """For formats in which every line stands alone."""
+
+    def resume(self) -> None:
+        return
+
+    def resumable(self) -> bool:
+        return True

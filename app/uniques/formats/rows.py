@@ -1,0 +1,60 @@
+"""Cuts a block of delimited text into rows and cells."""
+
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+
+from uniques.formats.lines import LF, Blanks, line_bounds
+from uniques.formats.quotes import find_quoting, unquote, unquote_one
+from uniques.values.arrays import Ints, slices
+
+QUOTING_SEPARATORS = ",;"
+
+
+@cache
+def _blanks(sep: str) -> Blanks:
+    return Blanks(sep + ('"' if sep in QUOTING_SEPARATORS else ""))
+
+
+class Rows:
+    def __init__(self, data: bytes, sep: str, last: bool) -> None:
+        self.data = data
+        buffer = np.frombuffer(data, np.uint8)
+        is_line_end, is_separator = buffer == LF, buffer == ord(sep)
+        self.quoted = sep in QUOTING_SEPARATORS and b'"' in data
+        self.open_quote: int | None = None
+        if self.quoted:
+            quoting = find_quoting(data, ord(sep))
+            is_line_end &= ~quoting.inside
+            is_separator &= ~quoting.inside
+            self.open_quote = quoting.runaway if quoting.runaway is not None else quoting.unclosed if last else None
+        self.starts, self.ends, self.consumed = line_bounds(data, np.flatnonzero(is_line_end), last)
+        self.blank = _blanks(sep).find(data, self.starts, self.ends) if data else self.starts > 0
+        self._separators = np.flatnonzero(is_separator)
+        # No separator lies between two rows, so those before one row's end are those before the next row.
+        before = np.searchsorted(self._separators, np.append(0, self.ends))
+        self._first: Ints = before[:-1]
+        self.widths: Ints = np.diff(before) + 1
+
+    def column(self, index: int) -> pa.Array:
+        """One cell of every row; empty where a row is too short."""
+        starts = self.starts if index == 0 else self._cell_ends(index - 1, past=1)
+        cells = slices(self.data, starts, self._cell_ends(index))
+        return unquote(cells) if self.quoted else cells
+
+    def cells(self, row: int) -> list[str]:
+        """Every cell of one row. Bytes that do not decode are kept as surrogates."""
+        cuts = self._separators[self._first[row] :][: self.widths[row] - 1].tolist()
+        bounds = zip([self.starts[row], *(cut + 1 for cut in cuts)], [*cuts, self.ends[row]], strict=True)
+        cells = (self.data[start:end] for start, end in bounds)
+        return [(unquote_one(cell) if self.quoted else cell).decode(errors="surrogateescape") for cell in cells]
+
+    def text(self, row: int) -> str:
+        return self.data[self.starts[row] : self.ends[row]].decode(errors="surrogateescape")
+
+    def _cell_ends(self, index: int, past: int = 0) -> Ints:
+        if not len(self._separators):
+            return self.ends
+        cuts = self._separators.take(self._first + index, mode="clip")
+        return np.where(self.widths > index + 1, cuts + past, self.ends)

@@ -1,0 +1,112 @@
+"""Feeds a stream of text to a parser, block by block, as UTF-8 with line feeds."""
+
+import codecs
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+from uniques.errors import DataError, UsageError
+from uniques.formats.parquet import MAGIC
+from uniques.formats.records import MAX_RECORD_BYTES, Parser, Records
+
+BLOCK_BYTES = 1 << 20
+_HEAD_BYTES, _HEAD_LINES = 1 << 14, 64
+_FILLED_LINE = re.compile(rb'^[ \t\r,;|"]*[^\s,;|"].*\n', re.MULTILINE)
+
+# Bytes that do not decode become 0xFF, which is not UTF-8 either: they matter only in a field that the job uses.
+codecs.register_error("uniques", lambda error: ("\udcff", getattr(error, "end", 0)))
+
+
+def check_encoding(name: str) -> None:
+    try:
+        "".encode(name)
+        b"a".decode(name, "ignore")
+    except (LookupError, ValueError):
+        raise UsageError(f"--encoding: unknown name {name!r}. Try utf-8, gb18030, big5, utf-16 or latin-1.") from None
+
+
+def splits_at_line_feeds(encoding: str | None) -> bool:
+    """Whether byte 0x0A always ends a line, and decoding can start after it."""
+    name = codecs.lookup(encoding or "utf-8").name
+    return bool(re.match(r"utf-8|gb|big5|cp(9|12|4|8[56])|euc|shift|iso8859|ascii|koi", name))
+
+
+def as_utf8(chunks: Iterable[bytes], encoding: str | None) -> Iterator[bytes]:
+    if codecs.lookup(encoding or "utf-8").name == "utf-8":
+        yield from chunks
+        return
+    try:
+        for text in codecs.iterdecode(chunks, encoding or "utf-8", "uniques"):
+            yield text.encode(errors="surrogateescape")
+    except UnicodeError as error:
+        raise DataError(f"it is not {encoding} ({error}). Check --encoding; utf-16-le needs no BOM.") from error
+
+
+def read_head(chunks: Iterator[bytes]) -> tuple[bytes, bool, Iterator[bytes]]:
+    """Enough of the start to hold titles, header and some rows; whether that is all; and the whole stream again.
+
+    The head depends on the bytes alone, not on how they came in chunks.
+    """
+    taken, size, ended = b"", _HEAD_BYTES, False
+    while True:
+        more, have = [], len(taken)
+        while have <= size and not ended:
+            more.append(next(chunks, b""))
+            have, ended = have + len(more[-1]), not more[-1]
+        taken = b"".join([taken, *more])
+        head, whole_file = taken[:size], len(taken) <= size
+        lines = len(list(islice(_FILLED_LINE.finditer(head, 0, head.rfind(b"\n") + 1), _HEAD_LINES)))
+        if whole_file or lines == _HEAD_LINES or (lines > 1 and size >= BLOCK_BYTES) or size >= MAX_RECORD_BYTES:
+            return head, whole_file, chain([taken], chunks)
+        size *= 4
+
+
+def ends_lines_with_cr(head: bytes) -> bool:
+    """Old Mac files, which Excel still offers, have no line feed at all."""
+    return b"\n" not in head and b"\r" in head[:-1]
+
+
+def refuse_binary(head: bytes, encoding: str | None) -> None:
+    start = head[:4096]
+    if start.startswith(MAGIC + b"\x15"):
+        raise DataError("it is Parquet, not text. Give --format parquet, to a job that reads columns.")
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or re.match(
+        rb"(?:[^\0]\0){3}|(?:\0[^\0]){3}", start
+    ):
+        raise DataError(f"it is not {encoding or 'UTF-8'}, and looks like UTF-16. Give --encoding utf-16.")
+
+
+class Blocks:
+    """The records in a stream. With `ends_file` false the stream is a part of a file, and ends with a line."""
+
+    def __init__(self, chunks: Iterator[bytes], parser: Parser, ends_file: bool = True) -> None:
+        self.chunks, self.parser, self.ends_file = chunks, parser, ends_file
+        # Whether the next part may start where this one ended; known once the stream is read.
+        self.ended_at_boundary = False
+
+    def __iter__(self) -> Iterator[Records]:
+        rest: bytes = b""
+        fresh: list[bytes] = []
+        waiting = 0
+        for chunk in self.chunks:
+            # Parsing a chunk only when another follows saves a small file the cost of a second, empty block.
+            # A long record waits until its bytes have doubled, so that it is not searched again for every chunk.
+            if waiting > len(rest) or len(rest) + waiting > MAX_RECORD_BYTES:
+                records, rest = self._parse(b"".join([rest, *fresh]), False)
+                fresh, waiting = [], 0
+                yield records
+            fresh.append(chunk)
+            waiting += len(chunk)
+        records, rest = self._parse(b"".join([rest, *fresh]), self.ends_file)
+        self.ended_at_boundary = self.ends_file or (not rest and self.parser.resumable())
+        yield records
+
+    def _parse(self, data: bytes, last: bool) -> tuple[Records, bytes]:
+        records = self.parser.parse(data, last)
+        rest = data[records.consumed :]
+        if (
+            len(data) > MAX_RECORD_BYTES
+            and max(len(rest) - 1, (records.ends - records.starts).max(initial=0)) > MAX_RECORD_BYTES
+        ):
+            raise DataError("a record is over 64 MiB, which is the limit. Is a line end, quote or tag missing?")
+        return records, rest

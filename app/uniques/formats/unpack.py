@@ -1,0 +1,236 @@
+"""Opens compressed files and archives, known by their content. Nothing is written to disk by a member's name."""
+
+import io
+import lzma
+import shutil
+import tarfile
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from itertools import chain
+from typing import IO, Any
+
+import filetype
+import pyarrow as pa
+
+from uniques.errors import DataError
+from uniques.formats.seven_zip import seven_zip_members
+from uniques.formats.stream import BLOCK_BYTES
+
+_CODECS = {"gz": "gzip", "bz2": "bz2", "zst": "zstd"}
+_UNREADABLE = ("rar", "lz4", "lz", "Z", "xls", "xlsx", "ods", "sqlite")
+_SITE_FILES: tuple[str, ...] = (
+    *(f"{table}.xml" for table in "Badges Comments PostHistory PostLinks Posts Tags Users Votes".split()),
+    "*.txt",
+)
+_MAX_NESTING = 4
+_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, pa.ArrowException)
+Chunks = Iterator[bytes]
+
+
+def packing(start: bytes) -> str | None:
+    """How a file that starts with these bytes is packed, or None if it is not."""
+    kind = filetype.match(start, _MATCHERS) if start else None
+    # "BZh" can start a line of text; the block signature after it cannot.
+    if kind is None or (kind.extension == "bz2" and start[4:10] not in (b"1AY&SY", b"\x17rE8P\x90")):
+        return None
+    # Likewise "ustar" can stand in text, at the place where tar has it, and "LZIP" at the start.
+    return None if kind.extension in ("tar", "lz") and b"\0" not in start[:512] else str(kind.extension)
+
+
+_MATCHERS = [kind for kind in filetype.types if kind.extension in (*_CODECS, "xz", "zip", "tar", "7z", *_UNREADABLE)]
+
+
+def is_housekeeping(name: str) -> bool:
+    """Names that are passed over inside folders and archives."""
+    return name.startswith(".") or name in ("_SUCCESS", "_ledger.json", "_temporary") or name.endswith("._COPYING_")
+
+
+def chunks_of(stream: IO[bytes]) -> Chunks:
+    return iter(lambda: stream.read(BLOCK_BYTES), b"")
+
+
+class ChunkStream(io.RawIOBase):
+    """Chunks as a file, for libraries that want one."""
+
+    def __init__(self, chunks: Chunks) -> None:
+        self.chunks, self.pending = chunks, memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, target: Any) -> int:
+        while not self.pending:
+            if (chunk := next(self.chunks, None)) is None:
+                return 0
+            self.pending = memoryview(chunk)
+        count = min(len(target), len(self.pending))
+        target[:count], self.pending = self.pending[:count], self.pending[count:]
+        return count
+
+
+@contextmanager
+def seekable(chunks: Chunks, source: IO[bytes] | None) -> Iterator[IO[bytes]]:
+    """Zip, 7z and Parquet keep their index at the end. If the source cannot seek, a nameless file stands in."""
+    if source is not None and source.seekable():
+        source.seek(0)
+        yield source
+        return
+    with tempfile.TemporaryFile() as spool:
+        shutil.copyfileobj(ChunkStream(chunks), spool)
+        spool.seek(0)
+        yield spool
+
+
+@dataclass(frozen=True)
+class Member:
+    """One file's bytes, unpacked. Read it before taking the next."""
+
+    # The path inside the archive, or None for a file that is no archive.
+    name: str | None
+    chunks: Chunks
+    # The same bytes as a file, when nothing had to be unpacked.
+    source: IO[bytes] | None = None
+
+
+@dataclass
+class Unpacker:
+    pattern: str | None = None
+    site_table: str | None = None
+    passed_over: list[str] = field(default_factory=list)
+
+    def members(self, stream: IO[bytes]) -> Iterator[Member]:
+        found = False
+        for member in self._unpack(Member(None, chunks_of(stream), stream), 0):
+            found = True
+            yield member
+        if not found:
+            wanted = (
+                f"no member matches {self.pattern or self.site_table or '*'!r}"
+                if self.passed_over
+                else "the archive is empty"
+            )
+            raise DataError(f"{wanted}. Choose with --member among: {', '.join(self.passed_over[:30]) or 'none'}.")
+
+    def _unpack(self, packed: Member, depth: int) -> Iterator[Member]:
+        start = next(packed.chunks, b"")
+        member = Member(packed.name, chain([start], packed.chunks) if start else iter(()), packed.source)
+        kind = packing(start[:8192])
+        if kind is None:
+            yield member
+            return
+        if kind in _UNREADABLE:
+            raise DataError(
+                f"it is a .{kind} file, which cannot be read. Save it as text, or pack it with gzip or zip."
+            )
+        if depth == _MAX_NESTING:
+            raise DataError(f"it is packed more than {_MAX_NESTING} times over, which is the limit.")
+        for inner in _guarded(self._open(kind, member), kind):
+            name = "/".join(part for part in (member.name, inner.name) if part) or None
+            yield from self._unpack(Member(name, _guarded(inner.chunks, kind)), depth + 1)
+
+    def _open(self, kind: str, packed: Member) -> Iterator[Member]:
+        stream = io.BufferedReader(ChunkStream(packed.chunks))
+        if kind in _CODECS:
+            yield Member(None, chunks_of(pa.CompressedInputStream(stream, _CODECS[kind])))
+        elif kind == "xz":
+            yield Member(None, chunks_of(io.BufferedReader(ChunkStream(_xz(packed.chunks)))))
+        elif kind == "tar":
+            yield from self._tar(stream)
+        else:
+            with seekable(packed.chunks, packed.source) as archive:
+                if kind == "zip":
+                    yield from self._zip(archive)
+                else:
+                    yield from (Member(*found) for found in seven_zip_members(archive, self._choose))
+
+    def _zip(self, source: IO[bytes]) -> Iterator[Member]:
+        with zipfile.ZipFile(source) as archive:
+            entries = sorted((entry for entry in archive.infolist() if not entry.is_dir()), key=lambda e: e.filename)
+            if "xl/workbook.xml" in archive.namelist():
+                raise DataError("it is an Excel workbook, which cannot be read. Save it as CSV.")
+            wanted = self._choose([entry.filename for entry in entries])
+            for entry in (entry for entry in entries if wanted(entry.filename)):
+                try:
+                    stream = archive.open(entry)
+                except RuntimeError as error:
+                    raise DataError(f"member {entry.filename} is encrypted or packed in an unknown way.") from error
+                yield Member(entry.filename, chunks_of(stream))
+
+    def _tar(self, stream: IO[bytes]) -> Iterator[Member]:
+        wanted = self._choose(None)
+        with tarfile.open(fileobj=stream, mode="r|", tarinfo=_StrictHeader) as archive:
+            for entry in archive:
+                if entry.isfile() and wanted(entry.name) and (content := archive.extractfile(entry)):
+                    yield Member(entry.name, chunks_of(content))
+                elif entry.issym() or entry.islnk():
+                    self.passed_over.append(entry.name)
+        # The compression around a tar has its checksum at the very end.
+        if any(chunk.strip(b"\0") for chunk in chunks_of(stream)):
+            raise tarfile.ReadError("more data follows the end of the archive")
+
+    def _choose(self, names: list[str] | None) -> Callable[[str], bool]:
+        """The test for a member's name. A tar cannot list its members beforehand."""
+        visible = [name for name in names or () if not _hidden(name)]
+        pattern, others = self.pattern, _SITE_FILES
+        if pattern or not self.site_table or len(visible) == 1:
+            others = ()
+        elif any(_matches(name, self.site_table) for name in visible):
+            pattern = self.site_table
+
+        def wanted(name: str) -> bool:
+            other_table = any(_matches(name, other) for other in others if other != self.site_table)
+            chosen = _matches(name, pattern or "*") and not other_table and not _hidden(name)
+            if not chosen:
+                self.passed_over.append(name)
+            return chosen
+
+        return wanted
+
+
+def _matches(name: str, pattern: str) -> bool:
+    forms = (name.lower().removeprefix("./"), name.lower().rpartition("/")[2])
+    return any(form == pattern.lower() or fnmatchcase(form, pattern.lower()) for form in forms)
+
+
+def _hidden(name: str) -> bool:
+    return any(is_housekeeping(part) for part in name.split("/") if part not in (".", ".."))
+
+
+class _StrictHeader(tarfile.TarInfo):
+    """`tarfile` takes a cut or damaged header for the end of the archive."""
+
+    @classmethod
+    def fromtarfile(cls, archive: tarfile.TarFile) -> "_StrictHeader":
+        try:
+            return super().fromtarfile(archive)
+        except tarfile.HeaderError as error:
+            if type(error).__name__ == "EOFHeaderError":
+                raise
+            raise tarfile.ReadError(str(error)) from error
+
+
+def _xz(chunks: Chunks) -> Chunks:
+    """`lzma.open` would stop quietly at a damaged second stream, as parallel packers and `cat` write them."""
+    decoder = lzma.LZMADecompressor()
+    for chunk in chunks:
+        data = chunk
+        while data or not (decoder.eof or decoder.needs_input):
+            if decoder.eof and not (data := data.lstrip(b"\0")):
+                break
+            decoder = lzma.LZMADecompressor() if decoder.eof else decoder
+            yield decoder.decompress(data, BLOCK_BYTES)
+            data = decoder.unused_data if decoder.eof else b""
+    if not decoder.eof:
+        raise EOFError("it ends before its end mark")
+
+
+def _guarded(items: Iterator[Any], kind: str) -> Iterator[Any]:
+    try:
+        yield from items
+    except _DAMAGE as error:
+        raise DataError(f"its {kind} data is cut or damaged ({error}).") from error

@@ -1,0 +1,1 @@
+"""Each job picks its fields, and applies a transform."""

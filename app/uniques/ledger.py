@@ -1,0 +1,59 @@
+"""The accounts of a run: `read = kept + sum(skipped) + sum(rejected)`."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+SKIP_REASONS = ("blank", "header", "missing_id", "filtered", "duplicate")
+_SHOWN_REJECTS = 5
+
+
+class Ledger(dict[str, Any]):
+    """The content of `_ledger.json`. Its keys are attributes too: `ledger.read` is `ledger["read"]`."""
+
+    def __init__(self, content: Mapping[str, Any] | None = None) -> None:
+        super().__init__({"read": 0, "kept": 0, "skipped": {}, "rejected": {}, "files": [], **(content or {})})
+
+    def __getattr__(self, key: str) -> Any:
+        try:
+            return self[key]
+        except KeyError:
+            raise AttributeError(key) from None
+
+    def add(self, reason: str, count: int) -> None:
+        """Enter records that were read, as kept or under a reason."""
+        self["read"] += count
+        self["kept"] += count
+        if reason != "kept":
+            self.set_aside(reason, count)
+
+    def set_aside(self, reason: str, count: int) -> None:
+        """Move kept records under a reason."""
+        if count:
+            side = "skipped" if reason in SKIP_REASONS else "rejected"
+            self["kept"] -= count
+            self[side] = dict(sorted({**self[side], reason: self[side].get(reason, 0) + count}.items()))
+
+    def to_json(self) -> bytes:
+        # A file name that is not UTF-8 holds surrogates, which become JSON escapes here.
+        return (json.dumps(self, ensure_ascii=False, indent=2) + "\n").encode(errors="backslashreplace")
+
+    def summary(self) -> list[str]:
+        """A few readable lines."""
+        files = len(self["files"])
+        lines = [f"read {self['read']:,} records in {files:,} file{'s' * (files != 1)}; kept {self['kept']:,}"]
+        for side in ("skipped", "rejected"):
+            if reasons := self[side]:
+                parts = ", ".join(f"{reason} {count:,}" for reason, count in reasons.items())
+                lines.append(f"{side} {sum(reasons.values()):,}: {parts}")
+        lines += [f"  {describe_reject(reject)}" for reject in self.get("reject_samples", [])[:_SHOWN_REJECTS]]
+        if passed := self.get("passed_over"):
+            lines.append(f"passed over {len(passed):,}: {', '.join(passed[:3])}{', …' * (len(passed) > 3)}")
+        if approx := self.get("approx"):
+            lines.append(f"estimated: 95% of counts are within {approx['error_bound']:.1%} of the true one")
+        return lines
+
+
+def describe_reject(reject: Mapping[str, Any]) -> str:
+    place = f"{reject['path']}:{reject['line']}: {reject['reason']}"
+    return f"{place}: {reject['record']!r}" if "record" in reject else place

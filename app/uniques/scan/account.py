@@ -1,0 +1,36 @@
+"""What a task reports of one split, or of one member of an archive."""
+
+import json
+from dataclasses import asdict, dataclass, field
+
+from uniques.formats.records import Shape
+
+
+@dataclass
+class Account:
+    split: int
+    member: str | None = None
+    # The member's place in its archive.
+    order: int = 0
+    lines: int = 0
+    counts: dict[str, int] = field(default_factory=dict)
+    # The first rejects, each as line within the split, reason and text.
+    samples: list[tuple[int, str, str]] = field(default_factory=list)
+    # The earliest and latest instant of the kept records, in microseconds, where the job has a period.
+    span: list[int] = field(default_factory=list)
+    has_clock: bool = False
+    shape: Shape = field(default_factory=lambda: Shape(""))
+    passed_over: list[str] = field(default_factory=list)
+    ended_at_boundary: bool = True
+    # A fault is reported, not raised: it counts only if the split turns out to have started at a record.
+    fault: str | None = None
+    fault_line: int | None = None
+    fault_is_usage: bool = False
+
+    def to_json(self) -> str:
+        return json.dumps({**vars(self), "shape": asdict(self.shape)})
+
+    @classmethod
+    def from_json(cls, text: str) -> "Account":
+        found = json.loads(text)
+        return cls(**{**found, "shape": Shape(**found["shape"])})

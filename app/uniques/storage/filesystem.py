@@ -1,0 +1,58 @@
+"""What the rest of the package needs from a file system."""
+
+from collections.abc import Hashable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import BinaryIO, Protocol
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: str
+    is_folder: bool
+    size: int
+    modified_ns: int
+    # Equal for two paths to the same file.
+    identity: Hashable
+
+    @property
+    def name(self) -> str:
+        return self.path.rstrip("/").rpartition("/")[2]
+
+
+class FileSystem(Protocol):
+    # Object stores have none.
+    atomic_rename: bool
+
+    def resolve(self, path: str) -> str:
+        """The path, absolute and qualified, with links followed."""
+
+    def uri(self, path: str) -> str:
+        """The path as Spark must be given it."""
+
+    def stat(self, path: str) -> Entry | None: ...
+
+    def children(self, path: str) -> list[Entry]: ...
+
+    def glob(self, pattern: str) -> list[Entry]: ...
+
+    def open(self, path: str) -> BinaryIO: ...
+
+    def write(self, path: str, data: bytes) -> None: ...
+
+    def make_folder(self, path: str, private: bool = False) -> None: ...
+
+    def rename(self, source: str, target: str) -> None:
+        """Raises FileExistsError if the target exists."""
+
+    def replace_folder(self, source: str, target: str) -> None:
+        """Put one folder in the place of another, and remove the old one."""
+
+    def remove(self, path: str) -> None:
+        """Remove a file or a whole folder, if it is there."""
+
+    def claim(self, folder: str) -> AbstractContextManager[None]:
+        """Mark a staging folder as in use."""
+
+    def abandoned(self, folder: str) -> bool:
+        """Whether the run that claimed a staging folder is gone."""

@@ -1,0 +1,1 @@
+"""DataFrame in, DataFrame out, and their RDD forms. No paths and no actions."""

@@ -1,0 +1,1 @@
+"""What a cell means: text, numbers, times and periods, on Arrow arrays."""

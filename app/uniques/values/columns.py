@@ -1,0 +1,46 @@
+"""Finds the columns that a user names."""
+
+from collections.abc import Sequence
+
+from uniques.errors import UsageError
+from uniques.values.rules import WHITE_SPACE
+
+
+def fold(name: str) -> str:
+    return name.strip(WHITE_SPACE).casefold()
+
+
+def is_position(column: str) -> bool:
+    return column.isascii() and column.isdigit() and len(column) < 10
+
+
+def unknown_column(column: str, names: Sequence[str], hint: str = "") -> UsageError:
+    listed = ", ".join(name[:40] for name in names[:100])
+    return UsageError(f"no column {column!r}. The columns are: {listed}.{' ' + hint if hint else ''}")
+
+
+def find_column(column: str, names: Sequence[str]) -> int:
+    """The index of a name, or of a position counted from 1."""
+    found = [index for index, name in enumerate(names) if fold(name) == fold(column)]
+    if len(found) > 1:
+        exact = [index for index in found if names[index].strip(WHITE_SPACE) == column]
+        if len(exact) != 1:
+            places = " and ".join(str(index + 1) for index in found)
+            raise UsageError(f"columns {places} are each named {column!r}. Give its position instead, with --header.")
+        found = exact
+    if found:
+        return found[0]
+    if is_position(column) and 1 <= int(column) <= len(names):
+        return int(column) - 1
+    raise unknown_column(column, names)
+
+
+def distinct_names(names: Sequence[str], fixed: Sequence[str] = ()) -> list[str]:
+    """The names, then the fixed ones. A name that is taken gets an underscore, as Parquet and JSON need."""
+    chosen: list[str] = []
+    for name in names:
+        free = name
+        while fold(free) in map(fold, (*chosen, *fixed)):
+            free += "_"
+        chosen.append(free)
+    return [*chosen, *fixed]

@@ -1,0 +1,16 @@
+"""Values that say which record is the latest: instants or numbers."""
+
+import pyarrow as pa
+
+from uniques.values.arrays import Flags, flags
+from uniques.values.numbers import decimals
+from uniques.values.times import parse_times
+
+RANK_TYPE = pa.struct([("time", pa.int64()), ("number", pa.string())])
+
+
+def ranks(text: pa.Array, zone: str | None, pattern: str | None) -> tuple[pa.Array, Flags]:
+    """Each value both ways, as `20141003` is either until the whole column is seen; and which values are neither."""
+    times, numbers = parse_times(text, zone, pattern), decimals(text)
+    both = pa.StructArray.from_arrays([pa.array(times.instant, mask=~times.valid), numbers], fields=list(RANK_TYPE))
+    return both, flags(text.is_valid()) & ~times.valid & flags(numbers.is_null())

@@ -1,0 +1,200 @@
+"""Text as times, whatever the machine's zone and locale."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime, timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from uniques.errors import DataError, UsageError
+from uniques.values.arrays import Flags, Ints, flags, matches
+
+SECOND = 1_000_000
+DAY = 86_400 * SECOND
+_EPOCH = datetime(1970, 1, 1)
+_FIRST, _LAST = (
+    (moment - _EPOCH) // timedelta(microseconds=1) for moment in (datetime(1, 1, 3), datetime(9999, 12, 31))
+)
+
+_FRACTION = r"(?:[.,](?P<fraction>\d+))?"
+_ZONE = r"(?: ?(?P<zone>Z|UTC|GMT|(?:UTC|GMT)?(?P<sign>[+-])(?P<zone_hour>\d\d?)(?::?(?P<zone_minute>\d\d))?))?"
+_CLOCK = (
+    r"(?P<before>上午|下午)? ?(?P<hour>\d\d?)"
+    rf"(?:[:时点](?P<minute>\d\d?)(?:[:分](?P<second>\d\d?){_FRACTION})?)?[时点分秒]?(?: ?(?P<after>[AP]M))?{_ZONE}"
+)
+_COMPACT_DATE = r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)"
+_WEEKDAY = r"(?:(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*,? )?"
+_MONTHS = "JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER NOVEMBER DECEMBER".split()
+_MONTH_NAMES = [*_MONTHS, *(month[:3] for month in _MONTHS)]
+_FORMS = (
+    rf"(?P<year>\d{{4}})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?:(?:T| +){_CLOCK})?",
+    rf"\[?{_WEEKDAY}(?P<day>\d\d?)[-/ ](?P<name>[A-Z]+)[-/ ](?P<year>\d{{4}})(?:(?::|,? +){_CLOCK})?\]?",
+    r"(?P<epoch>\d{9,10})(?:\.(?P<fraction>\d+))?",
+    r"(?P<epoch>\d{9,10})(?P<fraction>\d{3})",
+    rf"{_COMPACT_DATE}(?: +{_CLOCK})?",
+    rf"{_COMPACT_DATE}[T ]?(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d){_FRACTION}{_ZONE}",
+    rf"{_COMPACT_DATE}T(?P<hour>\d\d)(?::?(?P<minute>\d\d)(?::(?P<second>\d\d){_FRACTION})?)?{_ZONE}",
+    rf"(?P<year>\d{{4}}) ?年 ?(?P<month>\d\d?) ?月 ?(?P<day>\d\d?) ?[日号](?: *{_CLOCK})?",
+    rf"{_WEEKDAY}(?P<name>[A-Z]+) (?P<day>\d\d?),? (?P<year>\d{{4}})(?:,? +{_CLOCK})?",
+)
+_AMBIGUOUS = r"^\d\d?[-/.]\d\d?[-/.](?:\d\d|\d{4})(?:[ T,]|$)"
+
+
+@dataclass(frozen=True)
+class Times:
+    """Microseconds since 1970: `wall` as the clock read, which decides the day; `instant` in UTC, to compare."""
+
+    valid: Flags
+    wall: Ints
+    instant: Ints
+    has_clock: Flags
+
+
+@dataclass
+class _Written:
+    """Times as they stand in the text, before any zone is applied."""
+
+    valid: Flags
+    wall: Ints
+    offset: Ints
+    has_offset: Flags
+    has_clock: Flags
+
+    @classmethod
+    def none(cls, count: int) -> "_Written":
+        numbers = np.zeros(count, np.int64)
+        return cls(numbers > 0, numbers, numbers.copy(), numbers > 0, numbers > 0)
+
+
+def time_zone(name: str) -> tzinfo:
+    if offset := re.fullmatch(r"(?:UTC|GMT)?([+-])([01]?\d)(?::?([0-5]\d))?", name):
+        sign = -1 if offset[1] == "-" else 1
+        return timezone(sign * timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0)))
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise UsageError(f"--tz: unknown zone {name!r}. Give one such as Asia/Shanghai, UTC or +08:00.") from None
+
+
+def check_time_format(pattern: str) -> None:
+    sample = datetime(2014, 10, 23, tzinfo=timezone.utc)
+    try:
+        whole_date = datetime.strptime(sample.strftime(pattern), pattern).date() == sample.date()
+    except (ValueError, re.error):
+        whole_date = False
+    if not whole_date:
+        raise UsageError(
+            f"--time-format {pattern!r} must give year, month and day in strftime codes, as %d/%m/%Y does."
+        )
+
+
+def parse_times(text: pa.Array, zone: str | None = None, pattern: str | None = None) -> Times:
+    """Read trimmed text as times. A date such as 03/10/2014 raises, unless `pattern` says how to read it."""
+    encoded = text.fill_null("").dictionary_encode()
+    distinct, index = encoded.dictionary, encoded.indices.to_numpy()
+    written = _by_pattern(distinct, pattern) if pattern else _plain_iso(distinct) or _by_forms(distinct)
+    valid = written.valid & (written.wall >= _FIRST) & (written.wall < _LAST + DAY)
+    wall = np.where(valid, written.wall, 0)
+    instant = wall - written.offset
+    if zone:
+        near = np.clip(instant, _FIRST, _LAST - DAY)
+        shift = _zone_offsets(near, zone)
+        wall = np.where(written.has_offset, instant + shift, wall)
+        instant = np.where(written.has_offset, instant, wall - _zone_offsets(near - shift, zone))
+        valid &= wall < _LAST + DAY
+    return Times(valid[index], wall[index], instant[index], written.has_clock[index])
+
+
+def _zone_offsets(instants: Ints, zone: str) -> Ints:
+    # Zones change their offset on a whole minute, so one look-up serves each minute.
+    minutes, index = np.unique(instants // (60 * SECOND), return_inverse=True)
+    place, start = time_zone(zone), _EPOCH.replace(tzinfo=timezone.utc)
+    offsets = [(start + timedelta(minutes=minute)).astimezone(place).utcoffset() for minute in minutes.tolist()]
+    found: Ints = np.array(offsets, "timedelta64[us]").astype(np.int64)[index]
+    return found
+
+
+def _plain_iso(text: pa.Array) -> _Written | None:
+    """The usual case, all ISO 8601 without offsets, which Arrow reads many times faster than a pattern."""
+    present = flags(pc.not_equal(text, ""))
+    try:
+        stamps = text.filter(pa.array(present)).cast(pa.timestamp("us"))
+    except pa.ArrowInvalid:
+        return None
+    written = _Written.none(len(text))
+    written.valid, written.has_clock = present, pc.binary_length(text).to_numpy() > len("2014-10-03")
+    written.wall[present] = stamps.cast(pa.int64()).to_numpy()
+    return written
+
+
+def _by_forms(text: pa.Array) -> _Written:
+    written = _Written.none(len(text))
+    # NFKC turns full-width digits and punctuation into ASCII.
+    rest, places = pc.ascii_upper(pc.utf8_normalize(text, "NFKC")), np.arange(len(text))
+    for form in _FORMS:
+        if (fits := matches(rest, f"^{form}$")).any():
+            found = _from_parts(pc.extract_regex(rest.filter(pa.array(fits)), f"^{form}$"))
+            for name, values in vars(found).items():
+                getattr(written, name)[places[fits]] = values
+            rest, places = rest.filter(pa.array(~fits)), places[~fits]
+    if (ambiguous := matches(rest, _AMBIGUOUS)).any():
+        example = text[int(places[ambiguous][0])].as_py()
+        raise DataError(
+            f"dates such as {example[:40]!r} can be day first or month first. "
+            "Say which with --time-format, such as --time-format '%d/%m/%Y' or '%m/%d/%Y %H:%M'."
+        )
+    return written
+
+
+def _from_parts(parts: pa.StructArray) -> _Written:
+    names = {field.name for field in parts.type}
+
+    def part(name: str) -> pa.Array:
+        return parts.field(name) if name in names else pa.repeat("", len(parts))
+
+    def number(name: str) -> Ints:
+        found: Ints = pc.ascii_lpad(part(name), 1, "0").cast(pa.int64()).to_numpy()
+        return found
+
+    def is_one_of(name: str, *texts: str) -> Flags:
+        return flags(pc.is_in(part(name), pa.array(texts)))
+
+    fraction = pc.utf8_slice_codeunits(pc.ascii_rpad(part("fraction"), 6, "0"), 0, 6).cast(pa.int64()).to_numpy()
+    if "epoch" in names:
+        every = np.ones(len(parts), bool)
+        return _Written(every, number("epoch") * SECOND + fraction, np.zeros(len(parts), np.int64), every, every)
+
+    month, day, hour, minute, second = map(number, ("month", "day", "hour", "minute", "second"))
+    if "name" in names:
+        position = pc.index_in(part("name"), pa.array(_MONTH_NAMES)).fill_null(-1).to_numpy()
+        month = np.where(position < 0, 0, position % 12 + 1)
+    months = ((number("year") - 1970) * 12 + month - 1).astype("datetime64[M]")
+    days = months.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
+    morning = is_one_of("before", "上午") | is_one_of("after", "AM")
+    afternoon = is_one_of("before", "下午") | is_one_of("after", "PM")
+    hour = np.where(morning & (hour == 12), 0, np.where(afternoon & (hour < 12), hour + 12, hour))
+    zone_hour, zone_minute = number("zone_hour"), number("zone_minute")
+
+    valid = (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)
+    valid &= (hour < 24) & (minute < 60) & (second <= 60) & (zone_hour < 24) & (zone_minute < 60)
+    wall = days.astype(np.int64) * DAY + (hour * 3600 + minute * 60 + np.minimum(second, 59)) * SECOND + fraction
+    offset = np.where(is_one_of("sign", "-"), -1, 1) * (zone_hour * 60 + zone_minute) * 60 * SECOND
+    return _Written(valid, wall, offset, ~is_one_of("zone", ""), ~is_one_of("hour", ""))
+
+
+def _by_pattern(text: pa.Array, pattern: str) -> _Written:
+    # Arrow's strptime would turn 31 February into March, and has no %f.
+    written, microsecond = _Written.none(len(text)), timedelta(microseconds=1)
+    written.has_clock[:] = bool(re.search("%[HIXc]", pattern))
+    for place, value in enumerate(text.to_pylist()):
+        try:
+            moment = datetime.strptime(value, pattern)
+        except ValueError:
+            continue
+        written.valid[place], written.wall[place] = True, (moment.replace(tzinfo=None) - _EPOCH) // microsecond
+        if (offset := moment.utcoffset()) is not None:
+            written.has_offset[place], written.offset[place] = True, offset // microsecond
+    return written

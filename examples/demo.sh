@@ -1,0 +1,19 @@
+#!/bin/sh
+# Runs each job on its example. `make demo` calls this from the project's folder.
+set -e
+
+show() {
+    printf '\n$ uniques %s\n' "$*"
+    uniques "$@"
+}
+
+show uv examples/track.log
+show product-kinds examples/products.txt
+show distinct-users examples/Comments.xml
+show user-count examples/Comments.xml
+show comments-per-user examples/Comments.xml
+show dedup examples/visits
+show filter-count examples/citations.txt
+show count examples/orders.csv --id customer --by city --time ordered --every month --totals
+show distinct examples/access.log --format access-log --id path --where 'status >= 400'
+show dedup examples/orders.csv --key order --keep latest:ordered

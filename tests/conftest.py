@@ -1,0 +1,63 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from uniques.options import Options
+from uniques.session import open_engine, stop_own_sessions
+
+ROOT = Path(__file__).parents[1]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+settings.load_profile("seeded")
+os.environ.pop("UNIQUES_ENGINE", None)
+
+
+@pytest.fixture(scope="session")
+def spark():
+    """The suite's one session. A task may fail once, as on a cluster."""
+    engine = open_engine(Options(master="local[2,2]", memory="2g"), None, input_bytes=0)
+    engine.close()
+    yield engine.spark
+    stop_own_sessions()
+
+
+@pytest.fixture(scope="session")
+def examples():
+    return ROOT / "examples"
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the real files are not in ../shared/data")
+    return folder
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes text or bytes to a new file, and returns its path."""
+
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Runs `uniques` as a process, in the test's folder. Each call that reaches Spark starts a JVM."""
+
+    def cli(*arguments, env=None):
+        command = [sys.executable, "-m", "uniques", *map(str, arguments)]
+        environment = {**os.environ, **(env or {})}
+        return subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=300)
+
+    return cli
