@@ -12,9 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
+from pyspark.sql.pandas.types import to_arrow_schema
 
 from uniques.engine.machine import core_count
-from uniques.engine.spark import Engine
+from uniques.engine.spark import Engine, Render
 from uniques.errors import UniquesError
 
 
@@ -70,23 +71,27 @@ class SailEngine(Engine):
     def by_range(self, frame: DataFrame, columns: Sequence[str]) -> DataFrame:
         return frame
 
-    def write(self, frame: DataFrame, uri: str, file_format: str, counted: bool = False) -> int:
-        """Sail's own writers deal sorted rows out among several files, so the rows stream through here instead."""
+    def write(
+        self, frame: DataFrame, uri: str, file_format: str, counted: bool = False, render: Render | None = None
+    ) -> int:
+        """Sail spreads whatever follows a sort over its threads, which mixes the rows up. So they stream through here."""
         folder, count = Path(uri.removeprefix("file://")), 0
         folder.mkdir()
-        with (folder / "part-00000").open("wb") as file:
-            writer = None
-            for number, table in enumerate(_tables(frame)):
+
+        def batches() -> Iterator[pa.RecordBatch]:
+            nonlocal count
+            for table in _tables(frame):
                 count += len(table)
-                if file_format == "parquet":
-                    writer = writer or pq.ParquetWriter(file, table.schema)
-                    writer.write_table(table)
-                elif file_format == "csv":
-                    file.write(table.to_pandas().to_csv(header=not number, index=False, lineterminator="\n").encode())
-                else:
-                    file.writelines(map(_text, table.column(0).chunks))
-            if writer:
-                writer.close()
+                yield from table.to_batches()
+
+        with (folder / "part-00000").open("wb") as file:
+            if file_format == "text":
+                file.writelines(_text(batch.column(0)) for batch in (render(batches()) if render else batches()))
+            else:
+                schema = to_arrow_schema(frame.schema, timezone="UTC")
+                with pq.ParquetWriter(file, schema) as writer:
+                    for batch in batches():
+                        writer.write_batch(batch.cast(schema))
         return count
 
     def progress(self) -> None:
@@ -101,13 +106,10 @@ class SailEngine(Engine):
 
 def _tables(frame: Any) -> Iterator[pa.Table]:
     """A frame's rows in order, batch by batch. The public `toLocalIterator` would make a Python object of each."""
-    client, empty = frame.sparkSession.client, True
-    for item in client.to_table_as_iterator(frame._plan.to_proto(client), {}):
-        if isinstance(item, pa.Table):
-            empty = False
-            yield item
-    if empty:
-        yield frame.limit(0).toArrow()
+    client = frame.sparkSession.client
+    return (
+        item for item in client.to_table_as_iterator(frame._plan.to_proto(client), {}) if isinstance(item, pa.Table)
+    )
 
 
 def _text(lines: pa.Array) -> Any:

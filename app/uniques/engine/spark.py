@@ -2,25 +2,22 @@
 
 import shutil
 import tempfile
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from pyspark import StorageLevel
 from pyspark.sql import DataFrame, Observation, SparkSession
 from pyspark.sql import functions as F
+from pyspark.sql import types as T
 
+from uniques.engine.sharing import all_parts_arrive
 from uniques.engine.shipping import is_local_master, shipped
 
 _ROWS_PER_SHUFFLE_PARTITION = 300_000
-_CSV_OPTIONS = {
-    "header": "true",
-    "escape": '"',
-    "emptyValue": "",
-    "ignoreLeadingWhiteSpace": "false",
-    "ignoreTrailingWhiteSpace": "false",
-}
+Render = Callable[[Iterator[Any]], Iterator[Any]]
 
 
 class Engine:
@@ -81,22 +78,26 @@ class Engine:
         """Shuffle so that grouping by these columns, and then sorting by them, need no further shuffle."""
         return frame.repartitionByRange(int(self.spark.conf.get("spark.sql.shuffle.partitions") or 1), *columns)
 
-    def write(self, frame: DataFrame, uri: str, file_format: str, counted: bool = False) -> int | None:
-        """Write `part-*` files whose names sort in row order. With `counted`, return the number of rows."""
+    def write(
+        self, frame: DataFrame, uri: str, file_format: str, counted: bool = False, render: Render | None = None
+    ) -> int | None:
+        """Write `part-*` files, "text" or "parquet", numbered in row order. With `counted`, return the row count.
+
+        Text is one column of lines, or what `render` makes of the rows.
+        """
         # Counting is exact here, above the last shuffle: Spark adds up each result task's metrics once.
         observation = Observation()
         rows = frame.observe(observation, F.count(F.lit(1)).alias("rows")) if counted else frame
-        options = _CSV_OPTIONS if file_format == "csv" else {}
-        rows.write.format(file_format).options(**options, maxRecordsPerFile="0").save(uri)
+        _rendered(rows, render).write.format(file_format).options(maxRecordsPerFile="0").save(uri)
         return int(observation.get["rows"]) if counted else None
 
-    def spool(self, lines: DataFrame, counted: bool) -> tuple[Iterator[bytes], int | None]:
-        """Compute a frame of lines in full, so that a failure prints nothing; then give them as chunks of text."""
+    def spool(self, frame: DataFrame, counted: bool, render: Render | None) -> tuple[Iterator[bytes], int | None]:
+        """Compute all the lines, so that a failure prints nothing; then give them as chunks of text."""
         if not self.is_local:
-            held = self.hold(lines)
+            held = self.hold(_rendered(frame, render))
             return _encoded(held.toLocalIterator()), held.count()
         folder = self.scratch() / "lines"
-        count = self.write(lines, f"file://{folder}", "text", counted)
+        count = self.write(frame, f"file://{folder}", "text", counted, render)
         return self.cleanup.enter_context(closing(_content(sorted(folder.glob("part-*"))))), count
 
     def scratch(self) -> Path:
@@ -110,6 +111,12 @@ class Engine:
         tracker = self.spark.sparkContext.statusTracker()
         stages = [stage for stage in map(tracker.getStageInfo, tracker.getActiveStageIds()) if stage]
         return (sum(s.numCompletedTasks for s in stages), sum(s.numTasks for s in stages)) if stages else None
+
+
+def _rendered(frame: DataFrame, render: Any) -> DataFrame:
+    # Renamed, because mapInArrow takes a dot in a name for a path.
+    plain = frame.toDF(*(f"c{index}" for index in range(len(frame.columns))))
+    return plain.mapInArrow(render, T.StructType().add("line", T.StringType())) if render else frame
 
 
 def _encoded(rows: Iterator[Sequence[str]]) -> Iterator[bytes]:

@@ -15,7 +15,7 @@ from uniques.scan.scan import Scan
 from uniques.transforms.survivors import SURVIVES, by_rank, mark_survivors
 from uniques.values.columns import fold
 
-_LINE, _RANK = "line", "rank"
+_LINE, _RANK, _ORDER = "line", "rank", "_uniques_order"
 
 
 def dedup(context: Context) -> Answer:
@@ -60,9 +60,11 @@ def _by_key(context: Context) -> Answer:
 def _divide(context: Context, marked: DataFrame, shown: str, order: str) -> tuple[DataFrame, DataFrame]:
     if context.options.duplicates:
         marked = context.engine.hold(marked)
-    return marked.where(SURVIVES).orderBy(order).select(shown), marked.where(~F.col(SURVIVES)).orderBy(PLACE).select(
-        shown
-    )
+
+    def sorted_by(records: DataFrame, column: str) -> DataFrame:
+        return records.select(shown, F.col(column).alias(_ORDER)).orderBy(_ORDER).drop(_ORDER)
+
+    return sorted_by(marked.where(SURVIVES), order), sorted_by(marked.where(~F.col(SURVIVES)), PLACE)
 
 
 def _output_format(context: Context, scan: Scan, is_text: bool) -> str:

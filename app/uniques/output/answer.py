@@ -19,6 +19,7 @@ class Verbatim:
 @dataclass
 class Answer:
     # Sorted, under the names that users see.
+    # Only rename or drop columns after the sort: Sail loses the order otherwise.
     frame: DataFrame
     ledger: Ledger
     # Where the rejects are, if a scan was made.

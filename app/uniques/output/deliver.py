@@ -10,7 +10,7 @@ from pyspark.sql import DataFrame
 from uniques.context import Context
 from uniques.errors import UniquesError
 from uniques.output.answer import Answer, Verbatim
-from uniques.output.render import as_lines, csv_header, for_files
+from uniques.output.render import Renderer
 from uniques.storage.filesystem import FileSystem
 
 _ENDINGS = {"tsv": "", "csv": ".csv", "jsonl": ".jsonl", "parquet": ".parquet"}
@@ -46,10 +46,17 @@ def deliver(context: Context, answer: Answer, as_text: bool = False) -> Iterator
 
 
 def _spool(context: Context, answer: Answer, output_format: str) -> Iterator[bytes]:
-    chunks, rows = context.engine.spool(as_lines(answer, answer.frame, output_format), _must_count(answer))
+    render = _renderer(answer, answer.frame, output_format, with_header=False)
+    chunks, rows = context.engine.spool(answer.frame, _must_count(answer), render)
     answer.settle(rows)
-    around = Verbatim(csv_header(answer.frame)) if output_format == "csv" else _around(answer, output_format)
+    around = Verbatim(render.header) if render else _around(answer, output_format)
     return chain([_line(around.header)], chunks, [_line(around.footer)])
+
+
+def _renderer(answer: Answer, frame: DataFrame, output_format: str, with_header: bool) -> Renderer | None:
+    if output_format == "parquet" or (answer.verbatim and output_format == "tsv"):
+        return None
+    return Renderer(output_format, frame.columns, answer.verbatim is None, with_header)
 
 
 def _must_count(answer: Answer) -> bool:
@@ -74,8 +81,9 @@ def _write(
     counted: bool,
 ) -> int | None:
     """Fill a new folder with `part-00000` and on, and nothing else."""
-    rendered, file_format = for_files(answer, frame, output_format)
-    rows = context.engine.write(rendered, filesystem.uri(folder), file_format, counted and _must_count(answer))
+    render = _renderer(answer, frame, output_format, with_header=True)
+    file_format = "parquet" if output_format == "parquet" else "text"
+    rows = context.engine.write(frame, filesystem.uri(folder), file_format, counted and _must_count(answer), render)
     entries = filesystem.children(folder) if filesystem.stat(folder) else []
     parts = sorted(
         (entry for entry in entries if entry.name.startswith("part-")), key=lambda entry: _number(entry.name)
@@ -90,6 +98,8 @@ def _write(
             filesystem.remove(entry.path)
 
     paths, around = [part.path for part in parts], _around(answer, output_format)
+    if render and not any(part.size for part in parts):
+        around = Verbatim(render.header)
     if header := _line(around.header):
         # In a small result the header joins the rows, so that the one part is a complete file.
         if parts[0].size <= _MAX_REWRITTEN_PART:

@@ -1,69 +1,74 @@
-"""Rows as the text of each output format."""
+"""Rows as the lines of each output format. It works on Arrow batches, so that every engine writes the same bytes."""
 
-from pyspark.sql import Column, DataFrame
-from pyspark.sql import functions as F
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from uniques.output.answer import Answer
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from uniques.values.arrays import matches
 
 _ESCAPES = (("\\", "\\\\"), ("\t", "\\t"), ("\n", "\\n"), ("\r", "\\r"))
 # A plain negative number, such as Stack Exchange's user -1, is no formula.
-_FORMULA, _NEGATIVE_NUMBER = r"^[=+\-@\t\r＝＋－＠]", r"^-[0-9]+(\.[0-9]+)?$"
+_FORMULA, _NEGATIVE_NUMBER = r"\A[=+\-@\t\r＝＋－＠]", r"\A-[0-9]+(\.[0-9]+)?\z"
 
 
-def for_files(answer: Answer, frame: DataFrame, output_format: str) -> tuple[DataFrame, str]:
-    """The frame to write, and Spark's name for the file format."""
-    if output_format == "parquet":
-        return frame, "parquet"
-    if output_format == "csv":
-        cells = _csv_cells(frame, guarded=answer.verbatim is None)
-        return frame.select(*cells).toDF(*map(_guarded_name, frame.columns)), "csv"
-    return as_lines(answer, frame, output_format), "text"
+@dataclass(frozen=True)
+class Renderer:
+    """Turns batches of rows into batches of lines."""
+
+    output_format: str
+    names: Sequence[str]
+    # In CSV, put an apostrophe before text that a spreadsheet would run as a formula.
+    guards_formulas: bool = True
+    # Start with the header, if the format has one.
+    with_header: bool = False
+
+    def __call__(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        waiting = [self.header] if self.with_header and self.header else []
+        for batch in filter(len, batches):
+            lines = pa.concat_arrays([pa.array(waiting, pa.string()), self._lines(batch.columns)])
+            yield pa.record_batch([lines], ["line"])
+            waiting = []
+
+    @property
+    def header(self) -> str:
+        return self._lines([pa.array([name]) for name in self.names])[0].as_py() if self.output_format == "csv" else ""
+
+    def _lines(self, columns: Sequence[pa.Array]) -> pa.Array:
+        if self.output_format == "jsonl":
+            rows = zip(*(column.to_pylist() for column in columns), strict=True)
+            return pa.array([_json(dict(zip(self.names, row, strict=True))) for row in rows], pa.string())
+        cell, sep = (self._csv_cell, ",") if self.output_format == "csv" else (_tsv_cell, "\t")
+        cells = [column.cast(pa.string()) if _is_number(column) else cell(_text(column)) for column in columns]
+        return pc.binary_join_element_wise(*cells, sep, null_handling="replace")
+
+    def _csv_cell(self, text: pa.Array) -> pa.Array:
+        if self.guards_formulas:
+            runs = matches(text, _FORMULA) & ~matches(text, _NEGATIVE_NUMBER)
+            text = pc.if_else(pa.array(runs), pc.binary_join_element_wise("'", text, ""), text)
+        quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+        return pc.if_else(pa.array(matches(text, r'[",\r\n]')), quoted, text)
 
 
-def as_lines(answer: Answer, frame: DataFrame, output_format: str) -> DataFrame:
-    if output_format == "jsonl":
-        line = F.to_json(F.struct(*(_named(name) for name in frame.columns)), {"ignoreNullFields": "false"})
-    elif output_format == "csv":
-        line = F.concat_ws(",", *map(_csv_quoted, _csv_cells(frame, guarded=answer.verbatim is None)))
-    elif answer.verbatim:
-        return frame
-    else:
-        line = F.concat_ws("\t", *(_tsv_cell(_named(name), kind) for name, kind in frame.dtypes))
-    return frame.select(line.alias("line"))
+def _is_number(column: pa.Array) -> bool:
+    return bool(pa.types.is_integer(column.type) or pa.types.is_floating(column.type))
 
 
-def csv_header(frame: DataFrame) -> str:
-    names = map(_guarded_name, frame.columns)
-    return ",".join('"' + name.replace('"', '""') + '"' if set(name) & set('",\r\n') else name for name in names)
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
 
 
-def _named(name: str) -> Column:
-    return F.col("`" + name.replace("`", "``") + "`")
+def _text(column: pa.Array) -> pa.Array:
+    try:
+        return column.cast(pa.string())
+    except pa.ArrowException:
+        # Lists, structs and bytes, which only Parquet records have.
+        return pa.array([None if value is None else _json(value) for value in column.to_pylist()], pa.string())
 
 
-def _tsv_cell(value: Column, kind: str) -> Column:
-    text = value.cast("string")
-    for character, escape in _ESCAPES if kind != "bigint" else ():
-        text = F.replace(text, F.lit(character), F.lit(escape))
-    return F.coalesce(text, F.lit(""))
-
-
-def _csv_cells(frame: DataFrame, guarded: bool) -> list[Column]:
-    """With `guarded`, an apostrophe keeps a spreadsheet from running text as a formula."""
-    cells = []
-    for name, kind in frame.dtypes:
-        text = _named(name).cast("string")
-        if guarded and kind == "string":
-            runs = text.rlike(_FORMULA) & ~text.rlike(_NEGATIVE_NUMBER)
-            text = F.when(runs, F.concat(F.lit("'"), text)).otherwise(text)
-        cells.append(text)
-    return cells
-
-
-def _csv_quoted(text: Column) -> Column:
-    quoted = F.concat(F.lit('"'), F.replace(text, F.lit('"'), F.lit('""')), F.lit('"'))
-    return F.coalesce(F.when(text.rlike(r'[",\r\n]'), quoted).otherwise(text), F.lit(""))
-
-
-def _guarded_name(name: str) -> str:
-    return "'" + name if name.startswith(tuple("=+-@")) else name
+def _tsv_cell(text: pa.Array) -> pa.Array:
+    for character, escape in _ESCAPES:
+        text = pc.replace_substring(text, character, escape)
+    return text

@@ -48,8 +48,8 @@ class Scan:
         places = [(split, order, _storable(path), lines) for split, order, path, lines in self.audit.places]
         known = self._packs.sparkSession.createDataFrame(places, "split long, `order` long, path string, before long")
         found = self._packs.select(F.inline(REJECTS)).join(F.broadcast(known), ["split", "order"])
-        line = (F.col("before") + F.col("line")).alias("line")
-        return found.orderBy("split", "order", "line").select("path", line, "reason", RECORD)
+        in_file = found.withColumn("line", F.col("before") + F.col("line"))
+        return in_file.orderBy("split", "order", "line").select("path", "line", "reason", RECORD)
 
 
 def preview(file: InputFile, extract: Extract) -> None:
@@ -89,6 +89,8 @@ def scan(engine: Engine, files: Sequence[InputFile], extract: Extract, partition
             break
         read_whole.update(audit.miscut)
 
+    if unread := set(range(len(files))) - {file.file for file in audit.files}:
+        raise UniquesError(f"{files[min(unread)].entry.path}: Spark passed it over. Give it a plainer name.")
     check_rejects(audit.files, extract.max_rejects)
     if extract.columns_must_occur:
         check_columns_occur(audit.files, extract.columns)
