@@ -22,7 +22,7 @@ from uniques.scan.scan import Scan, preview, scan
 from uniques.session import open_engine
 from uniques.storage.filesystem import FileSystem
 from uniques.storage.listing import InputFile, Listing, list_inputs
-from uniques.storage.locate import locate
+from uniques.storage.locate import default_may_be_remote, locate
 from uniques.storage.publish import LedgerFile, ResultFolder, overlaps, refuse_overlap
 from uniques.values.times import check_time_format, time_zone
 
@@ -70,7 +70,11 @@ class Context:
         return self.started
 
     def filesystem(self, path: str) -> FileSystem:
-        return locate(path, lambda: self.engine)
+        return locate(path, lambda: self.engine, self._default_may_be_remote)
+
+    @cached_property
+    def _default_may_be_remote(self) -> bool:
+        return default_may_be_remote(self.options, self._spark)
 
     @cached_property
     def folders(self) -> dict[str, ResultFolder]:

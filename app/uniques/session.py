@@ -16,9 +16,10 @@ from typing import Any
 from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
 
+from uniques.engine.connect import ConnectEngine, check_server
 from uniques.engine.jvm import ClassArchive, Jvm, java_command, start_failure
 from uniques.engine.machine import MIB, working_memory
-from uniques.engine.shipping import is_local_master
+from uniques.engine.shipping import is_connect, is_local_master
 from uniques.engine.spark import Engine
 from uniques.errors import UsageError
 from uniques.options import Options
@@ -44,6 +45,7 @@ _SETTINGS = {
 # How to stop each session that we started, given whether the work went well.
 _stops: list[Callable[[bool], None]] = []
 _sail: list[SparkSession] = []
+_connected: dict[str, SparkSession] = {}
 
 
 def under_spark_submit() -> bool:
@@ -54,13 +56,15 @@ def open_engine(options: Options, spark: SparkSession | None, input_bytes: int |
     """The engine for the caller's session, or for one that is started now and lasts until `stop_own_sessions`."""
     # PySpark works with classic Spark or through Connect, for the whole process: the first engine stays.
     running = under_spark_submit() or SparkContext._active_spark_context
+    if spark is None and not _sail and options.engine != "sail":
+        spark = _connect(options, bool(running))
     if spark is None and not running and (_sail or options.engine == "sail"):
         if options.master or options.remote:
             raise UsageError("--engine sail runs on this machine, so it takes neither --master nor --remote.")
         return _open_sail(options)
     if spark is None and running:
         spark = _join_running(options)
-    engine = Engine(spark or _start_spark(options, input_bytes))
+    engine = (ConnectEngine if is_connect(spark) else Engine)(spark or _start_spark(options, input_bytes))
     for key, value in _pairs(options) if spark else ():
         if spark and spark.conf.isModifiable(key):
             engine.set(key, value)
@@ -85,6 +89,20 @@ def write_to_launcher_stderr(text: bytes) -> None:
 
 def _pairs(options: Options) -> list[tuple[str, str]]:
     return [(key.strip(), value) for key, _, value in (pair.partition("=") for pair in options.conf)]
+
+
+def _connect(options: Options, running: bool) -> SparkSession | None:
+    """A session on the server that `--remote` names, or else the caller's active Connect session, if any."""
+    if not options.remote:
+        active = SparkSession.getActiveSession() if "SPARK_CONNECT_MODE_ENABLED" in os.environ else None
+        return active if is_connect(active) else None
+    if running or options.master or options.memory:
+        raise UsageError("--remote uses the server's own Spark, so it takes no --master, --memory or spark-submit.")
+    if options.remote not in _connected:
+        check_server(options.remote)
+        _connected[options.remote] = SparkSession.builder.remote(options.remote).create()
+        _stops.append(lambda _: _connected.popitem()[1].stop())
+    return _connected[options.remote]
 
 
 def _join_running(options: Options) -> SparkSession:

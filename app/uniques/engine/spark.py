@@ -85,10 +85,14 @@ class Engine:
 
         Text is one column of lines, or what `render` makes of the rows.
         """
-        # Counting is exact here, above the last shuffle: Spark adds up each result task's metrics once.
-        observation = Observation()
-        rows = frame.observe(observation, F.count(F.lit(1)).alias("rows")) if counted else frame
-        _rendered(rows, render).write.format(file_format).options(maxRecordsPerFile="0").save(uri)
+        with ExitStack() as checks:
+            if not self.is_local and uri.startswith("file:"):
+                frame = self.hold(frame)
+                checks.enter_context(all_parts_arrive(frame, Path(uri.removeprefix("file://")), self.slots))
+            # Counting is exact here, above the last shuffle: Spark adds up each result task's metrics once.
+            observation = Observation()
+            rows = frame.observe(observation, F.count(F.lit(1)).alias("rows")) if counted else frame
+            _rendered(rows, render).write.format(file_format).options(maxRecordsPerFile="0").save(uri)
         return int(observation.get["rows"]) if counted else None
 
     def spool(self, frame: DataFrame, counted: bool, render: Render | None) -> tuple[Iterator[bytes], int | None]:

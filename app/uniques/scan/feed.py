@@ -2,17 +2,21 @@
 
 import secrets
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from dataclasses import replace
+from functools import partial, reduce
 from typing import IO, Any
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.types import StructType
 
 from uniques.engine.spark import Engine
+from uniques.scan.remote import cut_size, over_sources, plan_source
 from uniques.scan.splits import Cuttable, Split, plan_tasks, task_count
 from uniques.scan.window import feed_task
 from uniques.storage.listing import InputFile
+from uniques.storage.local import LocalFiles
 
 # Called once in each task, with its splits in order. Each stream holds its split's bytes; read it before the next.
 Consumer = Callable[[Iterator[tuple[Split, IO[bytes]]]], Iterator[pa.RecordBatch]]
@@ -26,10 +30,37 @@ def over_files(
     partitions: int | None = None,
     inspect: Callable[[int], Cuttable | None] = lambda _: None,
 ) -> tuple[DataFrame, list[list[Split]]]:
-    """The consumer's batches, and the splits of each task. A file is cut only if `inspect` of its index allows."""
-    sized = [(file.entry.path, file.entry.size) for file in files]
-    tasks = plan_tasks(sized, partitions or task_count([size for _, size in sized], engine.slots), inspect)
+    """The consumer's batches, and the splits of each task. A file is cut only if `inspect` of its index allows.
+
+    Spark itself deals out the splits of remote files, in an order of its own; they are returned as one task's.
+    """
+    local = [number for number, file in enumerate(files) if isinstance(file.filesystem, LocalFiles)]
+    remote = {number: file for number, file in enumerate(files) if not isinstance(file.filesystem, LocalFiles)}
+    sized = [(files[number].entry.path, files[number].entry.size) for number in local]
+    count = partitions or task_count([size for _, size in sized], engine.slots)
+    tasks = plan_tasks(sized, count, lambda index: inspect(local[index])) if local else []
+    spark_schema = from_arrow_schema(schema, prefer_timestamp_ntz=True)
+    if not remote:
+        return _over_tasks(engine, tasks, consumer, spark_schema), tasks
+
+    cut = cut_size(list(remote.values()), engine.slots, partitions)
+    sources = [plan_source(number, file, cut, inspect) for number, file in remote.items()]
+    tasks = [[replace(split, file=local[split.file]) for split in task] for task in tasks]
+    _number_in_input_order([*tasks, *(source.splits for source in sources)])
+    frames = over_sources(engine, sources, cut, consumer, spark_schema)
+    frames += [_over_tasks(engine, tasks, consumer, spark_schema)] if tasks else []
+    remote_splits = [split for source in sources for split in source.splits]
+    return reduce(lambda one, other: one.union(other), frames), [*tasks, remote_splits]
+
+
+def _over_tasks(engine: Engine, tasks: list[list[Split]], consumer: Consumer, schema: StructType) -> DataFrame:
     # The token keeps Spark from taking this plan for an earlier one over files that have changed since.
     function: Any = partial(feed_task, tasks, consumer, secrets.token_hex(8))
-    numbers = engine.spark.range(0, len(tasks), 1, len(tasks))
-    return numbers.mapInArrow(function, from_arrow_schema(schema, prefer_timestamp_ntz=True)), tasks
+    return engine.spark.range(0, len(tasks), 1, len(tasks)).mapInArrow(function, schema)
+
+
+def _number_in_input_order(groups: list[list[Split]]) -> None:
+    places = sorted((split.file, split.start) for group in groups for split in group)
+    indexes = {place: index for index, place in enumerate(places)}
+    for group in groups:
+        group[:] = [replace(split, index=indexes[split.file, split.start]) for split in group]

@@ -12,7 +12,9 @@ from .processes import LOOPBACK, Server, free_ports, listens, serving
 SETTINGS = {
     "spark.ui.enabled": "false",
     "spark.driver.host": LOOPBACK,
-    "spark.sql.shuffle.partitions": "4",
+    # Every executor takes part from the first task on.
+    "spark.scheduler.minRegisteredResourcesRatio": "1",
+    "spark.scheduler.maxRegisteredResourcesWaitingTime": "120s",
     "spark.driver.extraJavaOptions": " ".join(QUICK_JVM),
     "spark.executor.extraJavaOptions": " ".join(QUICK_JVM),
 }
@@ -38,7 +40,8 @@ def environment(python):
 
 
 def submit_command(master, *arguments, settings=None):
-    options = [f"--conf={name}={value}" for name, value in {**SETTINGS, **(settings or {})}.items()]
+    settings = {**({"spark.cores.max": 2} if master.startswith("spark:") else {}), **(settings or {})}
+    options = [f"--conf={name}={value}" for name, value in {**SETTINGS, **settings}.items()]
     return [str(part) for part in (SPARK_HOME / "bin/spark-submit", "--master", master, *options, *arguments)]
 
 
@@ -48,49 +51,35 @@ def submit(master, *arguments, env, cwd, settings=None):
 
 
 @contextmanager
-def standalone(folder, env, worker_prefix=()):
-    """A master and two workers of one core each. `worker_prefix` is a command that wraps each worker."""
+def standalone(folder, env, second_worker_prefix=()):
+    """A master and two workers of one core each. The prefix is a command that wraps the second worker."""
     (port,) = free_ports(1)
     url = f"spark://{LOOPBACK}:{port}"
     env = {**env, "SPARK_MASTER_OPTS": "-Dspark.master.rest.enabled=false"}
 
-    def daemon(name):
-        return [
-            SPARK_HOME / "bin/spark-class",
-            f"org.apache.spark.deploy.{name}",
-            "--host",
-            LOOPBACK,
-            "--webui-port",
-            0,
-        ]
+    def daemon(name, host):
+        return [SPARK_HOME / "bin/spark-class", f"org.apache.spark.deploy.{name}", "--host", host, "--webui-port", 0]
 
     with ExitStack() as stack:
-        master = stack.enter_context(serving([*daemon("master.Master"), "--port", port], folder / "master.log", env))
+        command = [*daemon("master.Master", LOOPBACK), "--port", port]
+        master = stack.enter_context(serving(command, folder / "master.log", env))
         master.wait_until(lambda: listens(port))
         workers = []
-        for home in (folder / "worker-1", folder / "worker-2"):
-            command = [
-                *worker_prefix,
-                *daemon("worker.Worker"),
-                "--cores",
-                1,
-                "--memory",
-                "2g",
-                "--work-dir",
-                home,
-                url,
-            ]
+        # Two names, because Spark runs a speculative copy of a task only on another host.
+        for host, prefix in ((LOOPBACK, ()), ("localhost", second_worker_prefix)):
+            home = folder / f"worker-{len(workers) + 1}"
+            command = [*prefix, *daemon("worker.Worker", host), "--cores", 1, "--memory", "2g", "--work-dir", home, url]
             workers.append(stack.enter_context(serving(command, home / "worker.log", env)))
         master.wait_until(lambda: master.said().count("Registering worker") >= len(workers))
         yield Standalone(url, workers)
 
 
 @contextmanager
-def connect_server(folder, env, prefix=()):
+def connect_server(folder, env):
     (port,) = free_ports(1)
     settings = {"spark.connect.grpc.binding.address": LOOPBACK, "spark.connect.grpc.binding.port": port}
     main = "org.apache.spark.sql.connect.service.SparkConnectServer"
     command = submit_command("local[2]", "--class", main, "spark-internal", settings=settings)
-    with serving([*prefix, *command], folder / "connect.log", env) as server:
+    with serving(command, folder / "connect.log", env) as server:
         server.wait_until(lambda: listens(port))
         yield f"sc://{LOOPBACK}:{port}"
