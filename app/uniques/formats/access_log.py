@@ -13,17 +13,19 @@ COLUMNS = ("client", "time", "method", "path", "status", "bytes", "referer", "ag
 
 _QUOTED = r'(?:[^"\\]|\\.)*'
 # The line in steps, each with the columns that it yields. A user name may hold spaces, but only after the usual
-# "-": otherwise a leading virtual host or a list of proxies would be read as the client.
+# "-": otherwise a leading virtual host or a list of proxies would be read as the client. A log that was
+# truncated while its server ran starts with NULs.
 _STEPS = (
-    (("client", "time"), r"\A[ \t]*(?P<client>[^ ]+) (?:- [^\[]+|[^ ]+ [^ ]+) \[(?P<time>[^\]]+)\]"),
+    (("client", "time"), r"\A[ \t\x00]*(?P<client>[^ ]+) +(?:- [^\[]+|[^ ]+ +[^ ]+) +\[(?P<time>[^\]]+)\]"),
     (
         ("method", "path"),
-        rf' "(?:(?P<method>[A-Za-z_-]+) (?P<path>{_QUOTED}?)(?: HTTP/[0-9.]+)?|{_QUOTED})"',
+        rf' +"(?:(?P<method>[A-Za-z_-]+) (?P<path>{_QUOTED}?)(?: HTTP/[0-9.]+)?|{_QUOTED})"',
     ),
-    (("status", "bytes"), r" (?P<status>\d{3}|-) (?:(?P<bytes>\d+)|-)"),
+    (("status",), r" +(?P<status>\d{3}|-)"),
+    (("bytes",), r" +(?:(?P<bytes>\d+)|-)"),
 )
-_REFERER = rf'(?:[ \t]*\z| "(?P<referer>{_QUOTED})")'
-_AGENT = rf'(?:[ \t]*\z| "(?P<referer>{_QUOTED})" "(?P<agent>{_QUOTED})")'
+_REFERER = rf'(?:[ \t]*\z| +"(?P<referer>{_QUOTED})")'
+_AGENT = rf'(?:[ \t]*\z| +"(?P<referer>{_QUOTED})" +"(?P<agent>{_QUOTED})")'
 
 
 class AccessLogParser(Stateless):
@@ -39,6 +41,9 @@ class AccessLogParser(Stateless):
                 unread -= set(yielded)
         if unread:
             self.pattern += _AGENT if "agent" in unread else _REFERER
+        if unread or not {"client", "time"}.issuperset(self.wanted):
+            # Otherwise a quote that the server did not escape, or a damaged number, would pass for the field's end.
+            self.pattern += r"(?:\s|\z)"
 
     def parse(self, data: bytes, last: bool) -> Records:
         records = split_lines(data, last)

@@ -12,6 +12,7 @@ from uniques.formats.jsonl import JsonlParser
 from uniques.formats.layout import Head, delimited_layout
 from uniques.formats.lines import LinesParser
 from uniques.formats.records import Parser
+from uniques.formats.stream import refuse_mixed_line_ends
 from uniques.formats.xml_rows import XmlRowsParser
 from uniques.options import FORMATS
 from uniques.values.columns import find_column, is_position
@@ -66,14 +67,15 @@ def open_parser(name: str, head: bytes, whole_file: bool, reading: Reading, colu
         return _if_it_has_a_header(name, head, whole_file, reading, columns)
     if format_name == "lines":
         return LinesParser(head, whole_file, len(columns), reading.header)
+    if format_name == "xml-rows":
+        return XmlRowsParser(head, columns)
+    refuse_mixed_line_ends(head)
     if format_name == "access-log":
         return access_log.AccessLogParser(columns)
     if format_name == "jsonl":
-        if re.match(rb"(?:\xef\xbb\xbf)?\s*(?:\[\s*\{|\{\s*\n)", head):
+        if re.match(rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*\{|\{\s*\n\s*")', head):
             raise DataError("it is one JSON document, not one object a line. Convert it, as `jq -c '.[]'` does.")
         return JsonlParser(columns)
-    if format_name == "xml-rows":
-        return XmlRowsParser(head, columns)
     if fixed := _FIXED.get(format_name):
         layout = fixed_layout(fixed, Head(head, whole_file, reading.sep, "\t"), columns)
         return DelimitedParser(format_name, layout, list(fixed.columns))

@@ -10,10 +10,10 @@ from uniques.errors import DataError
 from uniques.formats.layout import Layout
 from uniques.formats.records import Reason, Records, Shape
 from uniques.formats.rows import Rows
-from uniques.values.arrays import flags
+from uniques.values.arrays import flags, may_hold
 from uniques.values.columns import fold
 
-_TOTAL_LABEL = re.compile(r"(?:Total|TOTAL|Grand [Tt]otal|GRAND TOTAL|合计|总计)s?[:：]?")
+_TOTAL_LABEL = re.compile(r"(?:Total|TOTAL|Grand [Tt]otal|GRAND TOTAL|合计|总计)[sS]?[:：]?")
 _AMOUNT = re.compile(r"[-+(]?[$€£¥]?[\d.,\s]*%?\)?")
 
 
@@ -29,8 +29,13 @@ class DelimitedParser:
         self.shape = Shape(format_name, layout.sep, layout.names or columns, header=layout.header)
         self.titles = {tuple(map(fold, title)) for title in layout.titles}
         self.title_cells = _spellings([cell for title in layout.titles for cell in title])
+        initials = b"".join(cell[:1] for cell in self.title_cells.to_pylist())
+        self.title_initials = bytes({*initials, *initials.upper()})
 
     def parse(self, data: bytes, last: bool) -> Records:
+        if not last and (line_start := data.rfind(b"\n") + 1) < len(data) // 2:
+            # A long line is cut into cells only once it is whole, and so within the limit.
+            data = data[:line_start]
         layout, rows = self.layout, Rows(data, self.layout.sep, last)
         if rows.open_quote is not None:
             raise UnclosedQuote(data[rows.open_quote :][:60])
@@ -50,7 +55,13 @@ class DelimitedParser:
         layout = self.layout
         values = [rows.column(index) for index in layout.indexes]
         records = Records(
-            rows.data, rows.consumed, rows.starts, rows.ends, values, np.zeros(len(rows.starts), np.uint8)
+            rows.data,
+            rows.consumed,
+            rows.starts,
+            rows.ends,
+            values,
+            np.zeros(len(rows.starts), np.uint8),
+            one_a_line=not rows.quoted,
         )
         records.mark(rows.blank, Reason.BLANK)
         if self.preamble:
@@ -60,14 +71,21 @@ class DelimitedParser:
         if layout.max_width:
             misfit |= rows.widths > layout.max_width
         if self.titles:
-            self._mark_repeats(rows, records, np.flatnonzero(misfit | self._like_a_title(values[0])).tolist())
+            suspects = misfit | self._like_a_title(values[0])
+            if len(self.titles) > 1 and layout.indexes[0]:
+                # A padded title fills only the first cell.
+                suspects |= self._like_a_title(rows.column(0))
+            self._mark_repeats(rows, records, np.flatnonzero(suspects).tolist())
         if total is not None and records.reasons[total] == Reason.KEPT:
             records.reasons[total] = Reason.TOTAL_ROW
         records.mark(misfit, Reason.FIELD_COUNT)
         return records
 
     def _like_a_title(self, cells: pa.Array) -> np.ndarray:
-        return flags(pc.is_in(pc.ascii_trim_whitespace(cells.view(pa.string())).view(pa.binary()), self.title_cells))
+        if not may_hold(cells, self.title_initials):
+            return np.zeros(len(cells), bool)
+        lowered = pc.ascii_lower(pc.ascii_trim_whitespace(cells.view(pa.string())))
+        return flags(pc.is_in(lowered.view(pa.binary()), self.title_cells))
 
     def _mark_repeats(self, rows: Rows, records: Records, suspects: list[int]) -> None:
         names = sorted(map(fold, self.layout.names))
@@ -95,4 +113,4 @@ class DelimitedParser:
 def _spellings(cells: list[str]) -> pa.Array:
     trimmed = [cell.strip() for cell in cells]
     forms = {form for cell in trimmed if cell for form in (cell, cell.lower(), cell.upper(), cell.title())}
-    return pa.array([form.encode(errors="surrogateescape") for form in forms], pa.binary())
+    return pa.array([form.encode(errors="surrogateescape").lower() for form in forms], pa.binary())

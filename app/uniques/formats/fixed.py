@@ -83,13 +83,19 @@ def _is_data(fixed: Fixed, sample: Sample, place: int) -> bool:
     return fixed.fits(sample.widths[place]) and fixed.looks_like_data(sample.cells(place))
 
 
+def _is_data_above_header(fixed: Fixed, sample: Sample, place: int) -> bool:
+    """A title with a year in it looks like a row of `key,value`, unless both cells must be numbers."""
+    numbers = fixed is not KEY_VALUE or all(cell.strip().isdigit() for cell in sample.cells(place))
+    return numbers and _is_data(fixed, sample, place)
+
+
 def _by_header(fixed: Fixed, samples: Sequence[Sample], layout: Layout) -> Layout | None:
     """A header that names the wanted columns says where they are, in whatever order."""
     if max(layout.indexes) >= len(fixed.columns):
         return None
     wanted = [fold(fixed.columns[index]) for index in layout.indexes]
     found = named_header(samples, wanted, layout.sep, fixed.canonical)
-    if not found or any(_is_data(fixed, found[0], above) for above in range(found[1] + 1) if fixed is not KEY_VALUE):
+    if not found or any(_is_data_above_header(fixed, found[0], above) for above in range(found[1] + 1)):
         return None
     sample, place = found
     names = sample.cells(place)

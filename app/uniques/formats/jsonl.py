@@ -19,7 +19,13 @@ from uniques.values.columns import fold
 
 MAX_DEPTH = 200
 _ABSENT = object()
-_STRING = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"?', re.DOTALL)
+_STRING = r'(?s)"(?:[^"\\]|\\.)*"?'
+_ESCAPE = re.compile(r'(\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt]))|\\')
+# Stands for a backslash that starts no escape, as in nginx's \x22. It matters only in a wanted value.
+_BROKEN = "\ud800"
+# Arrow takes these for numbers, and `json` does not.
+_ODD_NUMBER = r"[:,\[]\s*(?:-NaN|-?Inf(?:[^i]|inity[.eE])|NaN[.eE])"
+_ESCAPED_LETTER = r"\\u00(?:3[0-9]|[4-7])"
 Path = tuple[str, ...]
 
 
@@ -51,6 +57,8 @@ class JsonlParser(Stateless):
         lines, filled = records.whole(), records.reasons == Reason.KEPT
         _refuse_deep_nesting(lines)
         objects = filled & matches(lines, r"(?s)\A[ \t]*\{.*\}[ \t]*\z")
+        if b"Inf" in data or b"NaN" in data:
+            objects &= ~matches(lines, _ODD_NUMBER)
         for line in records.shown(np.flatnonzero(objects)[:1]):
             self._read_line(line)
         values = self._read_block(lines, objects)
@@ -94,7 +102,7 @@ class JsonlParser(Stateless):
         return values
 
     def _spelled_otherwise(self, lines: pa.Array, values: Sequence[pa.Array]) -> Flags:
-        """The lines in which Arrow found no value, but which may have its key in another case or with escapes."""
+        """The lines that may have a key in another case, or with escapes, than the one that Arrow looked for."""
         doubtful = np.zeros(len(lines), bool)
         for column, array in zip(self.columns, values, strict=True):
             if array.null_count:
@@ -103,12 +111,17 @@ class JsonlParser(Stateless):
                 if key.isascii() and key.replace("_", "").isalnum():
                     absent = absent[matches(lines.take(absent), rf"(?i){key}|\\u")]
                 doubtful[absent] = True
+            path = self.spelled[column][0]
+            if path != tuple(column.split(".")):
+                # The exact spelling would win.
+                exact = set(column.split(".")) - set(path)
+                doubtful |= matches(lines, "|".join([_ESCAPED_LETTER, *(_quoted(key) for key in exact)]))
         return doubtful
 
     def _read_line(self, line: bytes) -> tuple[Reason, list[bytes | None]]:
         nothing: list[bytes | None] = [None] * len(self.columns)
         try:
-            record = _DECODER.decode(line.decode(errors="surrogateescape"))
+            record = _decode(line.decode(errors="surrogateescape"))
         except ValueError:
             return Reason.BAD_JSON, nothing
         if not isinstance(record, dict):
@@ -116,7 +129,7 @@ class JsonlParser(Stateless):
         if self.shape.unseen or not self.shape.columns:
             self.shape.note_columns([name for _, name in zip(range(MAX_LISTED_COLUMNS), _leaves(record), strict=False)])
         values = [self._value(record, column) for column in self.columns]
-        if any(isinstance(value, dict | list) for value in values):
+        if any(isinstance(value, dict | list) or _BROKEN in (value or "") for value in values):
             return Reason.BAD_VALUE, nothing
         return Reason.KEPT, [None if value is None else value.encode(errors="surrogatepass") for value in values]
 
@@ -133,11 +146,26 @@ class JsonlParser(Stateless):
         return value
 
 
+def _decode(line: str) -> Any:
+    try:
+        return _DECODER.decode(line)
+    except ValueError:
+        return _DECODER.decode(_ESCAPE.sub(lambda found: found[1] or _BROKEN, line))
+
+
+def _quoted(key: str) -> str:
+    """A pattern for this key, byte for byte."""
+    return "".join(rf"\x{byte:02x}" for byte in f'"{key}"'.encode(errors="surrogateescape"))
+
+
 def _find(record: Any, column: str) -> tuple[Path, Any]:
     """The value under a key that may itself hold dots, or under a path of keys. The exact spelling wins."""
     found: tuple[Path, Any] = (), _ABSENT
     if not isinstance(record, dict):
         return found
+    first, dot, rest = column.partition(".")
+    if dot and (exact := _find(record.get(first), rest))[1] not in (None, _ABSENT):
+        return (first, *exact[0]), exact[1]
     if record.get(column) is not None:
         return (column,), record[column]
     wanted = fold(column)
@@ -178,8 +206,8 @@ def _arrow_fields(leaves: list[tuple[Path, pa.DataType]]) -> list[pa.Field] | No
 def _refuse_deep_nesting(lines: pa.Array) -> None:
     long = lines.filter(pc.greater(pc.binary_length(lines), MAX_DEPTH))
     brackets = pc.add(pc.count_substring(long, "{"), pc.count_substring(long, "["))
-    for line in long.filter(pc.greater(brackets, MAX_DEPTH)).to_pylist():
-        bare = np.frombuffer(_STRING.sub(b"", line), np.uint8)
+    for line in pc.replace_substring_regex(long.filter(pc.greater(brackets, MAX_DEPTH)), _STRING, "").to_pylist():
+        bare = np.frombuffer(line, np.uint8)
         steps = np.isin(bare, list(b"{[")).astype(np.int8) - np.isin(bare, list(b"}]"))
         if np.cumsum(steps, dtype=np.int32).max(initial=0) > MAX_DEPTH:
             raise DataError(f"its JSON is nested over {MAX_DEPTH} deep, which is the limit.")

@@ -1,19 +1,23 @@
 """Works out a delimited file's separator, header and columns from its first rows."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from statistics import median_high
 
 import numpy as np
 
 from uniques.errors import DataError, UniquesError, UsageError
-from uniques.formats.records import Reason
+from uniques.formats.records import MixedLineEnds, Reason
 from uniques.formats.rows import Rows
 from uniques.values.columns import find_column, fold, is_position, unknown_column
 
 SEPARATORS = "\t,;|\x01"
 MAX_TITLE_ROWS = 20
 _SAMPLE_ROWS = 100
+# The line that tells Excel a file's separator.
+_SEP_LINE = re.compile(rb'(?:\xef\xbb\xbf)?"?sep=([\t,;|])"?\r?\n')
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,11 @@ class Sample:
     def under_header(self, place: int, indexes: list[int], names: list[str]) -> Layout:
         titles = [self.cells(above) for above in range(place + 1)]
         preamble, header = [Reason.HEADER] * (place + 1), self.rows.text(self.filled[place])
-        return Layout(self.sep, indexes, len(names), len(names), preamble, titles, names, header)
+        if "\r" in re.sub('"[^"]*"', "", header.strip()):
+            raise MixedLineEnds
+        # Rows need not have the header's unnamed last cells.
+        named = max(index + 1 for index, name in enumerate(names) if fold(name) or index in indexes)
+        return Layout(self.sep, indexes, named, len(names), preamble, titles, names, header)
 
 
 @dataclass(frozen=True)
@@ -68,10 +76,17 @@ class Head:
         present = [sep for sep in SEPARATORS if sep.encode() in self.data]
         for sep in self.sep or dict.fromkeys([*present, self.usual_sep]):
             rows = Rows(self.data, sep, self.whole_file)
+            if rows.blank.all() and not self.whole_file:
+                # The first row is longer than the head, or this separator makes it seem so.
+                rows = Rows(self.data, sep, True)
+                if rows.blank.all():
+                    raise DataError(f"its first {len(self.data):,} bytes are blank rows. Remove them.")
             yield Sample(sep, rows, np.flatnonzero(~rows.blank)[:_SAMPLE_ROWS].tolist())
 
 
 def delimited_layout(head: Head, columns: Sequence[str], header: bool) -> Layout:
+    if sep_line := _SEP_LINE.match(head.data):
+        head = replace(head, sep=head.sep or sep_line[1].decode())
     samples = list(head.samples())
     if not all(sample.filled for sample in samples):
         # Nothing but blank rows, for the separator that they are made of.
@@ -83,14 +98,13 @@ def delimited_layout(head: Head, columns: Sequence[str], header: bool) -> Layout
         raise _not_found(samples, names)
     sample = _by_width(samples, head.usual_sep)
     if header:
-        return _with_header(sample, sample.widths.index(sample.usual_width), columns)
+        return _with_header(sample, _first_below_titles(sample), columns)
     positions = [int(column) for column in columns]
     if not 1 <= min(positions) <= max(positions) <= max(sample.widths):
         raise UsageError(f"its rows have {sample.usual_width} fields, counted from 1. Check the positions, or --sep.")
     # Rows may be ragged, but one without any separator is a title or a stray line.
-    return Layout(
-        sample.sep, [position - 1 for position in positions], max(*positions, min(2, sample.usual_width)), None
-    )
+    min_width, preamble = max(*positions, min(2, sample.usual_width)), [Reason.HEADER] if sep_line else []
+    return Layout(sample.sep, [position - 1 for position in positions], min_width, None, preamble)
 
 
 def named_header(
@@ -120,6 +134,15 @@ def _with_header(sample: Sample, place: int, columns: Sequence[str]) -> Layout:
     return sample.under_header(place, [find_column(column, names) for column in columns], names)
 
 
+def _first_below_titles(sample: Sample) -> int:
+    """Spreadsheets pad a title to the table's width, but it fills few cells."""
+    filled = [sum(bool(fold(cell)) for cell in sample.cells(place)) for place in range(len(sample.filled))]
+    usual = median_high(filled)
+    if usual == 1:
+        return sample.widths.index(sample.usual_width)
+    return next(place for place, count in enumerate(filled) if 2 * count > usual)
+
+
 def _regularity(sample: Sample) -> tuple[bool, int]:
     divided = [width for width in sample.widths if width > 1]
     return 2 * len(divided) >= len(sample.widths), max(Counter(divided).values(), default=0)
@@ -142,7 +165,7 @@ def _by_width(samples: Sequence[Sample], usual_sep: str) -> Sample:
 
 def _not_found(samples: Sequence[Sample], names: Sequence[str]) -> UniquesError:
     sample = max(samples, key=lambda sample: (_regularity(sample), sample.usual_width))
-    cells = sample.cells(sample.widths.index(sample.usual_width))
+    cells = sample.cells(_first_below_titles(sample))
     if any("\udc80" <= character <= "\udcff" for cell in cells for character in cell):
         return DataError("its header does not decode. Name the file's encoding with --encoding, such as gb18030.")
     lacking = next((name for name in names if fold(name) not in map(fold, cells)), names[0])

@@ -32,15 +32,21 @@ def line_bounds(data: bytes, line_feeds: Ints, last: bool) -> tuple[Ints, Ints, 
     return starts, ends, consumed
 
 
+def _any_of(characters: str) -> str:
+    return "(?:" + "|".join("".join(rf"\x{byte:02x}" for byte in one.encode()) for one in characters) + ")"
+
+
 class Blanks:
-    """Finds rows that hold nothing but white space and the given characters."""
+    """Finds rows that hold nothing but white space. `characters` is the separator, then the quote if there is one."""
 
     def __init__(self, characters: str = "") -> None:
         encoded = [character.encode() for character in WHITE_SPACE + characters]
         self.first, self.last = np.zeros(256, bool), np.zeros(256, bool)
         self.first[[code[0] for code in encoded]] = True
         self.last[[code[-1] for code in encoded]] = True
-        self.pattern = r"\A(?:" + "|".join("".join(rf"\x{byte:02x}" for byte in code) for code in encoded) + r")*\z"
+        space, sep = _any_of(WHITE_SPACE) + "*", _any_of(characters[:1])
+        cell = f'(?: *"{space}")?{space}' if '"' in characters else space
+        self.pattern = rf"\A{cell}(?:{sep}{cell})*\z"
 
     def find(self, data: bytes, starts: Ints, ends: Ints) -> Flags:
         buffer: Bytes = np.frombuffer(data, np.uint8)
@@ -58,7 +64,7 @@ _BLANK_LINES = Blanks()
 def split_lines(data: bytes, last: bool) -> Records:
     """One record a line, with the blank ones marked and no values yet."""
     starts, ends, consumed = line_bounds(data, np.flatnonzero(np.frombuffer(data, np.uint8) == LF), last)
-    records = Records(data, consumed, starts, ends, [], np.zeros(len(starts), np.uint8))
+    records = Records(data, consumed, starts, ends, [], np.zeros(len(starts), np.uint8), one_a_line=True)
     records.mark(_BLANK_LINES.find(data, starts, ends), Reason.BLANK)
     return records
 

@@ -11,12 +11,13 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from uniques.errors import DataError
-from uniques.formats.records import Records, Shape
+from uniques.formats.records import MAX_RECORD_BYTES, Records, RecordTooLong, Shape
 from uniques.values.arrays import Ints, flags, without
 from uniques.values.columns import find_column
 
 MAGIC = b"PAR1"
-_BATCH_ROWS = 32_768
+_BATCH_ROWS, _BATCH_BYTES = 32_768, 16 << 20
+_DAMAGE = (pa.ArrowException, OSError, ValueError, KeyError, IndexError)
 
 
 @dataclass
@@ -44,28 +45,39 @@ class ParquetRecords(Records):
 class ParquetReader:
     def __init__(self, stream: IO[bytes], columns: Sequence[str]) -> None:
         try:
-            self.file = pq.ParquetFile(stream)
-        except (pa.ArrowException, OSError) as error:
+            self.file = pq.ParquetFile(stream, page_checksum_verification=True)
+            leaves = list(_leaves(self.file.schema_arrow))
+            self.record_type = pa.struct(portable(self.file.schema_arrow))
+        except _DAMAGE as error:
             raise DataError(f"it is cut, damaged or not Parquet ({error})") from error
-        leaves = list(_leaves(self.file.schema_arrow))
         names = [".".join(path) for path in leaves]
         self.paths = [leaves[find_column(column, names)] for column in columns]
-        self.record_type = pa.struct(portable(self.file.schema_arrow))
         self.shape = Shape("parquet", columns=names)
 
     def read(self, start: int, end: int | None, every_column: bool) -> Iterator[Records]:
         """The rows of the row groups that start within a range of the file's bytes."""
-        groups = [self.file.metadata.row_group(index) for index in range(self.file.num_row_groups)]
-        offsets = [group.column(0).data_page_offset for group in groups]
-        chosen = [index for index, offset in enumerate(offsets) if start <= offset and (end is None or offset < end)]
         columns = None if every_column else list(dict.fromkeys(path[0] for path in self.paths))
         try:
-            for batch in self.file.iter_batches(_BATCH_ROWS, chosen, columns, use_threads=False) if chosen else ():
-                nowhere = np.zeros(len(batch), np.int64)
-                values = [_as_text(batch, path) for path in self.paths]
-                yield ParquetRecords(b"", 0, nowhere, nowhere, values, nowhere.astype(np.uint8), batch)
-        except (pa.ArrowException, OSError) as error:
+            for index in range(self.file.num_row_groups):
+                group = self.file.metadata.row_group(index)
+                offset = max(0, group.column(0).data_page_offset)
+                # A summary file, `_metadata`, lists the row groups of other files.
+                if start <= offset and (end is None or offset < end) and not group.column(0).file_path:
+                    yield from self._read_group(index, group, columns)
+        except _DAMAGE as error:
             raise DataError(f"its Parquet data cannot be read ({error})") from error
+
+    def _read_group(self, index: int, group: pq.RowGroupMetaData, columns: list[str] | None) -> Iterator[Records]:
+        left = group.num_rows
+        step = max(1, min(_BATCH_ROWS, left * _BATCH_BYTES // max(1, group.total_byte_size)))
+        for batch in self.file.iter_batches(step, [index], columns, use_threads=False):
+            nowhere, left = np.zeros(len(batch), np.int64), left - len(batch)
+            values = [_as_text(batch, path) for path in self.paths]
+            if any((pc.max(pc.binary_length(column)).as_py() or 0) > MAX_RECORD_BYTES for column in values):
+                raise RecordTooLong
+            yield ParquetRecords(b"", 0, nowhere, nowhere, values, nowhere.astype(np.uint8), batch)
+        if left:
+            raise DataError("its Parquet data is damaged: a row group has another number of rows than it declares.")
 
 
 def portable(fields: Sequence[pa.Field]) -> list[pa.Field]:

@@ -8,10 +8,21 @@ from typing import Protocol
 import numpy as np
 import pyarrow as pa
 
+from uniques.errors import DataError
 from uniques.values.arrays import Bytes, Flags, Ints, slices
 
 MAX_RECORD_BYTES = 64 << 20
 MAX_LISTED_COLUMNS = 100
+
+
+class RecordTooLong(DataError):
+    def __str__(self) -> str:
+        return "a record is over 64 MiB, which is the limit. Is a line end, quote or tag missing?"
+
+
+class MixedLineEnds(DataError):
+    def __str__(self) -> str:
+        return "some of its lines end with CR alone and others with LF. Save it with one kind of line end."
 
 
 class Reason(IntEnum):
@@ -44,6 +55,8 @@ class Records:
     ends: Ints
     values: list[pa.Array]
     reasons: Bytes
+    # If so, lines need no counting.
+    one_a_line: bool = field(default=False, kw_only=True)
 
     def mark(self, which: Flags, reason: Reason) -> None:
         """Give a reason to those that have none yet."""
@@ -58,6 +71,8 @@ class Records:
         return [self.data[start:end] for start, end in zip(self.starts[which], self.ends[which], strict=True)]
 
     def line_count(self) -> int:
+        if self.one_a_line and self.data.endswith(b"\n", 0, self.consumed):
+            return len(self.starts)
         return int(np.count_nonzero(self._line_ends()))
 
     def lines_before(self, which: Ints) -> Ints:

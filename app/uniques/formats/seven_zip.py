@@ -1,11 +1,12 @@
 """Streams the members of a 7z archive. py7zr pushes its output, so a thread turns that into chunks to pull."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from queue import Queue
 from typing import IO, Any
 
 from uniques.errors import DataError
+from uniques.formats.archives import Choose, Members
 from uniques.formats.stream import BLOCK_BYTES
 
 _END = object()
@@ -66,20 +67,19 @@ class _Pipe:
             self.advance()
 
 
-def seven_zip_members(
-    source: IO[bytes], choose: Callable[[list[str]], Callable[[str], bool]]
-) -> Iterator[tuple[str, Iterator[bytes]]]:
+def seven_zip_members(source: IO[bytes], choose: Choose) -> Members:
     try:
         import py7zr  # noqa: PLC0415 - native code that executors need only for this format
     except ImportError:
         raise DataError("7z needs py7zr where the tasks run: pip install py7zr, or ship it with --archives.") from None
     try:
         archive = py7zr.SevenZipFile(source)
-        names = [entry.filename for entry in archive.list() if not entry.is_directory]
+        entries = [entry for entry in archive.files if not entry.is_directory]
     except Exception as error:
         raise _unreadable(error) from error
-    pipe = _Pipe()
-    threading.Thread(target=pipe.fill, args=(archive, list(filter(choose(names), names))), daemon=True).start()
+    wanted, pipe = choose([entry.filename for entry in entries]), _Pipe()
+    names = [entry.filename for entry in entries if wanted(entry.filename, entry.is_symlink)]
+    threading.Thread(target=pipe.fill, args=(archive, names), daemon=True).start()
     try:
         pipe.advance()
         while pipe.next is not _END:

@@ -7,10 +7,11 @@ from itertools import chain, islice
 
 from uniques.errors import DataError, UsageError
 from uniques.formats.parquet import MAGIC
-from uniques.formats.records import MAX_RECORD_BYTES, Parser, Records
+from uniques.formats.records import MAX_RECORD_BYTES, MixedLineEnds, Parser, Records, RecordTooLong
 
-BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = 4 << 20
 _HEAD_BYTES, _HEAD_LINES = 1 << 14, 64
+_MAX_HEAD_STEP = 24 << 20
 _FILLED_LINE = re.compile(rb'^[ \t\r,;|"]*[^\s,;|"].*\n', re.MULTILINE)
 
 # Bytes that do not decode become 0xFF, which is not UTF-8 either: they matter only in a field that the job uses.
@@ -28,7 +29,7 @@ def check_encoding(name: str) -> None:
 def splits_at_line_feeds(encoding: str | None) -> bool:
     """Whether byte 0x0A always ends a line, and decoding can start after it."""
     name = codecs.lookup(encoding or "utf-8").name
-    return bool(re.match(r"utf-8|gb|big5|cp(9|12|4|8[56])|euc|shift|iso8859|ascii|koi", name))
+    return bool(re.match(r"utf-8|gb|big5|cp(9|12|43|8[56])|euc|shift|iso8859|ascii|koi", name))
 
 
 def as_utf8(chunks: Iterable[bytes], encoding: str | None) -> Iterator[bytes]:
@@ -55,10 +56,22 @@ def read_head(chunks: Iterator[bytes]) -> tuple[bytes, bool, Iterator[bytes]]:
             have, ended = have + len(more[-1]), not more[-1]
         taken = b"".join([taken, *more])
         head, whole_file = taken[:size], len(taken) <= size
-        lines = len(list(islice(_FILLED_LINE.finditer(head, 0, head.rfind(b"\n") + 1), _HEAD_LINES)))
-        if whole_file or lines == _HEAD_LINES or (lines > 1 and size >= BLOCK_BYTES) or size >= MAX_RECORD_BYTES:
+        if whole_file or _is_enough(head):
             return head, whole_file, chain([taken], chunks)
-        size *= 4
+        size = size * 4 if size < BLOCK_BYTES else size + min(size, _MAX_HEAD_STEP)
+
+
+def _is_enough(head: bytes) -> bool:
+    whole_lines = head.rfind(b"\n") + 1
+    filled = len(list(islice(_FILLED_LINE.finditer(head, 0, whole_lines), _HEAD_LINES)))
+    if len(head) < BLOCK_BYTES:
+        return filled == _HEAD_LINES
+    # Only a long first line makes the head longer. XML may be all one line, of many records.
+    if filled or 2 * whole_lines > len(head) or ends_lines_with_cr(head) or re.search(rb"<(?i:row)[\s/>]", head):
+        return True
+    if len(head) - whole_lines > MAX_RECORD_BYTES + len(b"\r"):
+        raise RecordTooLong
+    return False
 
 
 def ends_lines_with_cr(head: bytes) -> bool:
@@ -66,10 +79,25 @@ def ends_lines_with_cr(head: bytes) -> bool:
     return b"\n" not in head and b"\r" in head[:-1]
 
 
+def with_line_feeds(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    for chunk in chunks:
+        if b"\n" in chunk:
+            raise MixedLineEnds
+        yield chunk.replace(b"\r", b"\n")
+
+
+def refuse_mixed_line_ends(head: bytes) -> None:
+    """One LF among many CRs would make a single record of all the lines before it."""
+    if b"\r" in head[: max(0, head.find(b"\n"))].strip() and head.count(b"\r") > 2 * head.count(b"\n"):
+        raise MixedLineEnds
+
+
 def refuse_binary(head: bytes, encoding: str | None) -> None:
     start = head[:4096]
     if start.startswith(MAGIC + b"\x15"):
         raise DataError("it is Parquet, not text. Give --format parquet, to a job that reads columns.")
+    if re.fullmatch(rb"\0[0-7 ]{7}\0", start[99:108]):
+        raise DataError("it is a tar archive whose first header is cut or damaged.")
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or re.match(
         rb"(?:[^\0]\0){3}|(?:\0[^\0]){3}", start
     ):
@@ -108,5 +136,5 @@ class Blocks:
             len(data) > MAX_RECORD_BYTES
             and max(len(rest) - 1, (records.ends - records.starts).max(initial=0)) > MAX_RECORD_BYTES
         ):
-            raise DataError("a record is over 64 MiB, which is the limit. Is a line end, quote or tag missing?")
+            raise RecordTooLong
         return records, rest

@@ -2,15 +2,18 @@
 
 import io
 import lzma
+import re
 import shutil
+import struct
 import tarfile
 import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import partial
 from itertools import chain
 from typing import IO, Any
 
@@ -18,17 +21,23 @@ import filetype
 import pyarrow as pa
 
 from uniques.errors import DataError
+from uniques.formats.archives import tar_members, zip_members
 from uniques.formats.seven_zip import seven_zip_members
 from uniques.formats.stream import BLOCK_BYTES
 
 _CODECS = {"gz": "gzip", "bz2": "bz2", "zst": "zstd"}
+_ARCHIVES = {"zip": zip_members, "tar": tar_members, "7z": seven_zip_members}
+_ARCHIVE_NAME = re.compile(r"\.(?:zip|7z|tgz|tar(?:\.\w+)?)$", re.IGNORECASE)
 _UNREADABLE = ("rar", "lz4", "lz", "Z", "xls", "xlsx", "ods", "sqlite")
 _SITE_FILES: tuple[str, ...] = (
     *(f"{table}.xml" for table in "Badges Comments PostHistory PostLinks Posts Tags Users Votes".split()),
     "*.txt",
 )
 _MAX_NESTING = 4
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, pa.ArrowException)
+_DAMAGE: tuple[type[Exception], ...] = (
+    *(OSError, EOFError, ValueError, OverflowError, NotImplementedError, struct.error),
+    *(zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, pa.ArrowException),
+)
 Chunks = Iterator[bytes]
 
 
@@ -42,7 +51,7 @@ def packing(start: bytes) -> str | None:
     return None if kind.extension in ("tar", "lz") and b"\0" not in start[:512] else str(kind.extension)
 
 
-_MATCHERS = [kind for kind in filetype.types if kind.extension in (*_CODECS, "xz", "zip", "tar", "7z", *_UNREADABLE)]
+_MATCHERS = [kind for kind in filetype.types if kind.extension in (*_CODECS, "xz", *_ARCHIVES, *_UNREADABLE)]
 
 
 def is_housekeeping(name: str) -> bool:
@@ -134,62 +143,40 @@ class Unpacker:
             yield from self._unpack(Member(name, _guarded(inner.chunks, kind)), depth + 1)
 
     def _open(self, kind: str, packed: Member) -> Iterator[Member]:
-        stream = io.BufferedReader(ChunkStream(packed.chunks))
+        stream, choose = _as_file(packed.chunks), partial(self._choose, packed.name)
         if kind in _CODECS:
             yield Member(None, chunks_of(pa.CompressedInputStream(stream, _CODECS[kind])))
         elif kind == "xz":
-            yield Member(None, chunks_of(io.BufferedReader(ChunkStream(_xz(packed.chunks)))))
-        elif kind == "tar":
-            yield from self._tar(stream)
+            yield Member(None, chunks_of(_as_file(_xz(packed.chunks))))
         else:
-            with seekable(packed.chunks, packed.source) as archive:
-                if kind == "zip":
-                    yield from self._zip(archive)
-                else:
-                    yield from (Member(*found) for found in seven_zip_members(archive, self._choose))
+            with nullcontext(stream) if kind == "tar" else seekable(packed.chunks, packed.source) as archive:
+                # Full chunks, so that the first shows what the member is.
+                for name, chunks in _ARCHIVES[kind](archive, choose):
+                    yield Member(name, chunks_of(_as_file(chunks)))
 
-    def _zip(self, source: IO[bytes]) -> Iterator[Member]:
-        with zipfile.ZipFile(source) as archive:
-            entries = sorted((entry for entry in archive.infolist() if not entry.is_dir()), key=lambda e: e.filename)
-            if "xl/workbook.xml" in archive.namelist():
-                raise DataError("it is an Excel workbook, which cannot be read. Save it as CSV.")
-            wanted = self._choose([entry.filename for entry in entries])
-            for entry in (entry for entry in entries if wanted(entry.filename)):
-                try:
-                    stream = archive.open(entry)
-                except RuntimeError as error:
-                    raise DataError(f"member {entry.filename} is encrypted or packed in an unknown way.") from error
-                yield Member(entry.filename, chunks_of(stream))
-
-    def _tar(self, stream: IO[bytes]) -> Iterator[Member]:
-        wanted = self._choose(None)
-        with tarfile.open(fileobj=stream, mode="r|", tarinfo=_StrictHeader) as archive:
-            for entry in archive:
-                if entry.isfile() and wanted(entry.name) and (content := archive.extractfile(entry)):
-                    yield Member(entry.name, chunks_of(content))
-                elif entry.issym() or entry.islnk():
-                    self.passed_over.append(entry.name)
-        # The compression around a tar has its checksum at the very end.
-        if any(chunk.strip(b"\0") for chunk in chunks_of(stream)):
-            raise tarfile.ReadError("more data follows the end of the archive")
-
-    def _choose(self, names: list[str] | None) -> Callable[[str], bool]:
-        """The test for a member's name. A tar cannot list its members beforehand."""
+    def _choose(self, archive: str | None, names: list[str] | None) -> Callable[[str, bool], bool]:
+        """Of an archive that is itself a member and matches the pattern, every member is wanted."""
         visible = [name for name in names or () if not _hidden(name)]
-        pattern, others = self.pattern, _SITE_FILES
+        pattern = None if archive and self.pattern and _matches(archive, self.pattern) else self.pattern
+        opens_archives, others = bool(pattern), _SITE_FILES
         if pattern or not self.site_table or len(visible) == 1:
             others = ()
         elif any(_matches(name, self.site_table) for name in visible):
             pattern = self.site_table
 
-        def wanted(name: str) -> bool:
+        def wanted(name: str, is_link: bool) -> bool:
             other_table = any(_matches(name, other) for other in others if other != self.site_table)
-            chosen = _matches(name, pattern or "*") and not other_table and not _hidden(name)
+            matching = _matches(name, pattern or "*") or (opens_archives and _ARCHIVE_NAME.search(name) is not None)
+            chosen = matching and not (other_table or is_link or _hidden(name))
             if not chosen:
-                self.passed_over.append(name)
+                self.passed_over.append(f"{archive}/{name}" if archive else name)
             return chosen
 
         return wanted
+
+
+def _as_file(chunks: Chunks) -> IO[bytes]:
+    return io.BufferedReader(ChunkStream(chunks))
 
 
 def _matches(name: str, pattern: str) -> bool:
@@ -199,19 +186,6 @@ def _matches(name: str, pattern: str) -> bool:
 
 def _hidden(name: str) -> bool:
     return any(is_housekeeping(part) for part in name.split("/") if part not in (".", ".."))
-
-
-class _StrictHeader(tarfile.TarInfo):
-    """`tarfile` takes a cut or damaged header for the end of the archive."""
-
-    @classmethod
-    def fromtarfile(cls, archive: tarfile.TarFile) -> "_StrictHeader":
-        try:
-            return super().fromtarfile(archive)
-        except tarfile.HeaderError as error:
-            if type(error).__name__ == "EOFHeaderError":
-                raise
-            raise tarfile.ReadError(str(error)) from error
 
 
 def _xz(chunks: Chunks) -> Chunks:

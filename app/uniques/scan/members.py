@@ -7,11 +7,19 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import IO, Any
 
-from uniques.errors import DataError, UniquesError
+from uniques.errors import UniquesError
 from uniques.formats.catalog import Reading, format_of, open_parser
 from uniques.formats.parquet import MAGIC, ParquetReader
 from uniques.formats.records import Records, Shape
-from uniques.formats.stream import Blocks, as_utf8, ends_lines_with_cr, read_head, refuse_binary, splits_at_line_feeds
+from uniques.formats.stream import (
+    Blocks,
+    as_utf8,
+    ends_lines_with_cr,
+    read_head,
+    refuse_binary,
+    splits_at_line_feeds,
+    with_line_feeds,
+)
 from uniques.formats.unpack import Member, chunks_of, packing, seekable
 from uniques.scan.splits import Cuttable, Split
 
@@ -30,7 +38,7 @@ def open_part(split: Split, stream: IO[bytes], reading: Reading, columns: Sequen
     """A part of a file that `inspect_file` found cuttable."""
     if split.parser is None:
         reader = ParquetReader(stream, columns)
-        return Opened(reader.shape, reader.read(split.start, split.end, whole_records))
+        return Opened(reader.shape, reader.read(split.start, None if split.ends_file else split.end, whole_records))
     parser = copy.deepcopy(split.parser)
     if split.start:
         parser.resume()
@@ -51,7 +59,7 @@ def open_member(
     head, whole_file, text = read_head(as_utf8(chunks, reading.encoding))
     refuse_binary(head, reading.encoding)
     if ends_lines_with_cr(head):
-        head, whole_file, text = read_head(_with_line_feeds(text))
+        head, whole_file, text = read_head(with_line_feeds(text))
     parser = open_parser(name, head, whole_file, reading, columns)
     return Opened(parser.shape, Blocks(text, parser))
 
@@ -63,8 +71,8 @@ def inspect_file(path: str, stream: IO[bytes], reading: Reading, columns: Sequen
         return None
     if _is_parquet(path, start, reading):
         return Cuttable(None)
-    head, whole_file, _ = read_head(as_utf8(chain([start], chunks_of(stream)), reading.encoding))
     try:
+        head, whole_file, _ = read_head(as_utf8(chain([start], chunks_of(stream)), reading.encoding))
         refuse_binary(head, reading.encoding)
         return Cuttable(open_parser(path, head, whole_file, reading, columns)) if b"\n" in head else None
     except UniquesError:
@@ -83,12 +91,3 @@ def record_type(path: str, member: Member, reading: Reading) -> Any:
 def _is_parquet(name: str, start: bytes, reading: Reading) -> bool:
     format_name = format_of(name, reading)
     return format_name == "parquet" or (format_name is None and start.startswith(MAGIC))
-
-
-def _with_line_feeds(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    for chunk in chunks:
-        if b"\n" in chunk:
-            raise DataError(
-                "some of its lines end with CR alone and others with LF. Save it with one kind of line end."
-            )
-        yield chunk.replace(b"\r", b"\n")

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from functools import cache
 
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame
@@ -14,10 +13,11 @@ from uniques.errors import UniquesError
 from uniques.formats.unpack import Unpacker, packing
 from uniques.ledger import Ledger
 from uniques.scan.account import Account
-from uniques.scan.audit import Audit, add_up, check_columns_occur, check_rejects, fault
+from uniques.scan.audit import Audit, add_up, fault
 from uniques.scan.extract import RECORD, WEIGHT, Extract
 from uniques.scan.feed import over_files
 from uniques.scan.members import inspect_file, record_type
+from uniques.scan.settle import Inspect, settle
 from uniques.scan.splits import Cuttable, Split
 from uniques.scan.task import ACCOUNT, REJECTS, ROWS, Task
 from uniques.scan.window import Window
@@ -70,30 +70,19 @@ def preview(file: InputFile, extract: Extract) -> None:
 def scan(engine: Engine, files: Sequence[InputFile], extract: Extract, partitions: int | None = None) -> Scan:
     """Raises if a file is at fault, or has too many rejects."""
     task = _task(files, extract)
-    read_whole: set[int] = set()
 
-    @cache
     def inspect(index: int) -> Cuttable | None:
         with files[index].filesystem.open(files[index].entry.path) as stream:
             return inspect_file(files[index].entry.path, stream, extract.reading, extract.columns)
 
-    # Cuts are made at line ends, in the hope that they are record ends. A file that belies it is read again, whole.
-    while True:
-        packs, tasks = over_files(
-            engine, files, task, task.schema, partitions, lambda index: None if index in read_whole else inspect(index)
-        )
+    def read(cuttable: Inspect) -> tuple[tuple[DataFrame, list[list[Split]]], list[Account], list[Split]]:
+        packs, tasks = over_files(engine, files, task, task.schema, partitions, cuttable)
         packs = engine.hold(packs)
         reported = packs.select(ACCOUNT).where(F.col(ACCOUNT).isNotNull()).collect()
-        audit = add_up((Account.from_json(row[0]) for row in reported), [split for task in tasks for split in task])
-        if not audit.miscut:
-            break
-        read_whole.update(audit.miscut)
+        accounts = [Account.from_json(row[0]) for row in reported]
+        return (packs, tasks), accounts, [split for splits in tasks for split in splits]
 
-    if unread := set(range(len(files))) - {file.file for file in audit.files}:
-        raise UniquesError(f"{files[min(unread)].entry.path}: Spark passed it over. Give it a plainer name.")
-    check_rejects(audit.files, extract.max_rejects)
-    if extract.columns_must_occur:
-        check_columns_occur(audit.files, extract.columns)
+    (packs, tasks), audit = settle([file.entry.path for file in files], extract, inspect, read)
     ledger, is_small = audit.ledger(), len(tasks) == 1 and sum(file.lines for file in audit.files) < 200_000
     engine.size_shuffles(ledger.kept)
     records = packs.select(F.inline(ROWS))

@@ -20,27 +20,36 @@ _FIRST, _LAST = (
 )
 
 _FRACTION = r"(?:[.,](?P<fraction>\d+))?"
-_ZONE = r"(?: ?(?P<zone>Z|UTC|GMT|(?:UTC|GMT)?(?P<sign>[+-])(?P<zone_hour>\d\d?)(?::?(?P<zone_minute>\d\d))?))?"
+# Go, Java and JavaScript write the zone's name after its offset. A name alone, such as CST, fixes no offset.
+_ZONE = (
+    r"(?: ?(?P<zone>Z|UTC|GMT|(?:UTC|GMT)?(?P<sign>[+-])(?P<zone_hour>\d\d?)(?::?(?P<zone_minute>\d\d))?)"
+    r"(?:\[[A-Z/_]+\]| \([^()]+\)| UTC| [A-Z]{1,3}T)?)?"
+)
 _CLOCK = (
     r"(?P<before>上午|下午)? ?(?P<hour>\d\d?)"
-    rf"(?:[:时点](?P<minute>\d\d?)(?:[:分](?P<second>\d\d?){_FRACTION})?)?[时点分秒]?(?: ?(?P<after>[AP]M))?{_ZONE}"
+    rf"(?:[:时点](?P<minute>\d\d?)(?:[:分](?P<second>\d\d?){_FRACTION})?)?[时点分秒]?"
+    rf"(?: ?(?P<after>[AP])\.?M\.?)?{_ZONE}"
 )
 _COMPACT_DATE = r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)"
 _WEEKDAY = r"(?:(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*,? )?"
 _MONTHS = "JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER NOVEMBER DECEMBER".split()
-_MONTH_NAMES = [*_MONTHS, *(month[:3] for month in _MONTHS)]
+_MONTH_NAMES = [month[:letters] for letters in (None, 3, 4) for month in _MONTHS]
+_DAY, _NAME, _YEAR = r"(?P<day>\d\d?)(?:ST|ND|RD|TH)?", r"(?P<name>[A-Z]+)\.?", r"(?P<year>\d{4})"
 _FORMS = (
-    rf"(?P<year>\d{{4}})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?:(?:T| +){_CLOCK})?",
-    rf"\[?{_WEEKDAY}(?P<day>\d\d?)[-/ ](?P<name>[A-Z]+)[-/ ](?P<year>\d{{4}})(?:(?::|,? +){_CLOCK})?\]?",
+    rf"{_YEAR}[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?:(?:T|,? +){_CLOCK})?",
+    rf"\[?{_WEEKDAY}{_DAY}\.?[-/ ]{_NAME},?[-/ ]{_YEAR}(?:(?::|,? +){_CLOCK})?\]?",
     r"(?P<epoch>\d{9,10})(?:\.(?P<fraction>\d+))?",
-    r"(?P<epoch>\d{9,10})(?P<fraction>\d{3})",
+    r"(?P<epoch>\d{9,10})(?P<fraction>\d{3})(?:\.\d+)?",
     rf"{_COMPACT_DATE}(?: +{_CLOCK})?",
     rf"{_COMPACT_DATE}[T ]?(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d){_FRACTION}{_ZONE}",
     rf"{_COMPACT_DATE}T(?P<hour>\d\d)(?::?(?P<minute>\d\d)(?::(?P<second>\d\d){_FRACTION})?)?{_ZONE}",
-    rf"(?P<year>\d{{4}}) ?年 ?(?P<month>\d\d?) ?月 ?(?P<day>\d\d?) ?[日号](?: *{_CLOCK})?",
-    rf"{_WEEKDAY}(?P<name>[A-Z]+) (?P<day>\d\d?),? (?P<year>\d{{4}})(?:,? +{_CLOCK})?",
+    rf"{_YEAR} ?年 ?(?P<month>\d\d?) ?月 ?(?P<day>\d\d?) ?[日号](?: ?(?:星期|周).)?(?: *{_CLOCK})?",
+    rf"{_WEEKDAY}{_NAME} {_DAY},? {_YEAR}(?:,? +{_CLOCK})?",
+    rf"{_WEEKDAY}{_NAME} +{_DAY} {_CLOCK} {_YEAR}",
+    rf"{_YEAR}-?W(?P<week>\d\d)-?(?P<day>[1-7])(?:T{_CLOCK})?",
+    rf"{_YEAR}-(?P<ordinal>\d{{3}})(?:T{_CLOCK})?",
 )
-_AMBIGUOUS = r"^\d\d?[-/.]\d\d?[-/.](?:\d\d|\d{4})(?:[ T,]|$)"
+_AMBIGUOUS = r"^\d\d?[-/.] ?\d\d?[-/.] ?(?:\d\d|\d{4})(?:[ T,]|$)"
 
 
 @dataclass(frozen=True)
@@ -167,28 +176,51 @@ def _from_parts(parts: pa.StructArray) -> _Written:
         every = np.ones(len(parts), bool)
         return _Written(every, number("epoch") * SECOND + fraction, np.zeros(len(parts), np.int64), every, every)
 
-    month, day, hour, minute, second = map(number, ("month", "day", "hour", "minute", "second"))
-    if "name" in names:
-        position = pc.index_in(part("name"), pa.array(_MONTH_NAMES)).fill_null(-1).to_numpy()
-        month = np.where(position < 0, 0, position % 12 + 1)
-    months = ((number("year") - 1970) * 12 + month - 1).astype("datetime64[M]")
-    days = months.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
-    morning = is_one_of("before", "上午") | is_one_of("after", "AM")
-    afternoon = is_one_of("before", "下午") | is_one_of("after", "PM")
+    if "week" in names:
+        days, valid = _week_dates(number("year"), number("week"), number("day"))
+    elif "ordinal" in names:
+        days, valid = _days_within(number("year") - 1970, "Y", number("ordinal"))
+    else:
+        month = number("month")
+        if "name" in names:
+            position = pc.index_in(part("name"), pa.array(_MONTH_NAMES)).fill_null(-1).to_numpy()
+            month = np.where(position < 0, 0, position % 12 + 1)
+        days, valid = _days_within((number("year") - 1970) * 12 + month - 1, "M", number("day"))
+        valid &= (month >= 1) & (month <= 12)
+
+    hour, minute, second = map(number, ("hour", "minute", "second"))
+    morning = is_one_of("before", "上午") | is_one_of("after", "A")
+    afternoon = is_one_of("before", "下午") | is_one_of("after", "P")
     hour = np.where(morning & (hour == 12), 0, np.where(afternoon & (hour < 12), hour + 12, hour))
     zone_hour, zone_minute = number("zone_hour"), number("zone_minute")
 
-    valid = (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)
     valid &= (hour < 24) & (minute < 60) & (second <= 60) & (zone_hour < 24) & (zone_minute < 60)
-    wall = days.astype(np.int64) * DAY + (hour * 3600 + minute * 60 + np.minimum(second, 59)) * SECOND + fraction
+    wall = days * DAY + (hour * 3600 + minute * 60 + np.minimum(second, 59)) * SECOND + fraction
     offset = np.where(is_one_of("sign", "-"), -1, 1) * (zone_hour * 60 + zone_minute) * 60 * SECOND
     return _Written(valid, wall, offset, ~is_one_of("zone", ""), ~is_one_of("hour", ""))
+
+
+def _days_within(periods: Ints, unit: str, day: Ints) -> tuple[Ints, Flags]:
+    """The numbered day of each month or year since 1970, in days since then; and whether there is such a day."""
+    starts = periods.astype(f"datetime64[{unit}]")
+    days = starts.astype("datetime64[D]").astype(np.int64) + day - 1
+    return days, days.astype("datetime64[D]").astype(starts.dtype) == starts
+
+
+def _week_dates(year: Ints, week: Ints, weekday: Ints) -> tuple[Ints, Flags]:
+    # A week belongs to the year of its Thursday, and day 0 was a Thursday.
+    new_year, _ = _days_within(year - 1970, "Y", np.ones_like(year))
+    thursday, valid = _days_within(year - 1970, "Y", -new_year % 7 + 7 * week - 6)
+    return thursday + weekday - 4, valid
 
 
 def _by_pattern(text: pa.Array, pattern: str) -> _Written:
     # Arrow's strptime would turn 31 February into March, and has no %f.
     written, microsecond = _Written.none(len(text)), timedelta(microseconds=1)
     written.has_clock[:] = bool(re.search("%[HIXc]", pattern))
+    if "%Z" in pattern and "%z" not in pattern:
+        # %Z would take the machine's own zone names, and give no offset even for UTC.
+        text, pattern = pc.replace_substring_regex(text, "UTC|GMT", "Z"), pattern.replace("%Z", "%z")
     for place, value in enumerate(text.to_pylist()):
         try:
             moment = datetime.strptime(value, pattern)

@@ -1,0 +1,113 @@
+"""Runs a scan without Spark: the same plan, tasks and audit, one task after another."""
+
+import tempfile
+from contextlib import nullcontext
+from dataclasses import dataclass, fields
+from pathlib import Path
+from unittest import mock
+
+import pyarrow as pa
+import pytest
+
+from support import totals
+from uniques.errors import UniquesError
+from uniques.formats.catalog import Reading
+from uniques.formats.stream import Blocks
+from uniques.ledger import Ledger
+from uniques.scan import members
+from uniques.scan.account import Account
+from uniques.scan.audit import Audit
+from uniques.scan.extract import RECORD, WEIGHT, Extract, Field
+from uniques.scan.settle import settle
+from uniques.scan.splits import plan_tasks
+from uniques.scan.task import ACCOUNT, REJECTS, ROWS, Task
+from uniques.scan.window import feed_task
+
+_READING = {field.name for field in fields(Reading)}
+
+
+@dataclass
+class Outcome:
+    # The kept records' fields, in input order.
+    rows: list[tuple]
+    # Path, line, reason and record.
+    rejects: list[tuple]
+    ledger: Ledger
+    audit: Audit
+
+    @property
+    def values(self):
+        return [row[0] for row in self.rows]
+
+    @property
+    def counts(self):
+        return totals(self.ledger)
+
+
+def read_files(paths, columns, *, tasks=1, block=None, record_type=None, **options):
+    """`columns` is as in `--id`, with `name=kind` for a field that is not text. Options are Reading's and Extract's."""
+    wanted = [Field(f"f{n}", *column.split("=")) for n, column in enumerate(columns.split(","))]
+    reading = Reading(**{name: options.pop(name) for name in _READING & set(options)})
+    extract = Extract(reading, tuple(wanted), **{"with_place": True, "with_rejects": True, **options})
+    task, sized = Task(extract, record_type or pa.string()), [(str(p), Path(p).stat().st_size) for p in paths]
+
+    def inspect(index):
+        with open(paths[index], "rb") as stream:
+            return members.inspect_file(str(paths[index]), stream, reading, extract.columns)
+
+    def read(inspect):
+        plan = plan_tasks(sized, tasks, inspect)
+        batches = list(feed_task(plan, task, "", iter([pa.record_batch({"id": range(len(plan))})])))
+        accounts = [Account.from_json(text) for batch in batches for text in batch[ACCOUNT].drop_null().to_pylist()]
+        return batches, accounts, [split for splits in plan for split in splits]
+
+    with mock.patch.object(members, "Blocks", _in_blocks_of(block)) if block else nullcontext():
+        batches, audit = settle([path for path, _ in sized], extract, inspect, read)
+    rows, rejects = (
+        [row for batch in batches for row in batch[kind].flatten().to_pylist()] for kind in (ROWS, REJECTS)
+    )
+    shown = [field.name for field in wanted] + [RECORD] * extract.with_record
+    places = {(split, order): (Path(path).name, lines) for split, order, path, lines in audit.places}
+    return Outcome(
+        [tuple(row[name] for name in shown) for row in rows for _ in range(row[WEIGHT])],
+        [
+            (path, lines + reject["line"], reject["reason"], reject[RECORD])
+            for reject in rejects
+            for path, lines in [places[reject["split"], reject["order"]]]
+        ],
+        audit.ledger(),
+        audit,
+    )
+
+
+def read(content, columns, name="a.csv", **options):
+    """One file, or a dict of files by name. Paths in the ledger and in messages come without their folder."""
+    with tempfile.TemporaryDirectory() as folder:
+        files = content if isinstance(content, dict) else {name: content}
+        for file, data in files.items():
+            Path(folder, file).write_bytes(data.encode() if isinstance(data, str) else data)
+        try:
+            outcome = read_files([Path(folder, file) for file in files], columns, **options)
+        except UniquesError as error:
+            raise type(error)(str(error).replace(folder + "/", "")) from error
+    ledger = outcome.ledger
+    for entry in ledger["files"] + ledger.get("reject_samples", []):
+        entry["path"] = entry["path"].removeprefix(folder + "/")
+    ledger["passed_over"] = [path.removeprefix(folder + "/") for path in ledger.get("passed_over", [])]
+    return outcome
+
+
+def refusal(content, columns, name="a.csv", **options):
+    """The message with which the run fails."""
+    with pytest.raises(UniquesError) as failure:
+        read(content, columns, name, **options)
+    return str(failure.value)
+
+
+def _in_blocks_of(size):
+    class SmallBlocks(Blocks):
+        def __init__(self, chunks, *others):
+            data = b"".join(chunks)
+            super().__init__((data[start : start + size] for start in range(0, len(data), size)), *others)
+
+    return SmallBlocks
