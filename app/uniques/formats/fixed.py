@@ -72,6 +72,8 @@ def fixed_layout(fixed: Fixed, head: Head, columns: Sequence[str]) -> Layout:
         if all(map(fixed.fits, sample.widths)):
             break
     best = max(samples, key=lambda sample: (not sample.filled, sum(map(fixed.fits, sample.widths))))
+    if not head.sep:
+        best.refuse_quoted_cells()
     width = len(fixed.columns)
     layout = Layout(best.sep, indexes, max(width, max(indexes) + 1), None if fixed.may_be_wider else width)
     if not best.filled or _is_data(fixed, best, 0):

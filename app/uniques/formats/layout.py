@@ -10,7 +10,7 @@ import numpy as np
 
 from uniques.errors import DataError, UniquesError, UsageError
 from uniques.formats.records import MixedLineEnds, Reason
-from uniques.formats.rows import Rows
+from uniques.formats.rows import QUOTING_SEPARATORS, Rows
 from uniques.values.columns import find_column, fold, is_position, unknown_column
 
 SEPARATORS = "\t,;|\x01"
@@ -53,6 +53,17 @@ class Sample:
 
     def cells(self, place: int) -> list[str]:
         return self.rows.cells(self.filled[place])
+
+    def refuse_quoted_cells(self) -> None:
+        """With this separator the quotes would stay in every value, and `""` would be an id."""
+        if self.sep in QUOTING_SEPARATORS or not self.filled or not self.rows.text(self.filled[-1]).startswith('"'):
+            return
+        rows = [self.cells(place) for place, width in enumerate(self.widths) if width > 1]
+        if rows and all(re.fullmatch('".*"', cell) for cells in rows for cell in cells if cell):
+            raise DataError(
+                f"every field is in quotes, which are plain characters when the separator is {self.sep!r}. "
+                "Save it as CSV or without quotes, or give --sep to keep them in the values."
+            )
 
     def under_header(self, place: int, indexes: list[int], names: list[str]) -> Layout:
         titles = [self.cells(above) for above in range(place + 1)]
@@ -97,6 +108,8 @@ def delimited_layout(head: Head, columns: Sequence[str], header: bool) -> Layout
             return _with_header(*found, columns)
         raise _not_found(samples, names)
     sample = _by_width(samples, head.usual_sep)
+    if not head.sep:
+        sample.refuse_quoted_cells()
     if header:
         return _with_header(sample, _first_below_titles(sample), columns)
     positions = [int(column) for column in columns]

@@ -33,7 +33,8 @@ class ParquetRecords(Records):
             raise DataError(f"Spark cannot carry its rows unchanged ({error}).") from error
 
     def shown(self, which: Ints) -> list[bytes]:
-        return [json.dumps(row, default=str, ensure_ascii=False).encode() for row in self.batch.take(which).to_pylist()]
+        rows = ({name: _shown(cell) for name, cell in row.items()} for row in self.batch.take(which).to_struct_array())
+        return [json.dumps(row, default=str, ensure_ascii=False).encode() for row in rows]
 
     def line_count(self) -> int:
         return len(self.reasons)
@@ -97,6 +98,13 @@ def _portable_type(kind: pa.DataType) -> pa.DataType:
     if pa.types.is_unsigned_integer(kind):
         return pa.decimal128(20) if kind.bit_width == 64 else pa.int64()
     return {pa.large_string(): pa.string(), pa.large_binary(): pa.binary(), pa.null(): pa.string()}.get(kind, kind)
+
+
+def _shown(cell: pa.Scalar) -> object:
+    try:
+        return cell.as_py()
+    except (ValueError, OverflowError):
+        return f"(a {cell.type} that cannot be shown)"
 
 
 def _leaves(fields: Sequence[pa.Field]) -> Iterator[tuple[str, ...]]:

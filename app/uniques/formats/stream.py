@@ -88,7 +88,9 @@ def with_line_feeds(chunks: Iterator[bytes]) -> Iterator[bytes]:
 
 def refuse_mixed_line_ends(head: bytes) -> None:
     """One LF among many CRs would make a single record of all the lines before it."""
-    if b"\r" in head[: max(0, head.find(b"\n"))].strip() and head.count(b"\r") > 2 * head.count(b"\n"):
+    if b"\r" in head[: max(0, head.find(b"\n"))].strip() and head.count(b"\r") > head.count(b"\n") + head.count(
+        b"\r\n"
+    ):
         raise MixedLineEnds
 
 

@@ -22,13 +22,13 @@ import pyarrow as pa
 
 from uniques.errors import DataError
 from uniques.formats.archives import tar_members, zip_members
+from uniques.formats.compression import DECOMPRESSORS, decompress
 from uniques.formats.seven_zip import seven_zip_members
 from uniques.formats.stream import BLOCK_BYTES
 
-_CODECS = {"gz": "gzip", "bz2": "bz2", "zst": "zstd"}
 _ARCHIVES = {"zip": zip_members, "tar": tar_members, "7z": seven_zip_members}
 _ARCHIVE_NAME = re.compile(r"\.(?:zip|7z|tgz|tar(?:\.\w+)?)$", re.IGNORECASE)
-_UNREADABLE = ("rar", "lz4", "lz", "Z", "xls", "xlsx", "ods", "sqlite")
+_UNREADABLE = ("rar", "lz4", "lz", "Z", "xls", "ods", "sqlite")
 _SITE_FILES: tuple[str, ...] = (
     *(f"{table}.xml" for table in "Badges Comments PostHistory PostLinks Posts Tags Users Votes".split()),
     "*.txt",
@@ -51,7 +51,7 @@ def packing(start: bytes) -> str | None:
     return None if kind.extension in ("tar", "lz") and b"\0" not in start[:512] else str(kind.extension)
 
 
-_MATCHERS = [kind for kind in filetype.types if kind.extension in (*_CODECS, "xz", *_ARCHIVES, *_UNREADABLE)]
+_MATCHERS = [kind for kind in filetype.types if kind.extension in (*DECOMPRESSORS, "zst", *_ARCHIVES, *_UNREADABLE)]
 
 
 def is_housekeeping(name: str) -> bool:
@@ -143,16 +143,15 @@ class Unpacker:
             yield from self._unpack(Member(name, _guarded(inner.chunks, kind)), depth + 1)
 
     def _open(self, kind: str, packed: Member) -> Iterator[Member]:
-        stream, choose = _as_file(packed.chunks), partial(self._choose, packed.name)
-        if kind in _CODECS:
-            yield Member(None, chunks_of(pa.CompressedInputStream(stream, _CODECS[kind])))
-        elif kind == "xz":
-            yield Member(None, chunks_of(_as_file(_xz(packed.chunks))))
+        stream, choose = io.BufferedReader(ChunkStream(packed.chunks)), partial(self._choose, packed.name)
+        if kind == "zst":
+            yield Member(None, chunks_of(pa.CompressedInputStream(stream, "zstd")))
+        elif kind in DECOMPRESSORS:
+            yield Member(None, _in_blocks(decompress(packed.chunks, kind)))
         else:
             with nullcontext(stream) if kind == "tar" else seekable(packed.chunks, packed.source) as archive:
-                # Full chunks, so that the first shows what the member is.
                 for name, chunks in _ARCHIVES[kind](archive, choose):
-                    yield Member(name, chunks_of(_as_file(chunks)))
+                    yield Member(name, _in_blocks(chunks))
 
     def _choose(self, archive: str | None, names: list[str] | None) -> Callable[[str, bool], bool]:
         """Of an archive that is itself a member and matches the pattern, every member is wanted."""
@@ -175,8 +174,17 @@ class Unpacker:
         return wanted
 
 
-def _as_file(chunks: Chunks) -> IO[bytes]:
-    return io.BufferedReader(ChunkStream(chunks))
+def _in_blocks(chunks: Chunks) -> Chunks:
+    """No empty chunks, and no short ones but the last, so that the first shows what a member is."""
+    waiting, size = [], 0
+    for chunk in chunks:
+        waiting.append(chunk)
+        size += len(chunk)
+        if size >= BLOCK_BYTES // 2:
+            yield b"".join(waiting)
+            waiting, size = [], 0
+    if size:
+        yield b"".join(waiting)
 
 
 def _matches(name: str, pattern: str) -> bool:
@@ -186,21 +194,6 @@ def _matches(name: str, pattern: str) -> bool:
 
 def _hidden(name: str) -> bool:
     return any(is_housekeeping(part) for part in name.split("/") if part not in (".", ".."))
-
-
-def _xz(chunks: Chunks) -> Chunks:
-    """`lzma.open` would stop quietly at a damaged second stream, as parallel packers and `cat` write them."""
-    decoder = lzma.LZMADecompressor()
-    for chunk in chunks:
-        data = chunk
-        while data or not (decoder.eof or decoder.needs_input):
-            if decoder.eof and not (data := data.lstrip(b"\0")):
-                break
-            decoder = lzma.LZMADecompressor() if decoder.eof else decoder
-            yield decoder.decompress(data, BLOCK_BYTES)
-            data = decoder.unused_data if decoder.eof else b""
-    if not decoder.eof:
-        raise EOFError("it ends before its end mark")
 
 
 def _guarded(items: Iterator[Any], kind: str) -> Iterator[Any]:

@@ -142,7 +142,7 @@ class XmlRowsParser:
 
     def _damaged(self, block: _Block, start: int) -> int:
         if not self.open:
-            raise DataError(f"it is not well-formed XML, at {_shown(block.data[start:])!r}.")
+            raise DataError(f"its XML is cut or not well-formed, at {_shown(block.data[start:])!r}.")
         end = next_sound_piece(block.data, start + 1, self.open[-1][0])
         block.reject(start, start + len(block.data[start:end].rstrip()))
         return end

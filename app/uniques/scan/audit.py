@@ -17,7 +17,7 @@ _LEDGER_SAMPLES = 20
 _LIKELY_CAUSES = {
     "field_count": "rows have another number of fields than expected; check --format and --sep",
     "bad_value": "a value is not of the kind needed, such as a plain number (1234.5) or a time; check the column",
-    "bad_time": "times are missing or in an unknown form; check --time, or give --time-format",
+    "bad_time": "times are missing or in an unknown form, such as day numbers; check --time, or give --time-format",
     "bad_encoding": "the file has another encoding; give --encoding",
     "bad_json": "lines are not one JSON object each; check --format",
     "bad_xml": "rows are not well-formed XML",

@@ -1,0 +1,55 @@
+import pytest
+
+from formats.harness import read, refusal
+
+
+def jsonl(*lines, columns="id", **options):
+    return read("\n".join(lines), columns, "a.jsonl", **{"max_rejects": "100%", **options})
+
+
+def test_values_are_text_as_written():
+    values = ["7", '"7"', '"007"', "7.50", "90000000000000000001", "true", '"\\u8471"', "null", "NaN"]
+    found = jsonl(*(f'{{"id": {value}}}' for value in values), "{}")
+    assert found.values == ["7", "7", "007", "7.50", "90000000000000000001", "true", "葱", None, None, None]
+
+
+def test_a_date_stays_text():
+    assert jsonl('{"id":"2014-10-03"}', '{"id":"2014-10-04"}').values == ["2014-10-03", "2014-10-04"]
+
+
+def test_a_dotted_name_reaches_into_objects_in_any_case():
+    lines = ('{"user":{"id":1}}', '{"User":{" ID":2}}', '{"user.id":3}', '{"user":null}', '{"user":"x"}')
+    assert jsonl(*lines, columns="user.id").values == ["1", "2", "3", None, None]
+
+
+def test_the_exact_spelling_wins_whatever_came_before():
+    assert jsonl('{"ID":1}', '{"ID":2,"id":3}').values == ["1", "3"]
+
+
+def test_what_is_not_one_object_is_rejected():
+    found = jsonl('{"id":1}', "[1]", '{"id":2}{"id":3}', '{"id":[4]}', '{"id":5,"x":Inf}', '{"id":')
+    assert (found.values, found.counts) == (["1"], {"kept": 1, "bad_json": 4, "bad_value": 1})
+
+
+def test_a_fault_in_an_unused_value_costs_nothing():
+    data = b'{"id":"a","t":"\xff"}\n{"id":"b","t":"\\x22"}\n{"id":"c","t":"\x1b\\ud800"}\n{"id":"\\x22"}\n'
+    found = read(data, "id", "a.jsonl")
+    assert (found.values, found.counts) == (["a", "b", "c"], {"kept": 3, "bad_value": 1})
+
+
+def test_a_key_that_no_record_has_is_an_error():
+    assert "The columns are: user.id, t." in refusal('{"user":{"id":1},"t":2}', "uid", "a.jsonl")
+
+
+@pytest.mark.parametrize("text", ['[{"id":1},\n{"id":2}]', '{\n  "id": 1\n}\n'])
+def test_one_document_is_refused(text):
+    assert "one JSON document" in refusal(text, "id", "a.json")
+
+
+def test_nesting_is_limited_to_200():
+    def nested(depth):
+        return '{"id":1,"text":"' + "[" * 300 + '","x":' + "[" * (depth - 1) + "]" * (depth - 1) + "}"
+
+    assert jsonl(nested(200)).values == ["1"]
+    for text in (nested(201), nested(100_000), "[" * 100_000):
+        assert refusal('{"id":0}\n' + text, "id", "a.jsonl").startswith("a.jsonl: its JSON is nested over 200 deep")
