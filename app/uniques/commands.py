@@ -7,12 +7,14 @@ from difflib import get_close_matches
 from typing import Any
 
 from uniques.errors import UsageError
-from uniques.options import OPTIONS, Options, flag, parse_options
+from uniques.options import Options, flag, parse_options
 
 INPUT = ("format", "sep", "header", "encoding", "member", "null", "tz", "time_format", "max_rejects")
 OUTPUT = ("output", "output_format", "overwrite", "ledger", "rejects")
 ENGINE = ("engine", "master", "remote", "memory", "conf", "partitions", "debug")
 _COUNTING = ("id", "by", "time", "every", "totals", "approx", "where")
+_RANGE = ("from_", "to", "where")
+_FROM_STORE = ("output", "output_format", "overwrite", *ENGINE)
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,63 @@ COMMANDS = {
         "uniques filter-count examples/citations.txt",
         ("where", "api"),
     ),
+    "load": Command(
+        "add logs to a store, which keeps each day's distinct ids; known files are skipped",
+        "uniques load shop examples/orders.csv --id customer --by city --time ordered",
+        ("id", "by", "time", "where", "replace", "add"),
+        paths="STORE INPUT...",
+    ),
+    "query": Command(
+        "uniques and records from a store, for any range, period or rolling window",
+        "uniques query shop --by city --every month --totals",
+        ("by", "every", "rolling", "new", "totals", *_RANGE),
+        paths="STORE",
+        shared=_FROM_STORE,
+    ),
+    "retention": Command(
+        "how many of each period's first-time ids came back; by week, unless --every says otherwise",
+        "uniques retention shop --every month",
+        ("every", *_RANGE),
+        paths="STORE",
+        shared=_FROM_STORE,
+    ),
+    "overlap": Command(
+        "the ids that each two groups of a store share",
+        "uniques overlap shop --by city",
+        ("by", *_RANGE),
+        needs=("by",),
+        paths="STORE",
+        shared=_FROM_STORE,
+    ),
+    "history": Command(
+        "each change to a store: its files, its ledger and the days that it changed",
+        "uniques history shop",
+        (),
+        paths="STORE",
+        shared=_FROM_STORE,
+    ),
+    "unload": Command(
+        "take loaded files' records out of a store",
+        "uniques unload shop examples/orders.csv",
+        ("member",),
+        paths="STORE FILE...",
+        shared=_FROM_STORE,
+    ),
+    "forget": Command(
+        "erase an id and its visits from a store, and skip it in later loads",
+        "uniques forget shop --id c1",
+        ("id_",),
+        needs=("id_",),
+        paths="STORE",
+        shared=ENGINE,
+    ),
+    "compact": Command(
+        "merge a store's small files; with --before, drop old days",
+        "uniques compact shop",
+        ("before",),
+        paths="STORE",
+        shared=ENGINE,
+    ),
 }
 
 
@@ -94,7 +153,7 @@ def check_call(job: str, paths: Sequence[str], given: Mapping[str, Any]) -> Opti
     """The options of a call that is complete, and names nothing that the job lacks."""
     command = find_command(job)
     # `from` is a keyword, so its option is `from_`; both spellings are taken.
-    given = {f"{name}_" if f"{name}_" in OPTIONS else name: value for name, value in given.items()}
+    given = {f"{name}_" if f"{name}_" in command.options else name: value for name, value in given.items()}
     for name in given:
         if name not in command.options:
             raise unknown_option(job, flag(name))

@@ -132,7 +132,7 @@ class Context:
         if self.started is None:
             preview(listing.files[0], extract)
         if condition:
-            self._check_condition(condition.sql, condition.fields)
+            self.check_condition(condition.sql, condition.fields)
         found = scan(self.engine, listing.files, extract, self.options.partitions)
         if passed_over := listing.passed_over + found.audit.passed_over:
             found.ledger["passed_over"] = passed_over
@@ -141,7 +141,7 @@ class Context:
             found.records = found.records.where(condition.sql).drop(*(field.name for field in condition.fields))
         return found
 
-    def _check_condition(self, sql: str, fields: Sequence[Field]) -> None:
+    def check_condition(self, sql: str, fields: Sequence[Field]) -> None:
         sample = self.engine.spark.range(0).select("id", *(F.lit(None).cast("string").alias(f.name) for f in fields))
         try:
             kind = sample.select(F.expr(sql)).dtypes[0][1]

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from datetime import date
 from typing import Any
 
 from uniques.errors import UsageError
@@ -61,6 +62,14 @@ def _positive(value: Any) -> int:
     return int(_matching(r"0*[1-9][0-9]{0,8}", "a whole number, 1 or more")(value))
 
 
+def _window(value: Any) -> int:
+    return int(_matching(r"0*[1-9][0-9]{0,4}", "a number of days, from 1 to 99999")(value))
+
+
+def _day(value: Any) -> str:
+    return date.fromisoformat(_matching(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", "a day such as 2025-03-02")(value)).isoformat()
+
+
 def _path(value: Any) -> str:
     if not (path := os.fsdecode(value)):
         raise ValueError("the path is empty")
@@ -94,6 +103,18 @@ class Options:
     duplicates: str | None = _option("save the records that did not survive", "DIR", convert=_path)
     where: str | None = _option("keep the records for which this Spark SQL condition holds", "SQL")
     api: str = _option("the Spark API that computes the answer", "API", "dataframe", choices=("dataframe", "rdd"))
+
+    replace: bool = _option("let a changed file take the place of the loaded one")
+    add: bool = _option("count a file that looks like a changed one beside the loaded one")
+    from_: str | None = _option("the first day", "DAY", convert=_day)
+    to: str | None = _option("the last day", "DAY", convert=_day)
+    rolling: int | None = _option("for each day, count the N days that end on it", "N", convert=_window)
+    new: bool = _option("add a column of the ids that are seen for the first time")
+    before: str | None = _option("drop the days before this one, but for each id's first", "DAY", convert=_day)
+    # `forget --id` takes values, which may hold commas.
+    id_: tuple[str, ...] = _option(
+        "an id to erase; one of several columns as a CSV row", "VALUE", (), repeats=True, convert=_texts
+    )
 
     format: str | None = _option(
         "how the input is written (default: by job, or by file ending)", "NAME", choices=FORMATS

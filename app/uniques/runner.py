@@ -8,7 +8,7 @@ from pyspark.sql import SparkSession
 
 from uniques.commands import check_call
 from uniques.context import Context
-from uniques.jobs import classic, dedup, general
+from uniques.jobs import classic, dedup, general, store
 from uniques.output.answer import Answer
 from uniques.output.deliver import deliver
 from uniques.result import Result
@@ -23,6 +23,14 @@ JOBS: dict[str, Callable[[Context], Answer]] = {
     "user-count": classic.user_count,
     "comments-per-user": classic.comments_per_user,
     "filter-count": classic.filter_count,
+    "load": store.load,
+    "query": store.query,
+    "retention": store.retention,
+    "overlap": store.overlap,
+    "history": store.history,
+    "unload": store.unload,
+    "forget": store.forget,
+    "compact": store.compact,
 }
 Path = str | os.PathLike[str]
 

@@ -21,7 +21,8 @@ def execute(job: str, paths: list[str], options: Options) -> list[str]:
             text = (f"{line}\n".encode() for line in _for_terminal(answer, options, text))
         sys.stdout.buffer.writelines(text)
         sys.stdout.buffer.flush()
-        return [*answer.ledger.summary(), *answer.notes]
+        # Of the store's commands, only a load with something new reads files.
+        return [*(answer.ledger.summary() if answer.ledger.files else ()), *answer.notes]
 
 
 def _for_terminal(answer: Answer, options: Options, text: Iterator[bytes]) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """What a job wants from its input."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from uniques.formats.catalog import Reading
 
@@ -36,10 +37,11 @@ class Extract:
     nulls: tuple[str, ...] = ()
     tz: str | None = None
     time_format: str | None = None
-    # Add RECORD, the whole record; PLACE, a number that grows in input order; FILE, the file's index in the input.
+    # Add RECORD, the whole record; PLACE, a number that grows in input order.
     with_record: bool = False
     with_place: bool = False
-    with_file: bool = False
+    # Read only these, each given as its file's index and its place in the archive, and add FILE: its number here.
+    members: Mapping[tuple[int, int], int] | None = field(default=None, hash=False)
     with_rejects: bool = False
     max_rejects: str | None = None
     # In JSON and XML, whether a column that no record has is an error.

@@ -48,7 +48,7 @@ class Task:
     def row_schema(self) -> pa.Schema:
         extract = self.extract
         columns = {field.name: field_type(field) for field in extract.fields}
-        added = {RECORD: extract.with_record, PLACE: extract.with_place, FILE: extract.with_file, WEIGHT: True}
+        added = {RECORD: extract.with_record, PLACE: extract.with_place, FILE: extract.members, WEIGHT: True}
         return pa.schema(
             columns | {name: self.record_type if name == RECORD else pa.int64() for name in added if added[name]}
         )
@@ -99,6 +99,8 @@ class Task:
                 accounts.append(account)
                 return
             for order, member in enumerate(unpacker.members(stream)):
+                if self.extract.members and (split.file, order) not in self.extract.members:
+                    continue
                 account.member, account.order = member.name, order
                 with ExitStack() as stack:
                     yield from tables(open_member(split.path, member, reading, columns, whole, stack))
@@ -129,8 +131,8 @@ class Task:
             raise DataError("its format or columns differ from the first file's. De-duplicate each kind on its own.")
         if self.extract.with_place:
             fields[PLACE] = np.arange(place, place + count)
-        if self.extract.with_file:
-            fields[FILE] = np.full(count, file)
+        if self.extract.members:
+            fields[FILE] = np.full(count, self.extract.members[file, account.order])
         rows = pa.table({**fields, WEIGHT: np.ones(count, np.int64)}, schema)
         yield ROWS, rows if all_kept else rows.filter(pa.array(kept))
 

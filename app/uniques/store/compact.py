@@ -1,0 +1,37 @@
+"""Merges small files, drops old days, and drops the ids that no visit is left of."""
+
+from pyspark.sql import functions as F
+
+from uniques.errors import UsageError
+from uniques.store.days import day_text
+from uniques.store.draft import PART_ROWS, Draft
+from uniques.store.firsts import as_firsts
+from uniques.store.manifest import DAY, FIRSTS, IDS, KEY, VISITS
+
+
+def compact(draft: Draft, before: int | None = None) -> None:
+    manifest, loaded = draft.manifest, draft.loaded_days
+    if before is not None and loaded and before > loaded[-1] + 1:
+        raise UsageError(
+            f"--before {day_text(before)} lies past the last loaded day, {day_text(loaded[-1])}, so it would also drop "
+            "days that are yet to be loaded. Check the date."
+        )
+    draft.check(manifest.parts)
+    draft.engine.size_shuffles(sum(part.rows for part in manifest.parts))
+    small = [part for part in manifest.table(VISITS) if 2 * part.rows < PART_ROWS]
+    if before is not None and loaded and before > loaded[0]:
+        old = [part for part in manifest.table(VISITS) if part.ranges[DAY][0] < before]
+        earlier = manifest.table(FIRSTS)
+        firsts = as_firsts(draft.read(VISITS, old).where(F.col(DAY) < before), draft.read(FIRSTS))
+        draft.add(FIRSTS, firsts, min(manifest.next_key, sum(part.rows for part in (*old, *earlier))))
+        draft.drop([*earlier, *(part for part in old if part.ranges[DAY][1] < before)])
+        left = [part for part in draft.manifest.table(VISITS) if part in old or part in small]
+        draft.rewrite(VISITS, left, lambda rows: rows.where(F.col(DAY) >= before))
+        draft.update(horizon=before)
+    else:
+        for table, parts in ((VISITS, small), (FIRSTS, manifest.table(FIRSTS))):
+            draft.rewrite(table, parts if parts[1:] else [], lambda rows: rows)
+    in_use = draft.read(VISITS).select(KEY).union(draft.read(FIRSTS).select(KEY)).distinct()
+    draft.rewrite(IDS, manifest.table(IDS), lambda rows: rows.join(in_use, KEY, "left_semi"))
+    draft.update(retired={})
+    draft.record("compact")

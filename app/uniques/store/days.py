@@ -1,0 +1,82 @@
+"""Days as numbers counted from 1970-01-01, and the weeks and months that they fall in."""
+
+from calendar import monthrange
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, datetime, timedelta
+
+from pyspark.sql import Column
+from pyspark.sql import functions as F
+
+from uniques.values.periods import period_label
+
+_EPOCH = datetime(1970, 1, 1)
+_NAMED_GAPS = 60
+
+
+def day_number(text: str) -> int:
+    return (date.fromisoformat(text) - _EPOCH.date()).days
+
+
+def day_text(day: int, every: str = "day") -> str:
+    """The label of the period that holds the day."""
+    return period_label(_EPOCH + timedelta(days=day), every)
+
+
+def period_bounds(day: int, every: str) -> tuple[int, int]:
+    """The first and last day of the period that holds the day."""
+    moment = _EPOCH + timedelta(days=day)
+    if every == "month":
+        start = day - moment.day + 1
+        return start, start + monthrange(moment.year, moment.month)[1] - 1
+    return (day - moment.weekday(), day - moment.weekday() + 6) if every == "week" else (day, day)
+
+
+def period_number(day: Column, every: str) -> Column:
+    """Periods that follow each other have numbers that do."""
+    if every == "month":
+        return F.year(_as_date(day)) * 12 + F.month(_as_date(day)) - 1
+    # Day 0 is a Thursday.
+    return F.floor((day + 3) / 7).cast("int") if every == "week" else day
+
+
+def period_text(number: Column, every: str) -> Column:
+    if every == "month":
+        return F.concat(_padded(F.floor(number / 12), 4), F.lit("-"), _padded(number % 12 + 1, 2))
+    if every == "week":
+        # An ISO week belongs to the year of its Thursday.
+        thursday = _as_date(number * 7)
+        return F.concat(_padded(F.year(thursday), 4), F.lit("-W"), _padded(F.weekofyear(thursday), 2))
+    return _as_date(number).cast("string")
+
+
+def gaps(loaded: Sequence[int], first: int, last: int) -> Iterator[tuple[int, int]]:
+    """The runs of days from `first` to `last` that are not among the sorted, loaded ones."""
+    expected = first
+    for day in [*(day for day in loaded if first <= day <= last), last + 1]:
+        if day > expected:
+            yield expected, day - 1
+        expected = day + 1
+
+
+def gap_notes(missing: Iterable[tuple[int, int]], every: str | None) -> list[str]:
+    notes = []
+    for first, last in missing:
+        days = _span(first, last, "day")
+        periods = f"{_span(first, last, every)}: " if every in ("week", "month") else ""
+        notes.append(f"days missing: {periods}nothing is loaded for {days}")
+    if len(notes) > _NAMED_GAPS + 1:
+        # The latest gaps are the ones that can still be mended.
+        return [f"days missing: {len(notes) - _NAMED_GAPS:,} earlier gaps, and these", *notes[-_NAMED_GAPS:]]
+    return notes
+
+
+def _span(first: int, last: int, every: str) -> str:
+    return " to ".join(dict.fromkeys(day_text(day, every) for day in (first, last)))
+
+
+def _as_date(day: Column) -> Column:
+    return F.date_add(F.lit(_EPOCH.date().isoformat()).cast("date"), day.cast("int"))
+
+
+def _padded(number: Column, width: int) -> Column:
+    return F.lpad(number.cast("int").cast("string"), width, "0")
