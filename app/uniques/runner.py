@@ -48,4 +48,4 @@ def run(job: str, *paths: Path | Sequence[Path], spark: SparkSession | None = No
         answer.frame, rows = context.engine.keep(answer.frame)
         answer.settle(rows)
         deliver(context, answer)
-        return Result(answer.frame, answer.ledger, answer.notes)
+        return Result(answer.frame, answer.ledger, answer.notes, rows, job, context.options)

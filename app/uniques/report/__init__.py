@@ -1,0 +1,1 @@
+"""One page of charts from a store."""
