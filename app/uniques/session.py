@@ -31,6 +31,9 @@ _LOCAL_SETTINGS = {
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.authenticate": "true",
     "spark.locality.wait": "0",
+    # By default every hash table and sorter of every task starts by clearing 64 MiB.
+    "spark.buffer.pageSize": "2m",
+    "spark.shuffle.file.buffer": "128k",
     "spark.shuffle.compress": "false",
     "spark.shuffle.checksum.enabled": "false",
     "spark.hadoop.mapreduce.fileoutputcommitter.algorithm.version": "2",
@@ -128,7 +131,7 @@ def _start_spark(options: Options, input_bytes: int | None) -> SparkSession:
     master = options.master or given.get("spark.master", "local[*]")
     is_local = is_local_master(master)
     scratch, archive = _scratch(), ClassArchive(java)
-    java_options = ["-XX:+UseParallelGC", "-XX:-UsePerfData", f'"-Djava.io.tmpdir={scratch}"']
+    java_options = ["-XX:+UseParallelGC", "-XX:+UseTransparentHugePages", "-XX:-UsePerfData", f'"-Djava.io.tmpdir={scratch}"']
     java_options += archive.java_options(may_write=is_local and not given)
     if input_bytes is not None and input_bytes < _SMALL_INPUT:
         java_options.append("-XX:TieredStopAtLevel=1")

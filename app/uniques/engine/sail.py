@@ -74,7 +74,7 @@ class SailEngine(Engine):
     def write(
         self, frame: DataFrame, uri: str, file_format: str, counted: bool = False, render: Render | None = None
     ) -> int:
-        """Sail spreads whatever follows a sort over its threads, which mixes the rows up. So they stream through here."""
+        """Sail spreads whatever follows a sort over its threads, which mixes the rows up. So we write them here."""
         folder, count = Path(uri.removeprefix("file://")), 0
         folder.mkdir()
 

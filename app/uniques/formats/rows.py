@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from uniques.formats.lines import LF, Blanks, line_bounds
 from uniques.formats.quotes import find_quoting, unquote, unquote_one
+from uniques.formats.separators import find_separators
 from uniques.values.arrays import Ints, slices
 
 QUOTING_SEPARATORS = ",;"
@@ -31,11 +32,9 @@ class Rows:
             self.open_quote = quoting.runaway if quoting.runaway is not None else quoting.unclosed if last else None
         self.starts, self.ends, self.consumed = line_bounds(data, np.flatnonzero(is_line_end), last)
         self.blank = _blanks(sep).find(data, self.starts, self.ends) if data else self.starts > 0
-        self._separators = np.flatnonzero(is_separator)
-        # No separator lies between two rows, so those before one row's end are those before the next row.
-        before = np.searchsorted(self._separators, np.append(0, self.ends))
-        self._first: Ints = before[:-1]
-        self.widths: Ints = np.diff(before) + 1
+        self._is_separator, self._separators = is_separator, find_separators(is_separator, self.starts, self.ends)
+        self.widths: Ints = self._separators.counts + 1
+        self._narrowest = int(self.widths.min(initial=len(data)))
 
     def column(self, index: int) -> pa.Array:
         """One cell of every row; empty where a row is too short."""
@@ -45,7 +44,7 @@ class Rows:
 
     def cells(self, row: int) -> list[str]:
         """Every cell of one row. Bytes that do not decode are kept as surrogates."""
-        cuts = self._separators[self._first[row] :][: self.widths[row] - 1].tolist()
+        cuts = (np.flatnonzero(self._is_separator[self.starts[row] : self.ends[row]]) + self.starts[row]).tolist()
         bounds = zip([self.starts[row], *(cut + 1 for cut in cuts)], [*cuts, self.ends[row]], strict=True)
         cells = (self.data[start:end] for start, end in bounds)
         return [(unquote_one(cell) if self.quoted else cell).decode(errors="surrogateescape") for cell in cells]
@@ -54,7 +53,5 @@ class Rows:
         return self.data[self.starts[row] : self.ends[row]].decode(errors="surrogateescape")
 
     def _cell_ends(self, index: int, past: int = 0) -> Ints:
-        if not len(self._separators):
-            return self.ends
-        cuts = self._separators.take(self._first + index, mode="clip")
-        return np.where(self.widths > index + 1, cuts + past, self.ends)
+        cuts = self._separators.nth(index) + past
+        return cuts if self._narrowest > index + 1 else np.where(self.widths > index + 1, cuts, self.ends)

@@ -31,13 +31,19 @@ def plain_rows(data: bytes, start: int, columns: Sequence[str]) -> PlainRows | N
     What lies between one attribute's value and the next takes few forms, such as ` UserId=` or ` />⏎<row Id=`.
     Checking each form once therefore checks the structure of every row.
     """
-    quotes = np.flatnonzero(np.frombuffer(data, np.uint8, offset=start) == ord('"')) + start
-    opening, closing = quotes[0:-1:2], quotes[1::2]
-    if len(opening) < 2:
+    quotes = np.flatnonzero(np.frombuffer(data, np.uint8, offset=start) == ord('"'))
+    quotes = quotes[: len(quotes) // 2 * 2]
+    if len(quotes) < 4:
         return None
-    gap_starts = np.append(start, closing[:-1] + 1)
-    gaps = slices(data, gap_starts, opening).dictionary_encode()
-    form_of_gap = gaps.indices.to_numpy()
+    # Gaps and values alternate in one array over the data. The values are null in it, and so cost nothing.
+    edges = np.zeros(len(quotes) + 1, np.int32)
+    edges[1:] = quotes
+    edges[2::2] += 1
+    edges += start
+    buffers = [b"\x55" * (len(quotes) // 8 + 1), edges, data]
+    gaps = pa.Array.from_buffers(pa.binary(), len(quotes), list(map(pa.py_buffer, buffers))).dictionary_encode()
+    form_of_gap = np.frombuffer(gaps.indices.buffers()[1], np.int32, len(quotes))[::2].astype(np.intp)
+    gap_starts, opening, value_ends = edges[0::2], edges[1::2], edges[2::2]
 
     # Forms are numbered in order of first use, so the first that is not plain ends the run.
     names: list[str] = []
@@ -53,24 +59,26 @@ def plain_rows(data: bytes, start: int, columns: Sequence[str]) -> PlainRows | N
         else:
             break
     # Only the run's first row may start without the end of another.
-    unplain = np.flatnonzero((form_of_gap[1:] >= len(names)) | (form_of_gap[1:] == 0))
-    if not names or not len(form_of_gap := form_of_gap[: unplain[0] + 1 if len(unplain) else None]):
+    if len(names) < len(gaps.dictionary) or not form_of_gap[1:].all():
+        unplain = (form_of_gap[1:] >= len(names)) | (form_of_gap[1:] == 0)
+        form_of_gap = form_of_gap[: unplain.argmax() + 1]
+    if not names:
         return None
     previous_end, next_start = np.array(row_edges).T
-    firsts = np.flatnonzero((next_start >= 0)[form_of_gap])
+    firsts = np.flatnonzero((next_start >= 0).take(form_of_gap))
     if len(firsts) < 2:
         return None
-    starts = (gap_starts[firsts] + next_start[form_of_gap[firsts]])[:-1]
-    ends = (gap_starts[firsts] + previous_end[form_of_gap[firsts]])[1:]
+    row_gaps, row_forms = gap_starts[firsts], form_of_gap[firsts]
+    starts, ends = (row_gaps + next_start[row_forms])[:-1], (row_gaps + previous_end[row_forms])[1:]
     form_of_gap = form_of_gap[: firsts[-1]]
 
     values = []
     for column in columns:
-        places = np.flatnonzero(np.array([fold(name) == fold(column) for name in names])[form_of_gap])
+        places = np.flatnonzero(np.array([fold(name) == fold(column) for name in names]).take(form_of_gap))
         rows = np.searchsorted(firsts, places, side="right") - 1
         if (np.diff(rows) == 0).any():
             return None
-        found = slices(data, opening[places] + 1, closing[places])
+        found = slices(data, opening[places].astype(np.int64) + 1, value_ends[places].astype(np.int64) - 1)
         if len(found) < len(starts):
             index = np.full(len(starts), -1)
             index[rows] = np.arange(len(rows))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from uniques.formats.records import Parser
 
 # Large tasks fold more of their own repeats before the shuffle.
-_MAX_TASK_BYTES = 640 << 20
+_MAX_TASK_BYTES = 1280 << 20
 _MIN_TASK_BYTES = 4 << 20
 # What opening a file costs, in bytes read.
 _FILE_COST = 256 << 10

@@ -5,6 +5,8 @@ import os
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
+
 from uniques.errors import DataError
 from uniques.scan.splits import Split
 
@@ -84,6 +86,9 @@ class Window(io.RawIOBase):
 def feed_task(
     tasks: list[list[Split]], consumer: Callable[..., Iterator[Any]], _token: str, numbers: Iterator[Any]
 ) -> Iterator[Any]:
+    # glibc gives freed memory back to the system, and faults it in again for the next block, unless it has once
+    # seen a large allocation freed.
+    np.empty(30 << 20, np.uint8)
     for batch in numbers:
         for number in batch.column(0).to_pylist():
             yield from consumer(_opened(tasks[number]))

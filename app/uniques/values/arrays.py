@@ -14,12 +14,34 @@ Bytes = npt.NDArray[np.uint8]
 
 def flags(array: pa.Array) -> Flags:
     """A boolean Arrow array, with null as false."""
-    found: Flags = (array.fill_null(False) if array.null_count else array).to_numpy(zero_copy_only=False)
+    bits = array.fill_null(False) if array.null_count else array
+    if not len(bits):
+        return np.zeros(0, bool)
+    # Several times as fast as `to_numpy`.
+    unpacked = np.unpackbits(
+        np.frombuffer(bits.buffers()[1], np.uint8), count=bits.offset + len(bits), bitorder="little"
+    )
+    found: Flags = unpacked[bits.offset :].view(bool)
     return found
 
 
 def matches(array: pa.Array, pattern: str) -> Flags:
     return flags(pc.match_substring_regex(array, pattern))
+
+
+def content(array: pa.Array) -> tuple[Bytes, Ints]:
+    """The bytes of a text or binary array's values, end to end, and the offset of each value and of the end."""
+    _, offset_buffer, data = array.buffers()
+    if not len(array) or data is None:
+        return np.empty(0, np.uint8), np.zeros(len(array) + 1, np.int64)
+    offsets = np.frombuffer(offset_buffer, np.int32, len(array) + 1, 4 * array.offset).astype(np.int64)
+    return np.frombuffer(data, np.uint8)[offsets[0] : offsets[-1]], offsets - offsets[0]
+
+
+def may_hold(array: pa.Array, wanted: bytes) -> bool:
+    """Whether any value may have one of these bytes. It is far quicker than asking value by value."""
+    data = content(array)[0].tobytes()
+    return any(byte in data for byte in wanted)
 
 
 def without(array: pa.Array, unwanted: Flags) -> pa.Array:
