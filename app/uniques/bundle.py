@@ -28,7 +28,7 @@ def _sources(folder: Any, name: str) -> Iterator[tuple[str, bytes]]:
     for child in folder.iterdir():
         if child.is_dir():
             yield from _sources(child, f"{name}/{child.name}")
-        elif child.name.endswith(".py"):
+        elif child.name.endswith((".py", ".html", ".css", ".js")):
             yield f"{name}/{child.name}", child.read_bytes()
 
 

@@ -135,6 +135,14 @@ COMMANDS = {
         paths="STORE",
         shared=ENGINE,
     ),
+    "report": Command(
+        "one page of charts from a store, which opens offline",
+        "uniques report shop -o shop.html",
+        ("output_", "overwrite"),
+        needs=("output_",),
+        paths="STORE",
+        shared=ENGINE,
+    ),
 }
 
 

@@ -135,6 +135,8 @@ class Options:
     )
 
     output: str | None = _option("write the result to this folder (default: standard output)", "DIR", convert=_path)
+    # `report -o` takes a file.
+    output_: str | None = _option("write the page to this file", "FILE", convert=_path)
     output_format: str | None = _option("how to write it", "NAME", choices=("tsv", "csv", "jsonl", "parquet"))
     overwrite: bool = _option("replace an earlier result")
     ledger: str | None = _option("also save the ledger here, as JSON", "FILE", convert=_path)

@@ -8,7 +8,7 @@ from pyspark.sql import SparkSession
 
 from uniques.commands import check_call
 from uniques.context import Context
-from uniques.jobs import classic, dedup, general, store
+from uniques.jobs import classic, dedup, general, report, store
 from uniques.output.answer import Answer
 from uniques.output.deliver import deliver
 from uniques.result import Result
@@ -31,6 +31,7 @@ JOBS: dict[str, Callable[[Context], Answer]] = {
     "unload": store.unload,
     "forget": store.forget,
     "compact": store.compact,
+    "report": report.report,
 }
 Path = str | os.PathLike[str]
 

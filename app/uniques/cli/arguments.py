@@ -78,7 +78,7 @@ def _parser(job: str) -> argparse.ArgumentParser:
         how: dict[str, Any] = {"action": "store_true"}
         if option.value:
             how = {"action": "append", "metavar": option.value, "type": str if option.value in _PATHS else _as_utf8}
-        flags = ["-o", flag(name)] if name == "output" else [flag(name)]
+        flags = ["-o", flag(name)] if flag(name) == "--output" else [flag(name)]
         section.add_argument(*flags, dest=name, help=text.replace("%", "%%"), **how)
     return parser
 

@@ -16,8 +16,8 @@ def execute(job: str, paths: list[str], options: Options) -> list[str]:
     with Context(paths, options) as context:
         with progress(sys.stderr.buffer, lambda: context.started.progress() if context.started else None):
             answer = JOBS[job](context)
-            text = deliver(context, answer, as_text=True)
-        if sys.stdout.isatty() and not options.output:
+            text = deliver(context, answer, as_text=not options.output_)
+        if sys.stdout.isatty() and not (options.output or options.output_):
             text = (f"{line}\n".encode() for line in _for_terminal(answer, options, text))
         sys.stdout.buffer.writelines(text)
         sys.stdout.buffer.flush()
