@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from uniques.errors import DataError
 from uniques.formats.layout import MAX_TITLE_ROWS, Head, Layout, Sample, named_header
@@ -10,7 +11,7 @@ from uniques.formats.records import Reason
 from uniques.values.columns import find_column, fold, is_position
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Fixed:
     name: str
     columns: tuple[str, ...]
@@ -20,6 +21,7 @@ class Fixed:
     # Other names under which a header may give a column.
     aliases: dict[str, str] = field(default_factory=dict)
 
+    @cache  # noqa: B019 - the three instances live for ever
     def index(self, column: str) -> int:
         if self.may_be_wider and is_position(column) and int(column) > 0:
             return int(column) - 1

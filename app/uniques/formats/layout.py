@@ -137,6 +137,8 @@ def named_header(
                 filled = sum(map(bool, cells))
                 full = 2 * filled > len(cells) and bool(below)
                 candidates.append(((fits and full, fits, -place, filled, sample.sep == usual_sep), sample, place))
+                if fits and full:
+                    break
     return max(candidates, key=lambda candidate: candidate[0])[1:] if candidates else None
 
 

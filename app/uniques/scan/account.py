@@ -1,7 +1,7 @@
 """What a task reports of one split, or of one member of an archive."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 
 from uniques.formats.records import Shape
 
@@ -28,7 +28,7 @@ class Account:
     fault_is_usage: bool = False
 
     def to_json(self) -> str:
-        return json.dumps({**vars(self), "shape": asdict(self.shape)})
+        return json.dumps({**vars(self), "shape": vars(self.shape)})
 
     @classmethod
     def from_json(cls, text: str) -> "Account":
