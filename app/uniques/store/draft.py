@@ -32,6 +32,7 @@ def change_store(context: Context, folder: StoreFolder, work: Callable[["Draft"]
         try:
             draft = Draft(context, folder, base)
             found = work(draft)
+            draft.confirm()
         except BaseException as error:
             if draft:
                 draft.discard()
@@ -142,7 +143,7 @@ class Draft(Snapshot):
             Part(file.entry.name, table, file.entry.size, crc32, footer.num_rows, _ranges(footer))
             for file, footer, crc32 in zip(files, footers, self.checksums(files), strict=True)
         ]
-        self.checked.update(part.name for part in parts)
+        self.checked |= {part.name: part for part in parts}
         self.update(parts=[*self.manifest.parts, *parts])
         return parts
 

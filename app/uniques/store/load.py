@@ -154,7 +154,8 @@ def _add_visits(draft: Draft, scan: Scan, numbers: Sequence[int], ledger: Ledger
         return {}
     start = draft.base.next_source
     regrown = " ".join(f"WHEN {index} THEN {number}" for index, number in enumerate(numbers) if number < start)
-    by_file = F.expr(f"CASE {FILE} {regrown} ELSE {FILE} + {start} END" if regrown else f"{FILE} + {start}")
+    fresh = f"CAST({FILE} + {start} AS INT)"
+    by_file = F.expr(f"CASE {FILE} {regrown} ELSE {fresh} END" if regrown else fresh)
     day = F.datediff(F.col(DAY).cast("date"), F.lit(day_text(0)).cast("date"))
     visits = with_keys(draft, scan.records.withColumns({SOURCE: by_file, DAY: day}).drop(FILE), ledger.kept)
     horizon = draft.manifest.horizon

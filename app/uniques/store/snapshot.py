@@ -47,7 +47,10 @@ def read_store(context: Context, path: str, ask: Callable[["Snapshot"], Found]) 
     for _ in range(ATTEMPTS):
         manifest = loaded_version(folder)
         try:
-            return ask(Snapshot(context, folder, manifest))
+            snapshot = Snapshot(context, folder, manifest)
+            found = ask(snapshot)
+            snapshot.confirm()
+            return found
         except Exception:
             if folder.latest().version == manifest.version:
                 raise
@@ -63,7 +66,7 @@ def loaded_version(folder: StoreFolder) -> Manifest:
 class Snapshot:
     def __init__(self, context: Context, folder: StoreFolder, manifest: Manifest) -> None:
         self.context, self.folder, self.manifest = context, folder, manifest
-        self.checked: set[str] = set()
+        self.checked: dict[str, Part] = {}
         # On HDFS each look is a call to the name node, so there only the files that are read are looked at.
         for part in manifest.parts if isinstance(folder.filesystem, LocalFiles) else ():
             self._file(part)
@@ -130,7 +133,12 @@ class Snapshot:
         for part, file, found in zip(unchecked, files, self.checksums(files), strict=True):
             if found != part.crc32:
                 raise DataError(f"{file.entry.path}: this file of the store is damaged (wrong checksum). {RESTORE}")
-            self.checked.add(part.name)
+            self.checked[part.name] = part
+
+    def confirm(self) -> None:
+        """After reading: Sail takes a file that is gone for one with no rows. One that is still there always was."""
+        for part in self.checked.values():
+            self._file(part)
 
     def checksums(self, files: Sequence[InputFile]) -> list[int]:
         return each_file(self.context, files, checksum, _CHECKED_HERE)
