@@ -2,11 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo test lint dist
+.PHONY: demo notebook test test-browser test-cluster lint dist
 
 .venv/.installed: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m pip install --quiet --editable '.[report]'
 	touch $@
 
 .venv/.installed-dev: pyproject.toml
@@ -14,11 +14,28 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@ .venv/.installed
 
+.venv/.installed-notebook: pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable '.[notebook]'
+	touch $@ .venv/.installed
+
 demo: .venv/.installed
 	@sh examples/demo.sh
 
+# Spark would otherwise listen on every address of the machine.
+notebook: .venv/.installed-notebook
+	SPARK_LOCAL_IP=$${SPARK_LOCAL_IP:-127.0.0.1} $(BIN)/jupyter lab notebooks
+
 test: .venv/.installed-dev
 	$(BIN)/pytest
+
+# Needs Chromium, on PATH or named by $CHROMIUM.
+test-browser: .venv/.installed-dev
+	$(BIN)/pytest tests/browser
+
+# Needs Maven and micromamba, and fetches about 1 GB into ~/.cache/uniques-tests the first time.
+test-cluster: .venv/.installed-dev
+	$(BIN)/pytest tests/cluster
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

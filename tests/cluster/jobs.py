@@ -40,8 +40,8 @@ def outcome(folder, inputs):
     return text_of(folder), json.loads((folder / "_ledger.json").read_text().replace(f"{inputs}/", ""))
 
 
-def outcomes(outputs, inputs):
-    return {name: outcome(outputs / name, inputs) for name in JOBS}
+def outcomes(outputs, inputs, names=JOBS):
+    return {name: outcome(outputs / name, inputs) for name in names}
 
 
 def assert_succeeded(done):

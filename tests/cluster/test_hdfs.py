@@ -188,5 +188,5 @@ def test_a_private_folder_and_an_abandoned_one(hdfs, files, hdfs_folder):
 def test_missing_paths_and_connectors_are_named(spark, hdfs_folder):
     with pytest.raises(uniques.DataError, match="nothing: no such file"):
         uniques.run("dedup", f"{hdfs_folder}/nothing", spark=spark)
-    with pytest.raises(uniques.UsageError, match="--packages org.apache.hadoop:hadoop-aws"):
+    with pytest.raises(uniques.UsageError, match=r"--packages org\.apache\.hadoop:hadoop-aws"):
         uniques.run("dedup", "s3a://bucket/logs", spark=spark)

@@ -12,6 +12,7 @@ from .processes import LOOPBACK, Server, free_ports, listens, serving
 SETTINGS = {
     "spark.ui.enabled": "false",
     "spark.driver.host": LOOPBACK,
+    "spark.locality.wait": "0",
     # Every executor takes part from the first task on.
     "spark.scheduler.minRegisteredResourcesRatio": "1",
     "spark.scheduler.maxRegisteredResourcesWaitingTime": "120s",
