@@ -8,7 +8,7 @@ COPY pyproject.toml README.md /tmp/uniques/
 COPY app /tmp/uniques/app
 # The image has its own PySpark. pip's copy is needed only to settle the versions of the rest, py4j among them.
 RUN python3 -m pip install --no-cache-dir --upgrade pip \
- && python3 -m pip install --no-cache-dir /tmp/uniques "pyspark==${SPARK_VERSION}" jupyterlab \
+ && python3 -m pip install --no-cache-dir "/tmp/uniques[notebook]" "pyspark==${SPARK_VERSION}" \
  && python3 -m pip uninstall --yes pyspark \
  && rm -rf /tmp/uniques \
  && install -d -o spark -g spark /home/spark /data /opt/spark/conf

@@ -17,3 +17,9 @@ show filter-count examples/citations.txt
 show count examples/orders.csv --id customer --by city --time ordered --every month --totals
 show distinct examples/access.log --format access-log --id path --where 'status >= 400'
 show dedup examples/orders.csv --key order --keep latest:ordered
+
+# On a second run, the store skips the file that it knows.
+show load build/demo/site examples/access.log --format access-log --id client --by path,status
+show query build/demo/site --every day --new
+show report build/demo/site -o build/demo/report.html --overwrite
+printf '\nOpen build/demo/report.html in a browser.\n'

@@ -11,7 +11,7 @@ from uniques.store.manifest import IDS, KEY, VISITS
 from uniques.store.snapshot import Snapshot
 from uniques.transforms.counts import RECORDS, UNIQUES
 
-_GROUPS, _NAME_LENGTH, _LABEL_LENGTH = 15, 500, 40
+_GROUPS, _NAME_LENGTH, _LABEL_LENGTH = 15, 500, 160
 
 
 def top_groups(snapshot: Snapshot) -> list[dict[str, Any]]:

@@ -123,33 +123,41 @@ function timeLayout(section, rows, every, values) {
       y1: 1,
       layer: "below",
       fillcolor: colour("gap"),
-      line: { width: 0 },
+      line: { color: colour("gap"), width: 1 },
     })),
   };
 }
 
-/** `points` have a `value`, unless they are a gap. */
-function line(points, name, ink) {
-  const isAlone = (index) => points[index - 1]?.value == null && points[index + 1]?.value == null;
-  const size = (point, index) => (points.length <= 62 ? 7 : isPartial(point) || isAlone(index) ? 5 : 0);
-  return {
-    type: "scatter",
-    mode: "lines+markers",
-    name,
-    x: points.map((point) => point.start),
-    y: points.map((point) => point.value ?? null),
-    line: { color: ink, width: points.length > 200 ? 1.25 : 2 },
-    marker: {
-      size: points.map(size),
-      opacity: 1,
-      color: points.map((point) => (isPartial(point) ? colour("card") : ink)),
-      line: { color: ink, width: 1.5 },
+/** Two traces: a solid line through the whole periods, and a dotted one through all. A gap has no `value`. */
+function line(points, name, ink, weight = 1) {
+  const isAlone = (values, index) => values[index - 1] == null && values[index + 1] == null;
+  const values = points.map((point) => point.value ?? null);
+  const whole = points.map((point) => (isPartial(point) ? null : point.value ?? null));
+  const partial = points.map((point) => (isPartial(point) ? point.value : null));
+  // In a long run, markers would merge into a smear.
+  const size = (_, index) => (points.length <= 31 ? 7 : isAlone(partial[index] == null ? whole : partial, index) ? 5 : 0);
+  const common = { type: "scatter", name, x: points.map((point) => point.start) };
+  const width = weight * (points.length > 200 ? 1.4 : 2);
+  return [
+    { ...common, mode: "lines", y: whole, line: { color: ink, width }, hoverinfo: "skip" },
+    {
+      ...common,
+      mode: "lines+markers",
+      y: values,
+      showlegend: false,
+      line: { color: ink, width, dash: "2px,3px" },
+      marker: {
+        size: points.map(size),
+        opacity: 1,
+        color: points.map((point) => (isPartial(point) ? colour("card") : ink)),
+        line: { color: ink, width: 1.5 * weight },
+      },
+      hoverinfo: "text",
+      hovertext: points.map((point) => (
+        point.value == null ? "" : lines(point.label, `<b>${exact(point.value)}</b> ${name}`, coverage(point))
+      )),
     },
-    hoverinfo: "text",
-    hovertext: points.map((point) => (
-      point.value == null ? "" : lines(point.label, `<b>${exact(point.value)}</b> ${name}`, coverage(point))
-    )),
-  };
+  ];
 }
 
 function periodColumns(every, measures) {
@@ -163,8 +171,8 @@ function periodColumns(every, measures) {
 function showMeasure(every, measure, title, remark) {
   const section = card(measure, `${title} each ${every}`, remark);
   const rows = timeline(every);
-  const trace = line(rows.map((row) => ({ ...row, value: row[measure] })), measure, colour("first"));
-  draw(section, [trace], timeLayout(section, rows, every, trace.y));
+  const traces = line(rows.map((row) => ({ ...row, value: row[measure] })), measure, colour("first"));
+  draw(section, traces, timeLayout(section, rows, every, rows.map((row) => row[measure])));
   fill(section, periodColumns(every, [measure]), rows);
 }
 
@@ -175,9 +183,12 @@ function showRolling() {
     const [value, loaded] = windows[row.index] ?? [];
     return { label: row.label, start: row.start, value, loaded, days: length };
   };
-  const traces = figures.rolling.map((series, index) => (
-    line(rows.map((row) => windowAt(series, row)), `in ${series.length} days`, colour(index ? "second" : "first"))
-  ));
+  const windows = (series, ink, weight) => (
+    line(rows.map((row) => windowAt(series, row)), `in ${series.length} days`, colour(ink), weight)
+  );
+  // The two coincide in a young store, so the one below is wider.
+  const [week, month] = figures.rolling;
+  const traces = [...windows(month, "second", 1.7), ...windows(week, "first", 0.9)];
   const values = traces.flatMap((trace) => trace.y);
   draw(section, traces, { ...timeLayout(section, rows, "day", values), showlegend: true });
   const note = (row) => figures.rolling.map((series) => coverage(windowAt(series, row))).filter(Boolean).join("; ");
@@ -189,7 +200,7 @@ function showRolling() {
 }
 
 function showNew(every) {
-  const section = card("new", `New and returning each ${every}`, `An id is new in the first ${every} that the store saw it.`);
+  const section = card("new", `New and returning each ${every}`, `An id is new in its first ${every}, so at the start all are.`);
   const rows = timeline(every);
   const loaded = rows.filter((row) => !row.isMissing);
   const describe = (row) => (
@@ -277,20 +288,25 @@ function showRetention(every) {
     xgap: 2,
     ygap: 2,
   }], {
-    height: 60 + 29 * shown.length,
-    xaxis: { title: { text: `${every}s later${isNarrow ? " (shares in %)" : ""}`, font: { size: 12 } }, dtick: 1, tickangle: 0, showgrid: false },
-    yaxis: { type: "category", autorange: "reversed", showgrid: false, ticklabelstandoff: 6 },
+    height: 58 + 29 * Math.max(shown.length, 3),
+    margin: { l: 8, r: 12, t: 8, b: 50 },
+    xaxis: { title: { text: `${every}s later${isNarrow ? " (shares in %)" : ""}`, font: { size: 12 } }, dtick: 1, tickangle: 0, ticks: "", showgrid: false },
+    yaxis: { type: "category", autorange: "reversed", ticks: "", showgrid: false, ticklabelstandoff: 6 },
   });
 }
 
 // Groups and loads
 
-/** Cuts an escaped label between characters, never inside an entity. Chinese takes twice the room. */
-function fitted(label, room) {
+/** Breaks an escaped label between characters, never inside an entity. Chinese takes twice the room. */
+function pieces(label, room) {
+  const found = [];
   let used = 0;
-  const characters = label.match(/&#\d+;|./gsu);
-  const kept = characters.filter((character) => (used += character.codePointAt(0) > 0x2e7f ? 2 : 1) <= room);
-  return kept.length < characters.length ? `${kept.join("")}…` : label;
+  for (const character of label.match(/&#\d+;|./gsu) ?? [""]) {
+    const piece = Math.floor(used / room);
+    found[piece] = (found[piece] ?? "") + character;
+    used += character.codePointAt(0) > 0x2e7f ? 2 : 1;
+  }
+  return found;
 }
 
 function showGroups({ column, holdsIds, count, rows }, index) {
@@ -304,7 +320,7 @@ function showGroups({ column, holdsIds, count, rows }, index) {
   const section = card(`groups-${index}`, title, `${which}, over all days.`);
   // Bars stand at positions, so that labels that are cut alike stay apart.
   const places = rows.map((_, place) => place);
-  const room = Math.floor(section.clientWidth / 20);
+  const room = Math.max(10, Math.floor(section.clientWidth / 20));
   draw(section, [{
     type: "bar",
     orientation: "h",
@@ -316,14 +332,16 @@ function showGroups({ column, holdsIds, count, rows }, index) {
     textangle: 0,
     insidetextfont: { color: colour("card") },
     hoverinfo: "text",
-    hovertext: rows.map((row) => lines(row.label, `<b>${exact(row.uniques)}</b> uniques`, counted(row.records, "record"))),
+    hovertext: rows.map((row) => (
+      lines(...pieces(row.label, 32), `<b>${exact(row.uniques)}</b> uniques`, counted(row.records, "record"))
+    )),
   }], {
     height: 20 + 24 * Math.max(rows.length, 3),
     hovermode: "closest",
     xaxis: { ...countAxis(rows.map((row) => row.uniques)), visible: false },
     yaxis: {
       tickvals: places,
-      ticktext: rows.map((row) => fitted(row.label, room)),
+      ticktext: rows.map((row) => pieces(row.label, room)).map(([start, more]) => (more ? `${start}…` : start)),
       range: [Math.max(rows.length, 3) - 0.5, -0.5],
       showgrid: false,
       ticklabelstandoff: 6,
@@ -351,17 +369,17 @@ function showLoads() {
     ["read", "number", (load) => load.read],
     ["why rejected", "", (load) => Object.entries(load.rejected).map(([why, number]) => `${why} ${exact(number)}`).join(", ")],
     ["at (UTC)", "", (load) => load.at.slice(0, 16).replace("T", " ")],
-    ["files", "name", (load) => load.files.join(", ") + more(load)],
+    ["files", "", (load) => load.files.join(", ") + more(load)],
   ], latest);
   section.querySelectorAll("tbody td:nth-child(2)").forEach((cell) => cell.classList.toggle("alert", cell.textContent !== "0"));
-  section.querySelector("details").open = true;
+  section.querySelector("details").replaceWith(section.querySelector(".numbers"));
 }
 
 // The page
 
 function showHeader() {
   document.getElementById("scope").textContent = [
-    `Distinct ${figures.id.join(" + ")}, ${figures.first} to ${figures.last}.`,
+    `${figures.first} to ${figures.last}. Ids come from: ${figures.id.join(", ")}.`,
     figures.isFiltered && "Only records that met the store's --where are counted.",
     figures.droppedBefore && `Days before ${figures.droppedBefore} have been dropped.`,
   ].filter(Boolean).join(" ");
