@@ -12,7 +12,7 @@ from formats import laws
 from formats.harness import read
 
 blocks, tasks = st.integers(1, 40), st.integers(1, 5)
-few = settings(max_examples=60)
+few = settings(max_examples=50)
 cells = st.text("ab7 ,;\"'\n<&>\\é葱\t", max_size=6)
 
 

@@ -40,6 +40,11 @@ def test_the_limit_is_exactly_64_mib():
     )
 
 
+def test_long_names_and_long_runs_of_space_take_no_quadratic_time():
+    assert read("<c><row a='1'/><" + "x" * MIB + " b='1'/></c>", "a", "a.xml").values == ["1"]
+    assert read("{" + " \n" * (MIB // 4) + ',\n{"a":1}', "a", "a.jsonl", max_rejects="2").values == ["1"]
+
+
 def test_a_long_line_of_xml_is_many_records():
     row = b'<row a="1" t="' + b"x" * MIB + b'"/>'
     assert read(b"<c>" + row * 66 + b"</c>", "a", "a.xml").ledger.kept == 66

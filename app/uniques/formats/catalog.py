@@ -73,7 +73,7 @@ def open_parser(name: str, head: bytes, whole_file: bool, reading: Reading, colu
     if format_name == "access-log":
         return access_log.AccessLogParser(columns)
     if format_name == "jsonl":
-        if re.match(rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*\{|\{\s*\n\s*")', head):
+        if re.match(rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*\{|\{[ \t\r]*\n\s*")', head):
             raise DataError("it is one JSON document, not one object a line. Convert it, as `jq -c '.[]'` does.")
         return JsonlParser(columns)
     if fixed := _FIXED.get(format_name):

@@ -71,10 +71,12 @@ class DelimitedParser:
         if layout.max_width:
             misfit |= rows.widths > layout.max_width
         if self.titles:
-            suspects = misfit | self._like_a_title(values[0])
+            suspects = self._like_a_title(values[0])
+            if misfit.any():
+                suspects = suspects | (misfit & np.isin(rows.widths, [len(title) for title in self.titles]))
             if len(self.titles) > 1 and layout.indexes[0]:
                 # A padded title fills only the first cell.
-                suspects |= self._like_a_title(rows.column(0))
+                suspects = suspects | self._like_a_title(rows.column(0))
             self._mark_repeats(rows, records, np.flatnonzero(suspects).tolist())
         if total is not None and records.reasons[total] == Reason.KEPT:
             records.reasons[total] = Reason.TOTAL_ROW
@@ -88,16 +90,16 @@ class DelimitedParser:
         return flags(pc.is_in(lowered.view(pa.binary()), self.title_cells))
 
     def _mark_repeats(self, rows: Rows, records: Records, suspects: list[int]) -> None:
-        names = sorted(map(fold, self.layout.names))
+        names = set(map(fold, self.layout.names)) - {""}
         for row in suspects:
             if records.reasons[row] != Reason.KEPT:
                 continue
             cells = tuple(map(fold, rows.cells(row)))
             if cells in self.titles:
                 records.reasons[row] = Reason.HEADER
-            elif sorted(cells) == names:
+            elif len(names.intersection(cells)) > max(1, len(names) / 2):
                 raise DataError(
-                    f"a second header has the columns in another order: {rows.text(row)[:80]!r}. Split the file there."
+                    f"a second header has other columns or another order: {rows.text(row)[:80]!r}. Split it there."
                 )
 
     def _total_row(self, rows: Rows) -> int | None:

@@ -66,8 +66,10 @@ class Sample:
             )
 
     def under_header(self, place: int, indexes: list[int], names: list[str]) -> Layout:
-        titles = [self.cells(above) for above in range(place + 1)]
-        preamble, header = [Reason.HEADER] * (place + 1), self.rows.text(self.filled[place])
+        below = "".join(map(self.rows.text, self.filled[place + 1 : place + 2]))
+        is_ruled = "---" in below and not below.strip("-+: " + self.sep)
+        titles = [self.cells(above) for above in range(place + 1 + is_ruled)]
+        preamble, header = [Reason.HEADER] * len(titles), self.rows.text(self.filled[place])
         if "\r" in re.sub('"[^"]*"', "", header.strip()):
             raise MixedLineEnds
         # Rows need not have the header's unnamed last cells.

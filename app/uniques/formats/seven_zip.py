@@ -94,4 +94,4 @@ def seven_zip_members(source: IO[bytes], choose: Choose) -> Members:
 
 
 def _unreadable(error: Exception) -> DataError:
-    return DataError(f"its 7z data is cut, damaged or encrypted ({type(error).__name__}: {error}).")
+    return DataError(f"its 7z data is cut, damaged or encrypted ({type(error).__name__}).")

@@ -11,7 +11,7 @@ _UNFINISHED = re.compile(
     rb"""<(?:!.{0,8}|/?(?:%s%s(?:\s+%s\s*(?:=\s*(?:"[^"]*|'[^']*)?)?|\s*/?))?)\Z""" % (_NAME, _ATTRIBUTES, _NAME)
 )
 _ROW_EDGE = re.compile(rb"<!\[CDATA\[|<!--|<\?|(?i:<row[\s/>]|</row\s*>)")
-_DOCTYPE = re.compile(rb"<!DOCTYPE[^\[>]*(?:\[[^\]]*\]\s*)?>")
+_DOCTYPE = re.compile(rb"<!DOCTYPE[^\[<>]*(?:\[[^\]]*\]\s*)?>")
 _CLOSERS = {b"<!--": b"-->", b"<![CDATA[": b"]]>", b"<?": b"?>"}
 
 

@@ -128,14 +128,14 @@ class XmlRowsParser:
         return self._row(block, tag) if tag["name"].lower() == b"row" else self._other(block, tag)
 
     def _other(self, block: _Block, tag: re.Match[bytes]) -> int:
-        self.awaits_root = False
+        self.awaits_root, wanted = False, set(map(fold, self.columns))
         if self.open:
             self.other_element = self.other_element or tag["name"]
         if not tag["empty"]:
             if len(self.open) == _MAX_DEPTH:
                 raise DataError(f"its XML is nested over {_MAX_DEPTH} deep, which is the limit.")
             self.open.append((tag["name"], tag[0]))
-        elif self._among_rows() and {fold(name) for name, _ in attributes(tag[0])} & set(map(fold, self.columns)):
+        elif self._among_rows() and any(fold(name) in wanted for name, _ in attributes(tag["attributes"])):
             # A row in all but its name.
             block.reject(*tag.span())
         return tag.end()
