@@ -10,9 +10,11 @@ import tempfile
 import threading
 from collections.abc import Callable
 from importlib import import_module
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
+import pyspark
 from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
 
@@ -131,13 +133,18 @@ def _start_spark(options: Options, input_bytes: int | None) -> SparkSession:
     master = options.master or given.get("spark.master", "local[*]")
     is_local = is_local_master(master)
     scratch, archive = _scratch(), ClassArchive(java)
-    java_options = ["-XX:+UseParallelGC", "-XX:+UseTransparentHugePages", "-XX:-UsePerfData", f'"-Djava.io.tmpdir={scratch}"']
+    java_options = [
+        "-XX:+UseParallelGC",
+        "-XX:+UseTransparentHugePages",
+        "-XX:-UsePerfData",
+        f'"-Djava.io.tmpdir={scratch}"',
+    ]
     java_options += archive.java_options(may_write=is_local and not given)
     if input_bytes is not None and input_bytes < _SMALL_INPUT:
         java_options.append("-XX:TieredStopAtLevel=1")
     settings = {
         **_SETTINGS,
-        **(_LOCAL_SETTINGS if is_local else {}),
+        **(_LOCAL_SETTINGS | _quick_daemon() if is_local else {}),
         "spark.master": master,
         "spark.driver.memory": f"{working_memory(options.memory, input_bytes) // MIB}m",
         "spark.driver.defaultJavaOptions": " ".join(java_options),
@@ -170,6 +177,14 @@ def _start_spark(options: Options, input_bytes: int | None) -> SparkSession:
         # PySpark's handler calls into the JVM, which breaks the very call that it interrupts.
         signal.signal(signal.SIGINT, on_interrupt)
     return SparkSession(context)
+
+
+def _quick_daemon() -> dict[str, str]:
+    """Only if a new Python process finds both packages by itself, as it does installed ones."""
+    installed = all(any(distributions(name=name)) for name in ("uniques", "pyspark", "py4j"))
+    return (
+        {"spark.python.daemon.module": "uniques.engine.daemon"} if installed and ".zip/" not in pyspark.__file__ else {}
+    )
 
 
 def _open_sail(options: Options) -> Engine:

@@ -19,8 +19,9 @@ def execute(job: str, paths: list[str], options: Options) -> list[str]:
             text = deliver(context, answer, as_text=not options.output_)
         if sys.stdout.isatty() and not (options.output or options.output_):
             text = (f"{line}\n".encode() for line in _for_terminal(answer, options, text))
-        sys.stdout.buffer.writelines(text)
-        sys.stdout.buffer.flush()
+        # Under `python -u`, `sys.stdout.buffer` may write only a part of what it is given.
+        with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
+            stdout.writelines(text)
         # Of the store's commands, only a load with something new reads files.
         return [*(answer.ledger.summary() if answer.ledger.files else ()), *answer.notes]
 

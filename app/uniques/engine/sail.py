@@ -25,6 +25,8 @@ def start_server(memory_bytes: int, scratch: Path, debug: bool) -> Any:
         "SAIL_RUNTIME__MEMORY_POOL__TYPE": "fair",
         "SAIL_RUNTIME__MEMORY_POOL__FAIR__MAX_SIZE": str(memory_bytes),
         "SAIL_RUNTIME__TEMPORARY_FILES__PATHS": f'["{scratch}"]',
+        "SAIL_EXECUTION__BATCH_SIZE": "32768",
+        "SAIL_TELEMETRY__EXPORTER__SYSTEM__ENABLED": "false",
         "RUST_LOG": "info" if debug else "off",
     }
     for key, value in settings.items():
@@ -61,7 +63,9 @@ class SailEngine(Engine):
     def hold(self, frame: DataFrame) -> DataFrame:
         # Sail ignores `persist`.
         folder = tempfile.mkdtemp(dir=self._held)
-        frame.write.options(compression="uncompressed").parquet(f"{folder}/rows/")
+        frame.write.options(compression="uncompressed", dictionaryEnabled="false", statisticsEnabled="none").parquet(
+            f"{folder}/rows/"
+        )
         return self.spark.read.schema(frame.schema).parquet(f"{folder}/rows/")
 
     def keep(self, frame: DataFrame) -> tuple[DataFrame, int]:

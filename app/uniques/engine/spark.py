@@ -16,7 +16,7 @@ from pyspark.sql import types as T
 from uniques.engine.sharing import all_parts_arrive
 from uniques.engine.shipping import is_local_master, shipped
 
-_ROWS_PER_SHUFFLE_PARTITION = 300_000
+_ROWS_PER_SHUFFLE_PARTITION = 1_000_000
 Render = Callable[[Iterator[Any]], Iterator[Any]]
 
 
@@ -63,6 +63,8 @@ class Engine:
     def size_shuffles(self, rows: int) -> None:
         waves = 1 + rows // (self.slots * _ROWS_PER_SHUFFLE_PARTITION)
         self.suggest("spark.sql.shuffle.partitions", str(self.slots * waves))
+        # This small table in front of each aggregate catches near repeats, which the tasks have folded already.
+        self.suggest("spark.sql.codegen.aggregate.map.twolevel.enabled", "false")
 
     def hold(self, frame: DataFrame) -> DataFrame:
         """The same rows, computed once however often the run uses them."""
