@@ -1,0 +1,77 @@
+"""The transforms on a caller's DataFrame, and the RDD forms."""
+
+from datetime import datetime, timezone
+
+import pytest
+from chispa import assert_df_equality
+
+import uniques
+
+
+def assert_rows(frame, expected, schema):
+    assert_df_equality(frame, frame.sparkSession.createDataFrame(expected, schema), ignore_nullable=True)
+
+
+def test_count_uniques_follows_the_rules_for_files(spark):
+    visits = [
+        ("a", None, "East"),
+        ("\u3000a\t", "", " East"),
+        ("b", "x", "\\N"),
+        (None, " ", "East"),
+        ("a", None, "West"),
+    ]
+    frame = spark.createDataFrame(visits, "guid string, `the.agent` string, city string")
+    counts = frame.transform(uniques.count_uniques, ids=["GUID", "the.agent"], by=["city"], totals=True)
+    expected = [("(all)", 2, 4), (None, 1, 1), ("East", 1, 2), ("West", 1, 1)]
+    assert_rows(counts, expected, "city string, uniques long, records long")
+
+
+def test_periods_come_from_text_and_timestamps_whatever_the_sessions_zone(spark):
+    instant = datetime(2025, 3, 1, 17, 0, 0, 1, tzinfo=timezone.utc)
+    frame = spark.createDataFrame([((7,), instant, "2014年10月3日")], "user struct<id: long>, at timestamp, day string")
+    spark.conf.set("spark.sql.session.timeZone", "America/Denver")
+    try:
+        for options, period in [
+            ({"time": "at"}, "2025-03-01T17"),
+            ({"time": "at", "tz": "Asia/Shanghai"}, "2025-03-02T01"),
+            ({"time": "day"}, "2014-10-03T00"),
+        ]:
+            counts = uniques.count_uniques(frame, "user.id", every="hour", **options)
+            assert_rows(counts, [(period, 1, 1)], "period string, uniques long, records long")
+    finally:
+        spark.conf.unset("spark.sql.session.timeZone")
+
+
+def test_an_unreadable_time_fails(spark):
+    frame = spark.createDataFrame([("a", "1412345")], "u string, t string")
+    with pytest.raises(Exception, match="'1412345' is no time"):
+        uniques.count_uniques(frame, "u", time="t", every="day").collect()
+
+
+def test_an_unknown_column_lists_the_others(spark):
+    with pytest.raises(uniques.UsageError, match="columns are: id"):
+        uniques.distinct_values(spark.range(1), "uid")
+
+
+def test_distinct_values_are_text(spark):
+    frame = spark.createDataFrame([(10.0,), (9.5,), (1e10,), (10.0,), (float("nan"),), (None,)], "n double")
+    assert_rows(uniques.distinct_values(frame, "n"), [("10",), ("10000000000",), ("9.5",)], "n string")
+
+
+@pytest.mark.parametrize(
+    ("keep", "survivors"),
+    [("first", [0, 2, 3]), ("last", [2, 3, 4]), ("latest:at", [1, 2, 3]), ("latest:n", [2, 3, 4])],
+)
+def test_dedup_records_keeps_rows_unchanged_and_in_order(spark, keep, survivors):
+    records = [("a", "9", 0), (" a", "10", 1), ("", "1", 2), (None, "1", 3), ("a", None, 4)]
+    schema = "id string, at string, n long"
+    kept = spark.createDataFrame(records, schema).transform(uniques.dedup_records, key="id", keep=keep)
+    assert_rows(kept, [records[index] for index in survivors], schema)
+
+
+def test_rdd_forms(spark):
+    pairs = spark.sparkContext.parallelize([("x", 1), ("x", 1), ("x", 2), ("y", 1)], 2)
+    assert sorted(uniques.rdd.distinct(pairs).collect()) == [("x", 1), ("x", 2), ("y", 1)]
+    assert uniques.rdd.count_distinct_by_key(pairs).collectAsMap() == {"x": 2, "y": 1}
+    counts = uniques.rdd.filter_then_count(pairs, keep=lambda pair: pair[1] == 1, key=lambda pair: pair[0])
+    assert counts.collectAsMap() == {"x": 2, "y": 1}

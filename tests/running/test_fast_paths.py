@@ -1,0 +1,42 @@
+"""The shortcuts inside a task give what the plain way gives."""
+
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from uniques.formats.rows import Rows
+from uniques.scan import reduce
+from uniques.scan.extract import WEIGHT
+
+CELL = st.sampled_from(["", "a", "bcdefghij" * 9])
+
+
+@given(st.lists(st.lists(CELL, min_size=1, max_size=90), min_size=1, max_size=8), st.integers(0, 91), st.booleans())
+def test_cells_of_narrow_wide_and_ragged_rows(table, index, regular):
+    cells = [(row * 90)[: len(table[0])] for row in table] if regular else table
+    rows = Rows("".join("\t".join(row) + "\n" for row in cells).encode() + b"x\ty", "\t", last=False)
+    assert rows.widths.tolist() == [len(row) for row in cells]
+    assert rows.column(index).to_pylist() == ["".join(row[index : index + 1]).encode() for row in cells]
+
+
+@pytest.mark.parametrize("distinct", [3, 5000])
+def test_folding_keeps_every_rows_weight(monkeypatch, distinct):
+    monkeypatch.setattr(reduce, "_BATCH_BYTES", 20_000)
+    monkeypatch.setattr(reduce, "_MAX_BYTES", 300_000)
+    numbers = np.random.default_rng(1).integers(distinct, size=20_000).tolist()
+    keys = [("x" * (n % 20) + str(n) if n % 7 else None, n if n % 3 else None) for n in numbers]
+    table = pa.table({"a": [a for a, _ in keys], "b": [b for _, b in keys], WEIGHT: [1] * len(keys)})
+    reducer = reduce.Reducer(folds=True)
+
+    blocks = (pa.Table.from_pylist(block.to_pylist(), table.schema) for block in table.to_batches(400))
+    folded = [*(rows for block in blocks for rows in reducer.add(block)), *reducer.drain()]
+
+    weights = Counter()
+    for row in pa.concat_tables(folded).to_pylist():
+        weights[row["a"], row["b"]] += row[WEIGHT]
+    assert weights == Counter(keys)
+    assert sum(map(len, folded)) < 0.6 * len(keys)
