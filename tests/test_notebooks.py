@@ -12,6 +12,10 @@ from nbclient import NotebookClient
 
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
 PLOT = "application/vnd.plotly.v1+json"
+SMALL_SESSION = (
+    "--master local[2] --driver-java-options '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC' "
+    "--conf spark.ui.enabled=false --conf spark.sql.shuffle.partitions=2 --conf spark.buffer.pageSize=2m"
+)
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +26,7 @@ def execute(tmp_path_factory, examples):
     (root / "notebooks").mkdir()
     settings = {
         "PYSPARK_PYTHON": sys.executable,
-        "PYSPARK_SUBMIT_ARGS": "--master local[2] --driver-java-options -XX:TieredStopAtLevel=1 pyspark-shell",
+        "PYSPARK_SUBMIT_ARGS": f"{SMALL_SESSION} pyspark-shell",
         "SPARK_LOCAL_IP": "127.0.0.1",
     }
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("SPARK_CONNECT")}
