@@ -12,6 +12,7 @@ from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
 from uniques.engine.failures import explain, is_engine_failure
+from uniques.engine.shipping import is_connect
 from uniques.engine.spark import Engine
 from uniques.errors import UniquesError, UsageError
 from uniques.formats.catalog import TIME_COLUMNS, Reading, check_columns
@@ -30,8 +31,11 @@ from uniques.values.times import check_time_format, time_zone
 class Context:
     """Spark starts when `engine` is first used, so a job checks its options and paths before that."""
 
-    def __init__(self, paths: Sequence[str], options: Options, spark: SparkSession | None = None) -> None:
-        self.paths, self.options, self._spark = list(paths), options, spark
+    def __init__(
+        self, paths: Sequence[str], options: Options, spark: SparkSession | None = None, only_run: bool = False
+    ) -> None:
+        """With `only_run`, a session that is started serves no other run, and is sized for this one's input."""
+        self.paths, self.options, self._spark, self._only_run = list(paths), options, spark, only_run
         # What the session is sized for, once known.
         self.input_bytes: int | None = None
         self.started: Engine | None = None
@@ -42,8 +46,9 @@ class Context:
         ):
             if value is not None:
                 check(value)
-        on_connect = "connect" in type(spark).__module__
-        if options.api == "rdd" and (on_connect or (spark is None and (options.engine == "sail" or options.remote))):
+        if options.api == "rdd" and (
+            is_connect(spark) or (spark is None and (options.engine == "sail" or options.remote))
+        ):
             raise UsageError("--api rdd needs classic Spark: Spark Connect and Sail have no RDDs. Use --api dataframe.")
 
     def __enter__(self) -> "Context":
@@ -66,7 +71,7 @@ class Context:
     @property
     def engine(self) -> Engine:
         if self.started is None:
-            self.started = open_engine(self.options, self._spark, self.input_bytes)
+            self.started = open_engine(self.options, self._spark, self.input_bytes if self._only_run else None)
         return self.started
 
     def filesystem(self, path: str) -> FileSystem:

@@ -3,6 +3,7 @@
 import atexit
 import logging
 import os
+import re
 import shutil
 import signal
 import sys
@@ -133,12 +134,11 @@ def _start_spark(options: Options, input_bytes: int | None) -> SparkSession:
     master = options.master or given.get("spark.master", "local[*]")
     is_local = is_local_master(master)
     scratch, archive = _scratch(), ClassArchive(java)
-    java_options = [
-        "-XX:+UseParallelGC",
-        "-XX:+UseTransparentHugePages",
-        "-XX:-UsePerfData",
-        f'"-Djava.io.tmpdir={scratch}"',
-    ]
+    java_options = ["-XX:+UseTransparentHugePages", "-XX:-UsePerfData", f'"-Djava.io.tmpdir={scratch}"']
+    # The JVM refuses to start with two collectors.
+    users_options = [*given.values(), *(text for name, text in os.environ.items() if "JAVA" in name)]
+    if not any(re.search(r"-XX:\+Use\w+GC", text) for text in users_options):
+        java_options.append("-XX:+UseParallelGC")
     java_options += archive.java_options(may_write=is_local and not given)
     if input_bytes is not None and input_bytes < _SMALL_INPUT:
         java_options.append("-XX:TieredStopAtLevel=1")

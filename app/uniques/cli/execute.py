@@ -13,7 +13,7 @@ from uniques.runner import JOBS
 
 def execute(job: str, paths: list[str], options: Options) -> list[str]:
     """Returns the lines for standard error."""
-    with Context(paths, options) as context:
+    with Context(paths, options, only_run=True) as context:
         with progress(sys.stderr.buffer, lambda: context.started.progress() if context.started else None):
             answer = JOBS[job](context)
             text = deliver(context, answer, as_text=not options.output_)
