@@ -18,14 +18,22 @@ from uniques.store.manifest import IDS, KEY
 
 WORD_BITS = 64
 _IDS_PER_LANE = 1_000_000
+_FEW_RECORDS = 300_000
 
 
 def with_keys(draft: Draft, records: DataFrame, about: int) -> DataFrame:
-    """The records with KEY in the place of their id, less those of forgotten ids. New ids are added to the store."""
+    """The records with their KEY, less those of forgotten ids. New ids are added to the store."""
     ids, groups, manifest = names(draft.ids), names(draft.groups), draft.manifest
-    fresh = records.select(*ids, *groups)
-    if manifest.table(IDS):
-        fresh = _joined(fresh, draft.read(IDS), ids, "left_anti")
+    fresh, known = records.select(*ids, *groups), draft.read(IDS)
+    stored = sum(part.rows for part in manifest.table(IDS))
+    if about <= _FEW_RECORDS < stored:
+        # The store's ids stream past a day's once, and are not shuffled.
+        wanted = F.broadcast(records.select(*map(_theirs, ids)))
+        known = draft.engine.hold(known.join(wanted, _same_id(ids), "left_semi"))
+    else:
+        draft.engine.size_shuffles(about + stored)
+    if stored:
+        fresh = fresh.join(known.select(*map(_theirs, ids)), _same_id(ids), "left_anti")
     # Any one of an id's groups will do. A number, because Spark must sort to take the least of texts.
     fresh = fresh.groupBy(*ids).agg(F.min(F.hash(F.lit(0), *groups)).alias("group"))
     if manifest.forgotten:
@@ -40,7 +48,9 @@ def with_keys(draft: Draft, records: DataFrame, about: int) -> DataFrame:
     key = manifest.next_key + word * WORD_BITS + F.col("place") % WORD_BITS
     if added := draft.add(IDS, in_lanes.withColumn("place", place).withColumn(KEY, key), about):
         draft.update(next_key=max(part.ranges[KEY][1] for part in added) + 1)
-    return _joined(records, draft.read(IDS), ids, "inner").drop(*ids)
+    keyed = known.union(draft.read(IDS, added)).select(KEY, *map(_theirs, ids))
+    # Sorting both sides by the ids' text would take longer than all the rest.
+    return records.join(keyed.hint("shuffle_hash") if about > _FEW_RECORDS else keyed, _same_id(ids))
 
 
 def salted(salt: str, ids: Sequence[str]) -> Column:
@@ -56,10 +66,11 @@ def salted_id(salt: str, values: Sequence[str | None]) -> str:
     return sha256("".join([salt, *parts]).encode()).hexdigest()
 
 
-def _joined(records: DataFrame, known: DataFrame, ids: Sequence[str], how: str) -> DataFrame:
-    theirs = [f"known_{name}" for name in ids]
+def _theirs(name: str) -> Column:
+    return F.col(name).alias(f"their_{name}")
+
+
+def _same_id(ids: Sequence[str]) -> Column:
+    pairs = [(F.col(name), F.col(f"their_{name}")) for name in ids]
     # Only an id of several columns can have a missing part.
-    equal = (
-        F.col(a).eqNullSafe(F.col(b)) if ids[1:] else F.col(a) == F.col(b) for a, b in zip(ids, theirs, strict=True)
-    )
-    return records.join(known.toDF(KEY, *theirs), reduce(and_, equal), how).drop(*theirs)
+    return reduce(and_, (ours.eqNullSafe(theirs) if ids[1:] else ours == theirs for ours, theirs in pairs))

@@ -100,6 +100,8 @@ class Snapshot:
         engine = self.context.engine
         # Listing files that we name one by one is not worth a job.
         engine.suggest("spark.sql.sources.parallelPartitionDiscovery.threshold", "100000")
+        # Spark judges by a file's size what to gather on the driver, and a megabyte of keys holds millions.
+        engine.suggest("spark.sql.autoBroadcastJoinThreshold", "1m")
         return engine
 
     def columns(self, table: str) -> dict[str, str]:
