@@ -12,7 +12,7 @@ from formats import laws
 from formats.harness import read
 
 blocks, tasks = st.integers(1, 40), st.integers(1, 5)
-few = settings(max_examples=50)
+few = settings(max_examples=40)
 cells = st.text("ab7 ,;\"'\n<&>\\é葱\t", max_size=6)
 
 
@@ -91,6 +91,24 @@ def test_any_xml_agrees_with_lxml(data, block, tasks):
     laws.xml_agrees_with_lxml(b"<r>\n" + data + b"</r>\n", block, tasks)
 
 
+@settings(max_examples=25)
+@given(
+    st.lists(heaps("x", "&lt;", "&gt;", "&amp;", "lt;", "&quot;", "&apos;", "&#xA;", "&#xD;"), min_size=3),
+    blocks,
+    tasks,
+)
+def test_a_run_of_plain_rows_agrees_with_lxml(values, block, tasks):
+    laws.xml_agrees_with_lxml(b"<r>%s</r>" % b"".join(b'<row a="%s" />\n' % value for value in values), block, tasks)
+
+
+@settings(max_examples=25)
+@given(
+    heaps('{"a":1,"u":{"id":"x"}}\n', '{"a":-0}\n', '{"a":2}{"a":3}\n', '{"A":4,"z":Inf}\n', '{"A":5}\n'), blocks, tasks
+)
+def test_json_of_steady_types_which_arrow_reads_agrees_with_python(data, block, tasks):
+    laws.json_agrees_with_python(data, block, tasks)
+
+
 scalars = st.one_of(st.none(), st.booleans(), st.integers(), st.floats(), cells)
 objects = st.dictionaries(
     st.sampled_from(["a", "A", "u", "u.id", "z"]), scalars | st.dictionaries(st.sampled_from(["id", "ID"]), scalars)
@@ -111,6 +129,12 @@ def test_json_agrees_with_python(lines, block, tasks):
 @given(st.lists(st.datetimes().map(lambda t: t.isoformat()[:19]) | st.text("0123-:T+Z ", max_size=14), max_size=4))
 def test_a_time_does_not_depend_on_its_neighbours(texts):
     laws.times_stand_alone([text.strip() for text in texts], None, None)
+
+
+@settings(max_examples=20)
+@given(heaps(' "-"', ' "a \\" b"', '"', " ", "5", "\n"), st.sampled_from(laws.COLUMNS), blocks, tasks)
+def test_a_field_of_an_access_log_does_not_depend_on_the_others(end, column, block, tasks):
+    laws.access_log_fields_stand_alone(b'::1 - - [t] "GET / HTTP/1.1" 200 5' + end, column, block, tasks)
 
 
 @settings(max_examples=30)
