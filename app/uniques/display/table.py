@@ -35,8 +35,8 @@ def _row(values: Sequence[object], columns: Sequence[tuple[str, str]]) -> str:
 
 
 def _cell(tag: str, text: str, kind: str) -> str:
-    side = "left" if kind == "string" else "right"
-    return f'<{tag} style="text-align: {side}; white-space: pre-wrap">{_text(text)}</{tag}>'
+    style = "text-align: left; white-space: pre-wrap; overflow-wrap: anywhere" if kind == "string" else ""
+    return f'<{tag} style="{style}">{_text(text)}</{tag}>'
 
 
 def _text(text: str) -> str:
