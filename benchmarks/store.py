@@ -27,17 +27,18 @@ _seconds: dict[str, list[float]] = defaultdict(list)
 
 
 def month(logs: Path, work: Path, rounds: int) -> None:
+    """The warm-up round reads only the first file."""
     spark, store, plain = plain_session(), work / "month", work / "plain"
     definitions = {"format": "track-log", "id": "guid", "by": "cityId"}
-    for _ in range(1 + rounds):
+    for source in [min(logs.iterdir()), *[logs] * rounds]:
         for folder in (store, plain):
             shutil.rmtree(folder, ignore_errors=True)
         with timed("plain PySpark's uv, from the logs"):
-            plain_pyspark(spark, "uv", str(logs), str(plain))
+            plain_pyspark(spark, "uv", str(source), str(plain))
         with timed("uv, from the logs"):
-            direct = answer("uv", logs, spark=spark)
+            direct = answer("uv", source, spark=spark)
         with timed("load"):
-            answer("load", store, logs, spark=spark, **definitions)
+            answer("load", store, source, spark=spark, **definitions)
         with timed("the month by city, from the store"):
             stored = answer("query", store, spark=spark, by="cityId", every="month")
         expected = "".join(part.read_text() for part in sorted(plain.glob("part-*")))
@@ -114,6 +115,7 @@ def timed(name: str) -> Iterator[None]:
     start = time.perf_counter()
     yield
     _seconds[name].append(time.perf_counter() - start)
+    print(f"{name}: {_seconds[name][-1]:.2f} s", flush=True)
 
 
 def main() -> None:

@@ -18,19 +18,20 @@ def compact(draft: Draft, before: int | None = None) -> None:
         )
     draft.check(manifest.parts)
     draft.engine.size_shuffles(sum(part.rows for part in manifest.parts))
-    small = [part for part in manifest.table(VISITS) if 2 * part.rows < PART_ROWS]
+    untidy = [part for part in manifest.table(VISITS) if 2 * part.rows < PART_ROWS or not part.is_sorted]
     if before is not None and loaded and before > loaded[0]:
         old = [part for part in manifest.table(VISITS) if part.ranges[DAY][0] < before]
         earlier = manifest.table(FIRSTS)
         firsts = as_firsts(draft.read(VISITS, old).where(F.col(DAY) < before), draft.read(FIRSTS))
         draft.add(FIRSTS, firsts, min(manifest.next_key, sum(part.rows for part in (*old, *earlier))))
         draft.drop([*earlier, *(part for part in old if part.ranges[DAY][1] < before)])
-        left = [part for part in draft.manifest.table(VISITS) if part in old or part in small]
+        left = [part for part in draft.manifest.table(VISITS) if part in old or part in untidy]
         draft.rewrite(VISITS, left, lambda rows: rows.where(F.col(DAY) >= before))
         draft.update(horizon=before)
     else:
-        for table, parts in ((VISITS, small), (FIRSTS, manifest.table(FIRSTS))):
-            draft.rewrite(table, parts if parts[1:] else [], lambda rows: rows)
+        for table, parts in ((VISITS, untidy), (FIRSTS, manifest.table(FIRSTS))):
+            if parts[1:] or not all(part.is_sorted for part in parts):
+                draft.rewrite(table, parts, lambda rows: rows)
     in_use = draft.read(VISITS).select(KEY).union(draft.read(FIRSTS).select(KEY)).distinct()
     draft.rewrite(IDS, manifest.table(IDS), lambda rows: rows.join(in_use, KEY, "left_semi"))
     draft.update(retired={})

@@ -77,10 +77,15 @@ class Draft(Snapshot):
             self.add(table, edit(self.read(table, parts)), sum(part.rows for part in parts))
             self.drop(parts)
 
-    def add(self, table: str, rows: DataFrame, about: int) -> list[Part]:
-        """Write about so many rows, in files that each cover a narrow range of days or keys."""
+    def add(self, table: str, rows: DataFrame, about: int, in_haste: bool = False) -> list[Part]:
+        """Write about so many rows, in files that each cover a narrow range of days or keys.
+
+        Sorting many rows would double the time of a load, so `in_haste` leaves that to `compact`.
+        """
         columns = self.columns(table)
         rows = rows.select(*(F.col(name).cast(kind).alias(name) for name, kind in columns.items()))
+        if in_haste and about > PART_ROWS // 4:
+            return self._write(table, rows, is_sorted=False)
         order = [KEY] if table == IDS else [DAY, KEY]
         count = -(-about // PART_ROWS)
         # Cutting by range takes a sample first, which would compute the rows a second time.
@@ -88,7 +93,7 @@ class Draft(Snapshot):
         if table == VISITS:
             keys = [name for name in columns if name != WEIGHT]
             rows = rows.groupBy(*keys).agg(F.sum(WEIGHT).alias(WEIGHT))
-        return self._write(table, rows.sortWithinPartitions(*order))
+        return self._write(table, rows.sortWithinPartitions(*order), is_sorted=True)
 
     def commit(self) -> Manifest | None:
         """The manifest that now stands, or None if another writer came first."""
@@ -117,7 +122,7 @@ class Draft(Snapshot):
         if not self._written:
             self.folder.create(self.token)
 
-    def _write(self, table: str, rows: DataFrame) -> list[Part]:
+    def _write(self, table: str, rows: DataFrame, is_sorted: bool) -> list[Part]:
         self._create()
         filesystem, root, name = self.folder.filesystem, self.folder.root, stem(self.version, self.token)
         staging = f"{STAGING}/{name}/{table}"
@@ -140,7 +145,7 @@ class Draft(Snapshot):
                 footers.append(footer)
         filesystem.remove(f"{root}/{STAGING}/{name}")
         parts = [
-            Part(file.entry.name, table, file.entry.size, crc32, footer.num_rows, _ranges(footer))
+            Part(file.entry.name, table, file.entry.size, crc32, footer.num_rows, _ranges(footer), is_sorted)
             for file, footer, crc32 in zip(files, footers, self.checksums(files), strict=True)
         ]
         self.checked |= {part.name: part for part in parts}

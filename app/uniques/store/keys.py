@@ -46,7 +46,7 @@ def with_keys(draft: Draft, records: DataFrame, about: int) -> DataFrame:
     place = F.row_number().over(Window.partitionBy("lane").orderBy("group", *ids)).cast("bigint") - 1
     word = F.floor(F.col("place") / WORD_BITS) * lanes + F.col("lane")
     key = manifest.next_key + word * WORD_BITS + F.col("place") % WORD_BITS
-    if added := draft.add(IDS, in_lanes.withColumn("place", place).withColumn(KEY, key), about):
+    if added := draft.add(IDS, in_lanes.withColumn("place", place).withColumn(KEY, key), about, in_haste=True):
         draft.update(next_key=max(part.ranges[KEY][1] for part in added) + 1)
     keyed = known.union(draft.read(IDS, added)).select(KEY, *map(_theirs, ids))
     # Sorting both sides by the ids' text would take longer than all the rest.

@@ -160,10 +160,10 @@ def _add_visits(draft: Draft, scan: Scan, numbers: Sequence[int], ledger: Ledger
     visits = with_keys(draft, scan.records.withColumns({SOURCE: by_file, DAY: day}).drop(FILE), ledger.kept)
     horizon = draft.manifest.horizon
     if horizon is None:
-        visits = draft.read(VISITS, draft.add(VISITS, visits, ledger.kept))
+        visits = draft.read(VISITS, draft.add(VISITS, visits, ledger.kept, in_haste=True))
     else:
         visits = draft.engine.hold(visits)
-        draft.add(VISITS, visits.where(F.col(DAY) >= horizon), ledger.kept)
+        draft.add(VISITS, visits.where(F.col(DAY) >= horizon), ledger.kept, in_haste=True)
     days: dict[int, list[int]] = defaultdict(list)
     stored = late = 0
     for source, number, records in visits.groupBy(SOURCE, DAY).agg(F.sum(WEIGHT)).collect():

@@ -24,6 +24,7 @@ class Part:
     rows: int
     # The least and greatest value of those of SOURCE, DAY and KEY that its table has.
     ranges: dict[str, list[int]]
+    is_sorted: bool = True
 
     def reaches(self, column: str, least: int, greatest: int) -> bool:
         return self.ranges[column][0] <= greatest and least <= self.ranges[column][1]
