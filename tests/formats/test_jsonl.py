@@ -31,6 +31,12 @@ def test_what_is_not_one_object_is_rejected():
     assert (found.values, found.counts) == (["1"], {"kept": 1, "bad_json": 4, "bad_value": 1})
 
 
+@pytest.mark.parametrize("token", ["null-", "[n/ullx]", "nul", "-NaN"])
+def test_a_damaged_token_is_rejected_whichever_lines_share_its_block(token):
+    lines = ('{"id":1}', f'{{"id":2,"z":{token}}}')
+    assert jsonl(*lines).counts == jsonl(*lines, '{"id":').counts | {"bad_json": 1} == {"kept": 1, "bad_json": 1}
+
+
 def test_a_fault_in_an_unused_value_costs_nothing():
     data = b'{"id":"a","t":"\xff"}\n{"id":"b","t":"\\x22"}\n{"id":"c","t":"\x1b\\ud800"}\n{"id":"\\x22"}\n'
     found = read(data, "id", "a.jsonl")

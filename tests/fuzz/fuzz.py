@@ -126,8 +126,13 @@ def main():
         arguments += [f"-dict={corpus}/words", f"-artifact_prefix={corpus}/"]
 
     def run(data):
-        if len(data) >= 3:
-            check(data[0], data[3:], len(data) // 8 + 1 + data[1] % 64, 1 + data[2] % 4)
+        try:
+            if len(data) >= 3:
+                check(data[0], data[3:], len(data) // 8 + 1 + data[1] % 64, 1 + data[2] % 4)
+        except Exception:
+            # libFuzzer's alarm can end the process before it has saved the input.
+            print(f"Failing input: {data!r}", flush=True)
+            raise
 
     atheris.Setup([*arguments, *sys.argv[2:]], run)
     atheris.Fuzz()

@@ -23,8 +23,12 @@ _STRING = r'(?s)"(?:[^"\\]|\\.)*"?'
 _ESCAPE = re.compile(r'(\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt]))|\\')
 # Stands for a backslash that starts no escape, as in nginx's \x22. It matters only in a wanted value.
 _BROKEN = "\ud800"
-# Arrow takes these for numbers, and `json` does not.
-_ODD_NUMBER = r"[:,\[]\s*(?:-NaN|-?Inf(?:[^i]|inity[.eE])|NaN[.eE])"
+# Arrow lets pass some tokens that `json` does not, such as `Inf` or `nul` in a value that it skips.
+_TOKEN = (
+    r'"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
+    r"|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null|NaN|-?Infinity"
+)
+_SOUND_OBJECT = rf"\A[ \t]*\{{(?:(?:{_TOKEN})?[ \t,:\[\]{{}}])*(?:{_TOKEN})?\}}[ \t]*\z"
 _ESCAPED_LETTER = r"\\u00(?:3[0-9]|[4-7])"
 Path = tuple[str, ...]
 
@@ -56,9 +60,7 @@ class JsonlParser(Stateless):
         records = split_lines(data, last)
         lines, filled = records.whole(), records.reasons == Reason.KEPT
         _refuse_deep_nesting(lines)
-        objects = filled & matches(lines, r"(?s)\A[ \t]*\{.*\}[ \t]*\z")
-        if b"Inf" in data or b"NaN" in data:
-            objects &= ~matches(lines, _ODD_NUMBER)
+        objects = filled & matches(lines, _SOUND_OBJECT)
         for line in records.shown(np.flatnonzero(objects)[:1]):
             self._read_line(line)
         values = self._read_block(lines, objects)
