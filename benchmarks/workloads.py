@@ -101,7 +101,7 @@ def _track(workload: Workload, row: Any, rng: np.random.Generator) -> pa.Array:
 
 def _comments(workload: Workload, row: Any, rng: np.random.Generator) -> pa.Array:
     """A few users write most comments; one in 50 has no user."""
-    sentence = "A &quot;set&quot; keeps each value once, so its size is the answer; itit&apos;s quick for small files. apos;s quick on small files. "
+    sentence = "A &quot;set&quot; keeps each value once, so its size is the answer; it&apos;s quick on small files. "
     user = (rng.random(len(row)) ** 3 * workload.rows / 8).astype(np.int64)
     author = pc.if_else(row % 50 == 0, 'UserDisplayName="guest"', _join('UserId="', user, '"'))
     start = _join('  <row Id="', row, '" PostId="', row // 3, '" Score="0" Text="')

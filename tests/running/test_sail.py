@@ -1,4 +1,4 @@
-"""Sail gives the same bytes and ledger as Spark. It needs a process of its own, as PySpark uses one engine at a time."""
+"""Sail gives the same bytes and ledger as Spark. It needs its own process: PySpark uses one engine at a time."""
 
 import json
 import os
