@@ -123,3 +123,17 @@ def test_a_last_total_row_is_rejected_and_any_other_is_a_record():
 )
 def test_what_cannot_be_read_names_the_cause(text, columns, cause):
     assert cause in refusal(text, columns)
+
+
+def test_details_that_could_be_the_header_are_refused():
+    assert "header could be" in str(refusal("city,East\n\nuid,city\nu1,West\n", "city"))
+
+
+def test_a_header_that_comes_with_a_joined_file_is_skipped():
+    rows = "茶\t1\t2014/1/1\tm\tEast\tx\n产品\t价格\t日期\t市场\t省份\t城市\n产品\t1\t2014/1/1\tm\tWest\tx\n"
+    found = read(rows, "product,province", format="products")
+    assert (found.rows, found.counts) == ([("茶", "East"), ("产品", "West")], {"kept": 2, "header": 1})
+
+
+def test_a_file_that_starts_with_nul_bytes_is_refused():
+    assert "NUL bytes" in str(refusal(bytes(10240), "line", format="lines"))

@@ -78,10 +78,10 @@ def open_parser(name: str, head: bytes, whole_file: bool, reading: Reading, colu
         return JsonlParser(columns)
     if fixed := _FIXED.get(format_name):
         layout = fixed_layout(fixed, Head(head, whole_file, reading.sep, "\t"), columns)
-        return DelimitedParser(format_name, layout, list(fixed.columns))
+        return DelimitedParser(format_name, layout, fixed)
     usual_sep = "\t" if ending(name) in ("tsv", "tab") else ","
     layout = delimited_layout(Head(head, whole_file, reading.sep, usual_sep), columns, reading.header)
-    return DelimitedParser(format_name, layout, [])
+    return DelimitedParser(format_name, layout)
 
 
 def _if_it_has_a_header(name: str, head: bytes, whole_file: bool, reading: Reading, columns: Sequence[str]) -> Parser:

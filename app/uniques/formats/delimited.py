@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from uniques.errors import DataError
+from uniques.formats.fixed import Fixed
 from uniques.formats.layout import Layout
 from uniques.formats.records import Reason, Records, Shape
 from uniques.formats.rows import Rows
@@ -24,11 +25,14 @@ class UnclosedQuote(DataError):
 
 
 class DelimitedParser:
-    def __init__(self, format_name: str, layout: Layout, columns: list[str]) -> None:
-        self.layout, self.preamble = layout, layout.preamble
+    def __init__(self, format_name: str, layout: Layout, fixed: Fixed | None = None) -> None:
+        self.layout, self.preamble, self.fixed = layout, layout.preamble, fixed
+        columns = list(fixed.columns) if fixed else []
         self.shape = Shape(format_name, layout.sep, layout.names or columns, header=layout.header)
         self.titles = {tuple(map(fold, title)) for title in layout.titles}
-        self.title_cells = _spellings([cell for title in layout.titles for cell in title])
+        # Joined files may bring a header although the first had none. It shows by the first wanted column's name.
+        self.own_names = fixed.names_of(layout.indexes[0]) if fixed and not layout.names else []
+        self.title_cells = _spellings([*self.own_names, *(cell for title in layout.titles for cell in title)])
         initials = b"".join(cell[:1] for cell in self.title_cells.to_pylist())
         self.title_initials = bytes({*initials, *initials.upper()})
 
@@ -70,7 +74,7 @@ class DelimitedParser:
         misfit = rows.widths < layout.min_width
         if layout.max_width:
             misfit |= rows.widths > layout.max_width
-        if self.titles:
+        if self.titles or self.own_names:
             suspects = self._like_a_title(values[0])
             if misfit.any():
                 suspects = suspects | (misfit & np.isin(rows.widths, [len(title) for title in self.titles]))
@@ -95,12 +99,16 @@ class DelimitedParser:
             if records.reasons[row] != Reason.KEPT:
                 continue
             cells = tuple(map(fold, rows.cells(row)))
-            if cells in self.titles:
+            if cells in self.titles or self._is_late_header(cells):
                 records.reasons[row] = Reason.HEADER
             elif len(names.intersection(cells)) > max(1, len(names) / 2):
                 raise DataError(
                     f"a second header has other columns or another order: {rows.text(row)[:80]!r}. Split it there."
                 )
+
+    def _is_late_header(self, cells: tuple[str, ...]) -> bool:
+        named = set(cells[self.layout.indexes[0] :][:1]) & set(self.own_names)
+        return bool(self.fixed and named and not self.fixed.looks_like_data(cells))
 
     def _total_row(self, rows: Rows) -> int | None:
         """The last row, if it reads like the sum that a spreadsheet puts under a table."""

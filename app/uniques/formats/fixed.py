@@ -30,6 +30,11 @@ class Fixed:
     def canonical(self, name: str) -> str:
         return self.aliases.get(fold(name), fold(name))
 
+    def names_of(self, index: int) -> list[str]:
+        """What a header may call a column."""
+        names = [fold(column) for column in self.columns[index : index + 1]]
+        return [*names, *(alias for alias, name in self.aliases.items() if name in names)]
+
     def fits(self, width: int) -> bool:
         return width >= len(self.columns) if self.may_be_wider else width == len(self.columns)
 

@@ -141,7 +141,22 @@ def named_header(
                 candidates.append(((fits and full, fits, -place, filled, sample.sep == usual_sep), sample, place))
                 if fits and full:
                     break
-    return max(candidates, key=lambda candidate: candidate[0])[1:] if candidates else None
+    if not candidates:
+        return None
+    _, sample, place = max(candidates, key=lambda candidate: candidate[0])
+    _refuse_rival_header(sample, place, wanted, canonical)
+    return sample, place
+
+
+def _refuse_rival_header(sample: Sample, place: int, wanted: set[str], canonical: Callable[[str], str]) -> None:
+    """Details such as `city,East` may stand above a blank row and the real header. So may a first table."""
+    header = [canonical(cell) for cell in sample.cells(place)]
+    for below in range(place + 1, min(len(sample.filled), MAX_TITLE_ROWS + 1)):
+        if sample.filled[below] - sample.filled[below - 1] > 1:
+            cells = [canonical(cell) for cell in sample.cells(below)]
+            if wanted <= set(cells) and cells != header:
+                one, other = (sample.rows.text(sample.filled[row])[:60] for row in (place, below))
+                raise DataError(f"its header could be {one!r} or {other!r}. Remove what stands above the real one.")
 
 
 def _with_header(sample: Sample, place: int, columns: Sequence[str]) -> Layout:

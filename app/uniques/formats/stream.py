@@ -98,6 +98,8 @@ def refuse_binary(head: bytes, encoding: str | None) -> None:
     start = head[:4096]
     if start.startswith(MAGIC + b"\x15"):
         raise DataError("it is Parquet, not text. Give --format parquet, to a job that reads columns.")
+    if start.startswith(bytes(512)):
+        raise DataError("it starts with NUL bytes, as an empty tar or a log cut by copytruncate does. Remove them.")
     if re.fullmatch(rb"\0[0-7 ]{7}\0", start[99:108]):
         raise DataError("it is a tar archive whose first header is cut or damaged.")
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or re.match(
