@@ -31,8 +31,6 @@ def check_server(url: str) -> None:
 
 
 class ConnectEngine(Engine):
-    has_rdds = False
-
     @property
     def is_local(self) -> bool:
         return False

@@ -41,8 +41,6 @@ def start_server(memory_bytes: int, scratch: Path, debug: bool) -> Any:
 
 
 class SailEngine(Engine):
-    has_rdds = False
-
     def prepare(self) -> None:
         self.set("spark.sql.session.timeZone", "UTC")
         self._held = Path(tempfile.mkdtemp(prefix="uniques-"))

@@ -23,8 +23,6 @@ Render = Callable[[Iterator[Any]], Iterator[Any]]
 class Engine:
     """One run's use of a session. `close` frees what the run held, and restores the session's settings."""
 
-    has_rdds = True
-
     def __init__(self, spark: SparkSession) -> None:
         self.spark, self.cleanup = spark, ExitStack()
         self._chosen_by_us: set[str] = set()

@@ -32,14 +32,13 @@ class Reason(IntEnum):
     BLANK = 1
     HEADER = 2
     MISSING_ID = 3
-    FILTERED = 4
-    FIELD_COUNT = 5
-    BAD_VALUE = 6
-    BAD_TIME = 7
-    BAD_ENCODING = 8
-    BAD_JSON = 9
-    BAD_XML = 10
-    TOTAL_ROW = 11
+    FIELD_COUNT = 4
+    BAD_VALUE = 5
+    BAD_TIME = 6
+    BAD_ENCODING = 7
+    BAD_JSON = 8
+    BAD_XML = 9
+    TOTAL_ROW = 10
 
 
 FIRST_REJECTED = Reason.FIELD_COUNT
