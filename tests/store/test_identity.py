@@ -29,7 +29,9 @@ def log(count, start=0):
 def surveyed(paths, manifest):
     context = Context([], Options())
     extract = context.extract(numbered("id", ("user",)))
-    found = contents.survey(context, context.list_inputs(list(map(str, paths))).files, extract, manifest)
+    # With a scheme, so that the suite's session is not asked for its default file system.
+    files = context.list_inputs([f"file://{path}" for path in paths]).files
+    found = contents.survey(context, files, extract, manifest)
     assert context.started is None
     return found
 
