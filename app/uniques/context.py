@@ -58,6 +58,8 @@ class Context:
         failure = explain(error) if error and is_engine_failure(error) else None
         if isinstance(error, OSError) and not isinstance(error, BrokenPipeError):
             failure = UniquesError(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
+        if isinstance(error, ConnectionRefusedError) and self.started:
+            failure = UniquesError("Spark has stopped, most often for lack of memory. Give it more with --memory.")
         try:
             if self.started:
                 self.started.close()

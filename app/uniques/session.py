@@ -29,6 +29,8 @@ from uniques.options import Options
 
 # Below this, the optimising compiler costs more time than it wins.
 _SMALL_INPUT = 32 * MIB
+# Java serialisation holds on to the last 100 objects by default, and a cached batch of the scan takes megabytes.
+_SMALL_HEAP_SETTINGS = {"spark.serializer.objectStreamReset": "1"}
 _LOCAL_SETTINGS = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
@@ -42,6 +44,7 @@ _LOCAL_SETTINGS = {
     "spark.hadoop.mapreduce.fileoutputcommitter.algorithm.version": "2",
 }
 _SETTINGS = {
+    **_SMALL_HEAP_SETTINGS,
     "spark.app.name": "uniques",
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
@@ -119,6 +122,8 @@ def _join_running(options: Options) -> SparkSession:
     if is_new:
         SparkContext._ensure_initialized()
         conf = SparkConf().setAll(_pairs(options))
+        for key, value in _SMALL_HEAP_SETTINGS.items():
+            conf.setIfMissing(key, value)
         if not options.debug:
             conf.setIfMissing("spark.log.level", "WARN")
         context = SparkContext(conf=conf)
