@@ -43,12 +43,13 @@ _LOCAL_SETTINGS = {
     "spark.shuffle.checksum.enabled": "false",
     "spark.hadoop.mapreduce.fileoutputcommitter.algorithm.version": "2",
 }
+_NO_CALL_SITES = {"spark.python.sql.dataFrameDebugging.enabled": "false"}
 _SETTINGS = {
     **_SMALL_HEAP_SETTINGS,
+    **_NO_CALL_SITES,
     "spark.app.name": "uniques",
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
-    "spark.python.sql.dataFrameDebugging.enabled": "false",
 }
 
 # How to stop each session that we started, given whether the work went well.
@@ -193,13 +194,17 @@ def _quick_daemon() -> dict[str, str]:
 
 
 def _open_sail(options: Options) -> Engine:
-    from uniques.engine.sail import SailEngine, start_server  # noqa: PLC0415 - gRPC takes long to import
+    from uniques.engine.sail import SailEngine, channel_to, start_server  # noqa: PLC0415 - gRPC is slow to import
 
     if not _sail:
         server = start_server(working_memory(options.memory, None), _scratch(), options.debug)
         _stops.append(lambda _: server.stop())
-        host, port = server.listening_address
-        _sail.append(SparkSession.builder.remote(f"sc://{host}:{port}").create())
+        from pyspark.sql.connect.session import SparkSession as ConnectSession  # noqa: PLC0415
+
+        # `builder.remote` would set this, but takes no channel.
+        os.environ["SPARK_CONNECT_MODE_ENABLED"] = "1"
+        builder: Any = ConnectSession.builder.channelBuilder(channel_to(server))
+        _sail.append(builder.config(map=_NO_CALL_SITES).create())
         _stops.append(lambda _: _sail.pop().stop())
     return SailEngine(_sail[0])
 

@@ -40,6 +40,14 @@ def start_server(memory_bytes: int, scratch: Path, debug: bool) -> Any:
     return server
 
 
+def channel_to(server: Any) -> Any:
+    """Without compression: Sail would gzip every answer, which takes longer than computing it."""
+    from pyspark.sql.connect.client import DefaultChannelBuilder  # noqa: PLC0415 - needs the extra
+
+    host, port = server.listening_address
+    return DefaultChannelBuilder(f"sc://{host}:{port}", [("grpc.compression_enabled_algorithms_bitset", 1)])
+
+
 class SailEngine(Engine):
     def prepare(self) -> None:
         self.set("spark.sql.session.timeZone", "UTC")
