@@ -20,7 +20,7 @@ def test_cells_of_narrow_wide_and_ragged_rows(table, index, regular):
     cells = [(row * 90)[: len(table[0])] for row in table] if regular else table
     rows = Rows("".join("\t".join(row) + "\n" for row in cells).encode() + b"x\ty", "\t", last=False)
     assert rows.widths.tolist() == [len(row) for row in cells]
-    assert rows.column(index).to_pylist() == ["".join(row[index : index + 1]).encode() for row in cells]
+    assert rows.columns([index])[0].to_pylist() == ["".join(row[index : index + 1]).encode() for row in cells]
 
 
 @pytest.mark.parametrize("distinct", [3, 5000])

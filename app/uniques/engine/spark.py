@@ -71,6 +71,8 @@ class Engine:
 
     def keep(self, frame: DataFrame) -> tuple[DataFrame, int]:
         """The same rows, computed now and usable after the run; and their number."""
+        # Otherwise a result of ten rows is kept, and later written, in as many parts as the shuffle had.
+        self.suggest("spark.sql.optimizer.canChangeCachedPlanOutputPartitioning", "true")
         kept = frame.persist()
         return kept, kept.count()
 

@@ -1,6 +1,8 @@
 """Reads delimited rows by a known layout."""
 
 import re
+from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -32,9 +34,7 @@ class DelimitedParser:
         self.titles = {tuple(map(fold, title)) for title in layout.titles}
         # Joined files may bring a header although the first had none. It shows by the first wanted column's name.
         self.own_names = fixed.names_of(layout.indexes[0]) if fixed and not layout.names else []
-        self.title_cells = _spellings([*self.own_names, *(cell for title in layout.titles for cell in title)])
-        initials = b"".join(cell[:1] for cell in self.title_cells.to_pylist())
-        self.title_initials = bytes({*initials, *initials.upper()})
+        self.title_cells, self.title_initials = _spellings(*self.own_names, *chain(*layout.titles))
 
     def parse(self, data: bytes, last: bool) -> Records:
         if not last and (line_start := data.rfind(b"\n") + 1) < len(data) // 2:
@@ -57,7 +57,7 @@ class DelimitedParser:
 
     def _records(self, rows: Rows, total: int | None) -> Records:
         layout = self.layout
-        values = [rows.column(index) for index in layout.indexes]
+        values = rows.columns(layout.indexes)
         records = Records(
             rows.data,
             rows.consumed,
@@ -80,7 +80,7 @@ class DelimitedParser:
                 suspects = suspects | (misfit & np.isin(rows.widths, [len(title) for title in self.titles]))
             if len(self.titles) > 1 and layout.indexes[0]:
                 # A padded title fills only the first cell.
-                suspects = suspects | self._like_a_title(rows.column(0))
+                suspects = suspects | self._like_a_title(rows.columns([0])[0])
             self._mark_repeats(rows, records, np.flatnonzero(suspects).tolist())
         if total is not None and records.reasons[total] == Reason.KEPT:
             records.reasons[total] = Reason.TOTAL_ROW
@@ -112,15 +112,18 @@ class DelimitedParser:
 
     def _total_row(self, rows: Rows) -> int | None:
         """The last row, if it reads like the sum that a spreadsheet puts under a table."""
-        filled = np.flatnonzero(~rows.blank)[-1:].tolist()
-        if not filled or len(self.layout.names) < 2:
+        if len(self.layout.names) < 2 or not (filled := np.flatnonzero(~rows.blank)[-1:].tolist()):
             return None
         label, *others = (cell.strip() for cell in rows.cells(filled[0]))
         is_total = _TOTAL_LABEL.fullmatch(label) and all(_AMOUNT.fullmatch(cell) for cell in others)
         return filled[0] if is_total else None
 
 
-def _spellings(cells: list[str]) -> pa.Array:
+@lru_cache(maxsize=8)
+def _spellings(*cells: str) -> tuple[pa.Array, bytes]:
+    """The cells in every letter case, with ASCII lowered; and the bytes that any of them may start with."""
     trimmed = [cell.strip() for cell in cells]
     forms = {form for cell in trimmed if cell for form in (cell, cell.lower(), cell.upper(), cell.title())}
-    return pa.array([form.encode(errors="surrogateescape").lower() for form in forms], pa.binary())
+    lowered = [form.encode(errors="surrogateescape").lower() for form in forms]
+    initials = bytes(form[0] for form in lowered)
+    return pa.array(lowered, pa.binary()), bytes({*initials, *initials.upper()})

@@ -76,7 +76,7 @@ def fixed_layout(fixed: Fixed, head: Head, columns: Sequence[str]) -> Layout:
     samples = []
     for sample in head.samples():
         samples.append(sample)
-        if all(map(fixed.fits, sample.widths)):
+        if all(map(fixed.fits, set(sample.widths))):
             break
     best = max(samples, key=lambda sample: (not sample.filled, sum(map(fixed.fits, sample.widths))))
     if not head.sep:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from statistics import median_high
 
 import numpy as np
@@ -41,7 +42,7 @@ class Sample:
     rows: Rows
     filled: list[int]
 
-    @property
+    @cached_property
     def widths(self) -> list[int]:
         found: list[int] = self.rows.widths[self.filled].tolist()
         return found

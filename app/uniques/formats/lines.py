@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from uniques.formats.records import Reason, Records, Shape, Stateless
-from uniques.values.arrays import Bytes, Flags, Ints, flags, matches, slices
+from uniques.values.arrays import Bytes, Flags, Ints, flags, matches, places, slices
 from uniques.values.rules import WHITE_SPACE
 
 BOM = b"\xef\xbb\xbf"
@@ -21,14 +21,16 @@ def line_bounds(data: bytes, line_feeds: Ints, last: bool) -> tuple[Ints, Ints, 
         return ends, ends, 0
     buffer = np.frombuffer(data, np.uint8)
     starts = np.empty_like(ends)
-    starts[0], starts[1:] = 0, ends[:-1] + 1
+    starts[0] = 0
+    np.add(ends[:-1], 1, out=starts[1:])
     if b"\r" in data:
         ends = ends - ((ends > starts) & (buffer[ends - 1] == CR))
     # Joined files have a BOM at the start of each.
-    marked = np.flatnonzero(buffer[starts] == BOM[0])
-    for step in (1, 2):
-        marked = marked[buffer.take(starts[marked] + step, mode="clip") == BOM[step]]
-    starts[marked] += len(BOM)
+    if BOM[0] in data:
+        marked = np.flatnonzero(buffer[starts] == BOM[0])
+        for step in (1, 2):
+            marked = marked[buffer.take(starts[marked] + step, mode="clip") == BOM[step]]
+        starts[marked] += len(BOM)
     return starts, ends, consumed
 
 
@@ -51,7 +53,7 @@ class Blanks:
     def find(self, data: bytes, starts: Ints, ends: Ints) -> Flags:
         buffer: Bytes = np.frombuffer(data, np.uint8)
         blank: Flags = starts == ends
-        likely = np.flatnonzero(self.first[buffer.take(starts, mode="clip")])
+        likely = self.first.take(buffer.take(starts, mode="clip")).nonzero()[0]
         likely = likely[self.last[buffer[ends[likely] - 1]]]
         if len(likely):
             blank[likely] = matches(slices(data, starts[likely], ends[likely]), self.pattern)
@@ -63,7 +65,7 @@ _BLANK_LINES = Blanks()
 
 def split_lines(data: bytes, last: bool) -> Records:
     """One record a line, with the blank ones marked and no values yet."""
-    starts, ends, consumed = line_bounds(data, np.flatnonzero(np.frombuffer(data, np.uint8) == LF), last)
+    starts, ends, consumed = line_bounds(data, places(np.frombuffer(data, np.uint8) == LF), last)
     records = Records(data, consumed, starts, ends, [], np.zeros(len(starts), np.uint8), one_a_line=True)
     records.mark(_BLANK_LINES.find(data, starts, ends), Reason.BLANK)
     return records

@@ -22,6 +22,9 @@ class Account:
     shape: Shape = field(default_factory=lambda: Shape(""))
     passed_over: list[str] = field(default_factory=list)
     ended_at_boundary: bool = True
+    # In a task's last account: what the task has handed to Spark, after folding its repeats.
+    folded_rows: int = 0
+    folded_bytes: int = 0
     # A fault is reported, not raised: it counts only if the split turns out to have started at a record.
     fault: str | None = None
     fault_line: int | None = None

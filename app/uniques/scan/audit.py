@@ -67,6 +67,9 @@ class Audit:
     places: list[tuple[int, int, str, int]] = field(default_factory=list)
     # Files with a cut in the middle of a record. What their later splits said is void.
     miscut: set[int] = field(default_factory=set)
+    # What the tasks have handed to Spark.
+    folded_rows: int = 0
+    folded_bytes: int = 0
 
     def ledger(self) -> Ledger:
         ledger = Ledger()
@@ -98,6 +101,8 @@ def add_up(accounts: Iterable[Account], splits: Sequence[Split]) -> Audit:
         if account.samples:
             audit.places.append((account.split, account.order, file.path, file.lines))
         file.add(account)
+        audit.folded_rows += account.folded_rows
+        audit.folded_bytes += account.folded_bytes
         audit.passed_over += [_path(split, name) for name in account.passed_over]
         if not account.ended_at_boundary:
             audit.miscut.add(split.file)

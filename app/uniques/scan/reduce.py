@@ -6,13 +6,14 @@ import numpy as np
 import pyarrow as pa
 
 from uniques.scan.extract import WEIGHT
-from uniques.values.arrays import Bytes, content
+from uniques.values.arrays import Bytes, content, lengths, offsets
 
 _BATCH_BYTES = 4 << 20
 _MAX_BYTES = 256 << 20
 _MAX_BUCKET_BYTES = 32 << 20
 _BUCKET_BITS = 6
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(8)], np.uint64)
 
 
 class Reducer:
@@ -93,12 +94,12 @@ def _buckets(rows: pa.Table) -> Bytes:
         if name != WEIGHT and pa.types.is_int64(column.type):
             mixed = (mixed + column.fill_null(0).to_numpy().view(np.uint64)) * _MIXER
         elif pa.types.is_string(column.type):
-            data, offsets = content(column)
+            data, sizes = content(column), lengths(column)
             padded = np.concatenate((data, np.zeros(8, np.uint8)))
             words = np.ndarray(len(data) + 1, "<u8", padded, strides=(1,))
-            starts, lengths = offsets[:-1], np.diff(offsets)
-            own_bytes = ~(np.uint64(2**64 - 1) << (np.minimum(lengths, 7) * 8).astype(np.uint64))
-            tail = np.maximum(lengths - 7, 0)
+            starts = offsets(column)[:-1] - np.int64(offsets(column)[0])
+            own_bytes = _FIRST_BYTES.take(sizes, mode="clip")
+            tail = np.maximum(sizes - 7, 0)
             for place in (starts + tail // 2, starts + tail):
                 mixed = (mixed + (words[place] & own_bytes)) * _MIXER
     found: Bytes = (mixed >> np.uint64(64 - _BUCKET_BITS)).astype(np.uint8)

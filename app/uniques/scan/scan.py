@@ -26,6 +26,7 @@ from uniques.storage.local import LocalFiles
 
 # A larger archive may have to be unpacked far before its first wanted member.
 _MAX_PREVIEWED_ARCHIVE = 16 << 20
+_SMALL_ROWS, _SMALL_BYTES = 200_000, 32 << 20
 
 
 @dataclass
@@ -34,7 +35,7 @@ class Scan:
     records: DataFrame
     ledger: Ledger
     audit: Audit
-    # One task read it all, so nothing needs a shuffle.
+    # One task can take all the records, so nothing needs a shuffle.
     is_small: bool
     _packs: DataFrame
 
@@ -75,18 +76,18 @@ def scan(engine: Engine, files: Sequence[InputFile], extract: Extract, partition
         with files[index].filesystem.open(files[index].entry.path) as stream:
             return inspect_file(files[index].entry.path, stream, extract.reading, extract.columns)
 
-    def read(cuttable: Inspect) -> tuple[tuple[DataFrame, list[list[Split]]], list[Account], list[Split]]:
+    def read(cuttable: Inspect) -> tuple[DataFrame, list[Account], list[Split]]:
         packs, tasks = over_files(engine, files, task, task.schema, partitions, cuttable)
         packs = engine.hold(packs)
         reported = packs.select(ACCOUNT).where(F.col(ACCOUNT).isNotNull()).collect()
         accounts = [Account.from_json(row[0]) for row in reported]
-        return (packs, tasks), accounts, [split for splits in tasks for split in splits]
+        return packs, accounts, [split for splits in tasks for split in splits]
 
-    (packs, tasks), audit = settle([file.entry.path for file in files], extract, inspect, read)
-    ledger, is_small = audit.ledger(), len(tasks) == 1 and sum(file.lines for file in audit.files) < 200_000
-    engine.size_shuffles(ledger.kept)
+    packs, audit = settle([file.entry.path for file in files], extract, inspect, read)
+    is_small = audit.folded_rows < _SMALL_ROWS and audit.folded_bytes < _SMALL_BYTES and (partitions or 1) == 1
+    engine.size_shuffles(audit.folded_rows)
     records = packs.select(F.inline(ROWS))
-    return Scan(records.coalesce(1) if is_small else records, ledger, audit, is_small, packs)
+    return Scan(records.coalesce(1) if is_small else records, audit.ledger(), audit, is_small, packs)
 
 
 def _task(files: Sequence[InputFile], extract: Extract) -> Task:

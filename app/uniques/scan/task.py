@@ -7,6 +7,7 @@ Rows travel in packs, thousands to one array, which Spark stores at the speed of
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cached_property
 from typing import IO
 
 import numpy as np
@@ -21,6 +22,7 @@ from uniques.scan.label import field_type, label
 from uniques.scan.members import Opened, open_member, open_part
 from uniques.scan.reduce import Reducer
 from uniques.scan.splits import Split
+from uniques.values.arrays import from_flags, from_numbers
 from uniques.values.times import Times
 
 ROWS, REJECTS, ACCOUNT = "rows", "rejects", "account"
@@ -44,7 +46,7 @@ class Task:
     extract: Extract
     record_type: pa.DataType = pa.string()  # noqa: RUF009 - types are immutable
 
-    @property
+    @cached_property
     def row_schema(self) -> pa.Schema:
         extract = self.extract
         columns = {field.name: field_type(field) for field in extract.fields}
@@ -63,15 +65,22 @@ class Task:
     def __call__(self, splits: Iterable[tuple[Split, IO[bytes]]]) -> Iterator[pa.RecordBatch]:
         reducer, schema = Reducer(folds=not self.extract.with_place), self.schema
         accounts: list[Account] = []
+        sizes: list[tuple[int, int]] = []
+
+        def kept(tables: Iterator[pa.Table]) -> Iterator[pa.RecordBatch]:
+            for rows in tables:
+                sizes.append((len(rows), rows.nbytes))
+                yield from _packs(schema, ROWS, rows)
+
         for split, stream in splits:
             for kind, table in self.read(split, stream, accounts):
-                for rows in reducer.add(table) if kind == ROWS else [table]:
-                    yield from _packs(schema, kind, rows)
+                yield from kept(reducer.add(table)) if kind == ROWS else _packs(schema, kind, table)
             if accounts[-1].fault:
                 break
-        for rows in reducer.drain():
-            yield from _packs(schema, ROWS, rows)
+        yield from kept(reducer.drain())
         if accounts:
+            accounts[-1].folded_rows = sum(rows for rows, _ in sizes)
+            accounts[-1].folded_bytes = sum(size for _, size in sizes)
             yield _batch(schema, ACCOUNT, pa.array([account.to_json() for account in accounts], pa.string()))
 
     def read(
@@ -133,8 +142,9 @@ class Task:
             fields[PLACE] = np.arange(place, place + count)
         if self.extract.members:
             fields[FILE] = np.full(count, self.extract.members[file, account.order])
-        rows = pa.table({**fields, WEIGHT: np.ones(count, np.int64)}, schema)
-        yield ROWS, rows if all_kept else rows.filter(pa.array(kept))
+        fields[WEIGHT] = from_numbers(np.ones(count, np.int64))
+        rows = pa.RecordBatch.from_arrays([fields[name] for name in schema.names], schema=schema)
+        yield ROWS, pa.Table.from_batches([rows if all_kept else rows.filter(from_flags(kept))])
 
     def _rejects(self, records: Records, account: Account) -> Iterator[tuple[str, pa.Table]]:
         undecodable = np.flatnonzero(records.reasons == Reason.BAD_ENCODING)[:1]

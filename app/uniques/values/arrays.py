@@ -11,6 +11,9 @@ Ints = npt.NDArray[np.int64]
 Flags = npt.NDArray[np.bool_]
 Bytes = npt.NDArray[np.uint8]
 
+_IN_BOUNDS = pc.TakeOptions(boundscheck=False)
+_ONLY_BIT = np.array([byte.bit_length() - 1 for byte in range(256)])
+
 
 def flags(array: pa.Array) -> Flags:
     """A boolean Arrow array, with null as false."""
@@ -25,28 +28,60 @@ def flags(array: pa.Array) -> Flags:
     return found
 
 
+def from_flags(values: Flags) -> pa.Array:
+    bits = pa.py_buffer(np.packbits(values, bitorder="little"))
+    return pa.Array.from_buffers(pa.bool_(), len(values), [None, bits])
+
+
+def from_numbers(values: npt.NDArray[Any]) -> pa.Array:
+    """Without the checks of `pa.array`, which cost more than the work on a small block."""
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(values)])
+
+
 def matches(array: pa.Array, pattern: str) -> Flags:
     return flags(pc.match_substring_regex(array, pattern))
 
 
-def content(array: pa.Array) -> tuple[Bytes, Ints]:
-    """The bytes of a text or binary array's values, end to end, and the offset of each value and of the end."""
-    _, offset_buffer, data = array.buffers()
-    if not len(array) or data is None:
-        return np.empty(0, np.uint8), np.zeros(len(array) + 1, np.int64)
-    offsets = np.frombuffer(offset_buffer, np.int32, len(array) + 1, 4 * array.offset).astype(np.int64)
-    return np.frombuffer(data, np.uint8)[offsets[0] : offsets[-1]], offsets - offsets[0]
+def offsets(array: pa.Array) -> npt.NDArray[np.int32]:
+    """Where each value of a text or binary array starts in its buffer, and where the last ends."""
+    if not len(array):
+        return np.zeros(1, np.int32)
+    return np.frombuffer(array.buffers()[1], np.int32, len(array) + 1, 4 * array.offset)
+
+
+def lengths(array: pa.Array) -> npt.NDArray[np.int32]:
+    """In bytes; anything for a null."""
+    edges = offsets(array)
+    return edges[1:] - edges[:-1]
+
+
+def content(array: pa.Array) -> Bytes:
+    """The bytes of a text or binary array's values, end to end."""
+    edges = offsets(array)
+    return np.frombuffer(array.buffers()[2] or b"", np.uint8)[edges[0] : edges[-1]]
+
+
+def places(marks: Flags) -> Ints:
+    """As `np.flatnonzero`, and twice as fast where the marks lie eight or more apart, as line ends mostly do."""
+    packed = np.packbits(marks, bitorder="little")
+    found: Ints = (packed != 0).nonzero()[0]
+    bits = packed.take(found)
+    if (bits & (bits - 1)).any():
+        return marks.nonzero()[0]
+    found <<= 3
+    found += _ONLY_BIT.take(bits)
+    return found
 
 
 def may_hold(array: pa.Array, wanted: bytes) -> bool:
     """Whether any value may have one of these bytes. It is far quicker than asking value by value."""
-    data = content(array)[0].tobytes()
+    data = content(array).tobytes()
     return any(byte in data for byte in wanted)
 
 
 def without(array: pa.Array, unwanted: Flags) -> pa.Array:
     """The array with nulls in the unwanted places."""
-    return pc.if_else(pa.array(unwanted), pa.scalar(None, array.type), array) if unwanted.any() else array
+    return pc.if_else(from_flags(unwanted), pa.scalar(None, array.type), array) if unwanted.any() else array
 
 
 def replaced(array: pa.Array, where: Flags, values: Any) -> pa.Array:
@@ -58,7 +93,7 @@ def slices(data: bytes, starts: Ints, ends: Ints) -> pa.Array:
     if not len(starts):
         return pa.array([], pa.binary())
     # The ranges and the gaps between them form one array over the data, without a copy.
-    offsets = np.empty(2 * len(starts), np.int32)
-    offsets[0::2], offsets[1::2] = starts, ends
-    pieces = pa.Array.from_buffers(pa.binary(), len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)])
-    return pc.take(pieces, pa.array(np.arange(0, len(offsets), 2, dtype=np.int32)), boundscheck=False)
+    edges = np.empty(2 * len(starts), np.int32)
+    edges[0::2], edges[1::2] = starts, ends
+    pieces = pa.Array.from_buffers(pa.binary(), len(edges) - 1, [None, pa.py_buffer(edges), pa.py_buffer(data)])
+    return pc.call_function("array_take", [pieces, from_numbers(np.arange(0, len(edges), 2, np.int32))], _IN_BOUNDS)

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from uniques.values.arrays import flags, matches, replaced, without
+from uniques.values.arrays import content, flags, from_flags, lengths, matches, replaced, without
 
 # Spark compares numbers as DECIMAL(38,12), which leaves 26 digits before the point.
 _NUMBER = r"^[+-]?(?:(?:\d{1,26}(?:\.\d*)?|\.\d+)|\d(?:\.\d*)?[eE](?:-\d{1,3}|\+?0?(?:1?\d|2[0-5])))$"
@@ -14,12 +14,17 @@ _INT64 = np.iinfo(np.int64)
 
 def all_digits(text: pa.Array) -> pa.Array:
     """Whether each value matches `[0-9]*`, as a missing one does."""
+    if _only_digits(text):
+        return from_flags(np.ones(len(text), bool))
     return pc.ascii_is_decimal(text).fill_null(True)
 
 
 def integers(text: pa.Array) -> pa.Array:
     """64-bit integers; `007` and `+7` are 7."""
-    plain = flags(pc.and_(pc.ascii_is_decimal(text), pc.less_equal(pc.binary_length(text), _SAFE_DIGITS)))
+    sizes = lengths(text)
+    plain = (sizes > 0) & (sizes <= _SAFE_DIGITS)
+    if not _only_digits(text):
+        plain &= flags(pc.ascii_is_decimal(text))
     values = without(text, ~plain).cast(pa.int64())
     if plain.all():
         return values
@@ -31,3 +36,9 @@ def integers(text: pa.Array) -> pa.Array:
 def decimals(text: pa.Array) -> pa.Array:
     """The values that are decimal numbers, still as text so that no digit is lost."""
     return without(text, ~matches(text, _NUMBER))
+
+
+def _only_digits(text: pa.Array) -> bool:
+    """A look at all the bytes at once is far quicker than one at each value."""
+    data = content(text)
+    return bool(data.min(initial=0xFF) >= ord("0") and data.max(initial=0) <= ord("9"))

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from uniques.values.arrays import Flags, content, flags, matches, may_hold, without
+from uniques.values.arrays import Flags, content, flags, lengths, matches, may_hold, without
 from uniques.values.rules import MISSING, WHITE_SPACE
 
 # Text without any of these bytes has nothing to trim, and no marker for a missing value.
@@ -20,7 +20,7 @@ _UTF8 = (
 
 def decode(values: pa.Array) -> tuple[pa.Array, Flags]:
     """The values as text, and which of them are not UTF-8. Those become null."""
-    if content(values)[0].max(initial=0) < 0x80:
+    if content(values).max(initial=0) < 0x80:
         return values.view(pa.string()), np.zeros(len(values), bool)
     try:
         return values.cast(pa.string()), np.zeros(len(values), bool)
@@ -36,4 +36,4 @@ def clean(text: pa.Array, nulls: Sequence[str] = ()) -> pa.Array:
         trimmed = pc.utf8_trim(text, WHITE_SPACE)
         markers = [*MISSING, *(marker.strip(WHITE_SPACE) for marker in nulls)]
         return without(trimmed, flags(pc.is_in(trimmed, pa.array(markers, pa.string()))))
-    return without(text, pc.binary_length(text).fill_null(1).to_numpy() == 0)
+    return without(text, lengths(text) == 0)
