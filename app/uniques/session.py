@@ -10,7 +10,6 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable
-from importlib import import_module
 from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
@@ -160,8 +159,6 @@ def _start_spark(options: Options, input_bytes: int | None) -> SparkSession:
     if is_local:
         os.environ["PYSPARK_PYTHON"] = sys.executable
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
-    # Spark needs pandas later; importing it now overlaps with the wait for the JVM.
-    threading.Thread(target=import_module, args=["pandas"], daemon=True).start()
     jvm = Jvm(SparkConf(loadDefaults=False).setAll(list(settings.items())), None if options.debug else scratch / "log")
     # A local JVM that keeps all its files in our scratch folder has nothing to tidy, unless it is to save its classes.
     needs_tidying = not is_local or bool(given) or "SPARK_LOCAL_DIRS" in os.environ

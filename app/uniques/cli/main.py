@@ -1,13 +1,14 @@
 """The entry point of `uniques`, `python -m uniques` and spark-submit."""
 
+import gc
 import logging
 import os
 import signal
 import sys
 import traceback
 import warnings
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from uniques.cli.arguments import parse
 from uniques.errors import UniquesError
@@ -28,7 +29,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             logging.disable()
             warnings.simplefilter("ignore")
         # Imported only now: help and usage errors load neither Spark nor Arrow.
-        from uniques.cli.execute import execute  # noqa: PLC0415
+        with _never_collected():
+            from uniques.cli.execute import execute  # noqa: PLC0415
 
         _say(execute(job, paths, options))
         code = 0
@@ -43,6 +45,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
             with suppress(_Stopped):
                 session.stop_own_sessions(went_well=code == 0)
     return code
+
+
+@contextmanager
+def _never_collected() -> Iterator[None]:
+    """Modules last as long as the process, so searching them for garbage, now and at exit, only takes time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _stop_on_signals() -> list[int]:

@@ -122,8 +122,8 @@ def _tables(frame: Any) -> Iterator[pa.Table]:
     )
 
 
-def _text(lines: pa.Array) -> Any:
+def _text(lines: pa.Array) -> bytes:
     if not len(lines):
         return b""
-    ended = pc.binary_join_element_wise(lines.cast(pa.string()), "", "\n")
-    return ended.buffers()[2][: pc.sum(pc.binary_length(ended)).as_py()]
+    joined = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines.cast(pa.binary())), b"\n")
+    return bytes(joined[0].as_py() + b"\n")

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from uniques.formats.lines import BOM, CR, LF
-from uniques.values.arrays import Bytes, Flags, Ints, matches, replaced
+from uniques.values.arrays import Bytes, Flags, Ints, content, from_flags, matches, may_hold, offsets, replaced
 
 QUOTE = ord('"')
 _BODY = rb'[^"]*(?:""[^"]*)*'
@@ -66,12 +66,19 @@ def unquote_one(cell: bytes) -> bytes:
 
 
 def unquote(cells: pa.Array) -> pa.Array:
-    quoted = matches(cells, r'\A *"')
-    if not quoted.any():
+    if not may_hold(cells, b'"'):
         return cells
+    # Often only a header or a rare cell is quoted, and a regular expression is slow.
+    first = content(cells).take(offsets(cells)[:-1] - offsets(cells)[0], mode="clip")
+    likely = (first == QUOTE) | (first == ord(" "))
+    return _unquoted(cells) if likely.all() else replaced(cells, likely, _unquoted(cells.filter(from_flags(likely))))
+
+
+def _unquoted(cells: pa.Array) -> pa.Array:
     usual = matches(cells, r'\A"(?:[^"]|"")*"\z')
     inner = pc.binary_replace_slice(pc.binary_replace_slice(cells, 0, 1, b""), -1, 2**31, b"")
-    values = pc.if_else(pa.array(usual), pc.replace_substring(inner, '""', '"'), cells)
-    if (odd := quoted & ~usual).any():
-        values = replaced(values, odd, [unquote_one(cell) for cell in cells.filter(pa.array(odd)).to_pylist()])
-    return values
+    values = pc.if_else(from_flags(usual), pc.replace_substring(inner, '""', '"'), cells)
+    if usual.all():
+        return values
+    odd = matches(cells, r'\A *"') & ~usual
+    return replaced(values, odd, [unquote_one(cell) for cell in cells.filter(from_flags(odd)).to_pylist()])

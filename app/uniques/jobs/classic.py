@@ -42,5 +42,6 @@ def comments_per_user(context: Context) -> Answer:
 def filter_count(context: Context) -> Answer:
     fields = (Field("key_is_digits", "key", "digits"), Field("value", "value", "integer"))
     scan = context.read(context.extract(fields, "key-value"))
-    scan.enter_filter(F.col("key_is_digits"))
+    if scan.audit.has_non_digits:
+        scan.enter_filter(F.col("key_is_digits"))
     return Answer(api(context, scan).count_rows(["value"], passing="key_is_digits").orderBy("value"), scan.ledger, scan)

@@ -19,6 +19,8 @@ class Account:
     # The earliest and latest instant of the kept records, in microseconds, where the job has a period.
     span: list[int] = field(default_factory=list)
     has_clock: bool = False
+    # Whether a `digits` field is false in any record.
+    has_non_digits: bool = False
     shape: Shape = field(default_factory=lambda: Shape(""))
     passed_over: list[str] = field(default_factory=list)
     ended_at_boundary: bool = True

@@ -70,6 +70,7 @@ class Audit:
     # What the tasks have handed to Spark.
     folded_rows: int = 0
     folded_bytes: int = 0
+    has_non_digits: bool = False
 
     def ledger(self) -> Ledger:
         ledger = Ledger()
@@ -101,6 +102,7 @@ def add_up(accounts: Iterable[Account], splits: Sequence[Split]) -> Audit:
         if account.samples:
             audit.places.append((account.split, account.order, file.path, file.lines))
         file.add(account)
+        audit.has_non_digits |= account.has_non_digits
         audit.folded_rows += account.folded_rows
         audit.folded_bytes += account.folded_bytes
         audit.passed_over += [_path(split, name) for name in account.passed_over]

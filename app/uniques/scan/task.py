@@ -136,6 +136,8 @@ class Task:
             yield from self._rejects(records, account)
         if times and (timed := kept & times.valid).any():
             _widen_span(account, times, timed)
+        for name in (field.name for field in self.extract.fields if field.kind == "digits"):
+            account.has_non_digits |= fields[name].false_count > 0
         if self.extract.with_record and fields[RECORD].type != self.record_type:
             raise DataError("its format or columns differ from the first file's. De-duplicate each kind on its own.")
         if self.extract.with_place:

@@ -85,7 +85,7 @@ def without(array: pa.Array, unwanted: Flags) -> pa.Array:
 
 
 def replaced(array: pa.Array, where: Flags, values: Any) -> pa.Array:
-    return pc.replace_with_mask(array, pa.array(where), pa.array(values, array.type))
+    return pc.replace_with_mask(array, from_flags(where), pa.array(values, array.type)) if where.any() else array
 
 
 def slices(data: bytes, starts: Ints, ends: Ints) -> pa.Array:

@@ -26,7 +26,7 @@ def integers(text: pa.Array) -> pa.Array:
     if not _only_digits(text):
         plain &= flags(pc.ascii_is_decimal(text))
     values = without(text, ~plain).cast(pa.int64())
-    if plain.all():
+    if values.null_count == text.null_count:
         return values
     signed_or_long = ~plain & matches(text, r"^[+-]?\d{1,100}$")
     numbers = map(int, text.filter(pa.array(signed_or_long)).to_pylist())
