@@ -28,7 +28,7 @@ from uniques.options import Options
 
 # Below this, the optimising compiler costs more time than it wins.
 _SMALL_INPUT = 32 * MIB
-# Java serialisation holds on to the last 100 objects by default, and a cached batch of the scan takes megabytes.
+# Java serialisation holds on to the last 100 objects by default, and a cached batch of long records takes megabytes.
 _SMALL_HEAP_SETTINGS = {"spark.serializer.objectStreamReset": "1"}
 _LOCAL_SETTINGS = {
     "spark.driver.host": "127.0.0.1",

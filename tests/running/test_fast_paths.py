@@ -1,5 +1,6 @@
 """The shortcuts inside a task give what the plain way gives."""
 
+import re
 from collections import Counter
 
 import numpy as np
@@ -8,19 +9,45 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from uniques.formats.quotes import unquote, unquote_one
 from uniques.formats.rows import Rows
 from uniques.scan import reduce
 from uniques.scan.extract import WEIGHT
+from uniques.values.arrays import places
+from uniques.values.numbers import all_digits, integers
 
 CELL = st.sampled_from(["", "a", "bcdefghij" * 9])
+TABLE = st.lists(st.lists(CELL, min_size=1, max_size=90), min_size=1, max_size=8)
 
 
-@given(st.lists(st.lists(CELL, min_size=1, max_size=90), min_size=1, max_size=8), st.integers(0, 91), st.booleans())
-def test_cells_of_narrow_wide_and_ragged_rows(table, index, regular):
+@given(TABLE, st.lists(st.integers(0, 91), min_size=1, max_size=3), st.booleans())
+def test_cells_of_narrow_wide_and_ragged_rows(table, indexes, regular):
     cells = [(row * 90)[: len(table[0])] for row in table] if regular else table
     rows = Rows("".join("\t".join(row) + "\n" for row in cells).encode() + b"x\ty", "\t", last=False)
     assert rows.widths.tolist() == [len(row) for row in cells]
-    assert rows.columns([index])[0].to_pylist() == ["".join(row[index : index + 1]).encode() for row in cells]
+    for index, column in zip(indexes, rows.columns(indexes), strict=True):
+        assert column.to_pylist() == ["".join(row[index : index + 1]).encode() for row in cells]
+
+
+@given(st.sets(st.integers(0, 200)), st.integers(0, 201))
+def test_places_of_near_and_far_marks(marked, size):
+    marks = np.array([place in marked for place in range(size)], bool)
+    assert places(marks).tolist() == sorted(place for place in marked if place < size)
+
+
+@given(st.lists(st.text('" a', max_size=5).map(str.encode)))
+def test_unquoting_a_column_is_unquoting_each_cell(cells):
+    assert unquote(pa.array([b'"x"', *cells], pa.binary())[1:]).to_pylist() == list(map(unquote_one, cells))
+
+
+@given(st.lists(st.none() | st.text("0123456789", min_size=1, max_size=21) | st.text("-+/:7", min_size=1, max_size=3)))
+def test_integers_and_digits(texts):
+    def integer(text):
+        return int(text) if text and re.fullmatch(r"[-+]?\d+", text) and int(text) < 2**63 else None
+
+    column = pa.array(["x", *texts], pa.string())[1:]
+    assert integers(column).to_pylist() == list(map(integer, texts))
+    assert all_digits(column).to_pylist() == [text is None or text.isdigit() for text in texts]
 
 
 @pytest.mark.parametrize("distinct", [3, 5000])

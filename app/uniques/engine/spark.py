@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,8 @@ from uniques.engine.sharing import all_parts_arrive
 from uniques.engine.shipping import is_local_master, shipped
 
 _ROWS_PER_SHUFFLE_PARTITION = 1_000_000
+# Java serialisation holds on to each task's last 100 cached batches, and a caller's heap may be just 1 GiB.
+CACHED_BATCH_ROWS = "spark.sql.inMemoryColumnarStorage.batchSize"
 Render = Callable[[Iterator[Any]], Iterator[Any]]
 
 
@@ -31,6 +33,7 @@ class Engine:
     def prepare(self) -> None:
         self.cleanup.enter_context(shipped(self.spark))
         self.set("spark.sql.session.timeZone", "UTC")
+        self.suggest(CACHED_BATCH_ROWS, "256")
 
     def close(self) -> None:
         self.cleanup.close()
@@ -46,11 +49,18 @@ class Engine:
 
     def set(self, key: str, value: str) -> None:
         """Change a setting until the run ends."""
-        if (before := self.spark.conf.get(key, None)) is None:
-            self.cleanup.callback(self.spark.conf.unset, key)
-        else:
-            self.cleanup.callback(self.spark.conf.set, key, before)
+        self.cleanup.enter_context(self.setting(key, value))
+
+    @contextmanager
+    def setting(self, key: str, value: str) -> Iterator[None]:
+        before = self.spark.conf.get(key, None)
         self.spark.conf.set(key, value)
+        with ExitStack() as restore:
+            if before is None:
+                restore.callback(self.spark.conf.unset, key)
+            else:
+                restore.callback(self.spark.conf.set, key, before)
+            yield
 
     def suggest(self, key: str, value: str) -> None:
         """Change a setting until the run ends, unless the user has chosen it."""

@@ -8,7 +8,7 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from uniques.engine.spark import Engine
+from uniques.engine.spark import CACHED_BATCH_ROWS, Engine
 from uniques.errors import UniquesError
 from uniques.formats.unpack import Unpacker, packing
 from uniques.ledger import Ledger
@@ -78,8 +78,10 @@ def scan(engine: Engine, files: Sequence[InputFile], extract: Extract, partition
 
     def read(cuttable: Inspect) -> tuple[DataFrame, list[Account], list[Split]]:
         packs, tasks = over_files(engine, files, task, task.schema, partitions, cuttable)
-        packs = engine.hold(packs)
-        reported = packs.select(ACCOUNT).where(F.col(ACCOUNT).isNotNull()).collect()
+        # A pack is a batch in itself.
+        with engine.setting(CACHED_BATCH_ROWS, "1"):
+            packs = engine.hold(packs)
+            reported = packs.select(ACCOUNT).where(F.col(ACCOUNT).isNotNull()).collect()
         accounts = [Account.from_json(row[0]) for row in reported]
         return packs, accounts, [split for splits in tasks for split in splits]
 

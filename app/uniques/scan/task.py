@@ -30,7 +30,7 @@ MAX_SAMPLES = 5
 _REJECT = pa.schema(
     {"split": pa.int64(), "order": pa.int64(), "line": pa.int64(), "reason": pa.string(), RECORD: pa.string()}
 )
-_PACK_ROWS, _PACK_BYTES = 32_768, 2 << 20
+_PACK_ROWS, _PACK_BYTES, _PACKS_PER_BATCH = 4096, 128 << 10, 16
 _PLACES_PER_SPLIT = 1 << 40
 _SAMPLE_CHARACTERS = 120
 
@@ -176,12 +176,10 @@ def _widen_span(account: Account, times: Times, which: np.ndarray) -> None:
 def _packs(schema: pa.Schema, column: str, rows: pa.Table) -> Iterator[pa.RecordBatch]:
     step = max(1, min(_PACK_ROWS, len(rows) * _PACK_BYTES // max(1, rows.nbytes)))
     kind = schema.field(column).type
-    for start in range(0, len(rows), step):
-        part = rows.slice(start, step)
-        pack = pa.StructArray.from_arrays(
-            [pa.concat_arrays(c.chunks) for c in part.columns], fields=list(kind.value_type)
-        )
-        yield _batch(schema, column, pa.ListArray.from_arrays([0, len(pack)], pack, kind))
+    for start in range(0, len(rows), step * _PACKS_PER_BATCH):
+        columns = [pa.concat_arrays(c.chunks) for c in rows.slice(start, step * _PACKS_PER_BATCH).columns]
+        part = pa.StructArray.from_arrays(columns, fields=list(kind.value_type))
+        yield _batch(schema, column, pa.ListArray.from_arrays([*range(0, len(part), step), len(part)], part, kind))
 
 
 def _batch(schema: pa.Schema, column: str, values: pa.Array) -> pa.RecordBatch:

@@ -96,4 +96,5 @@ def slices(data: bytes, starts: Ints, ends: Ints) -> pa.Array:
     edges = np.empty(2 * len(starts), np.int32)
     edges[0::2], edges[1::2] = starts, ends
     pieces = pa.Array.from_buffers(pa.binary(), len(edges) - 1, [None, pa.py_buffer(edges), pa.py_buffer(data)])
-    return pc.call_function("array_take", [pieces, from_numbers(np.arange(0, len(edges), 2, np.int32))], _IN_BOUNDS)
+    every_other = from_numbers(np.arange(0, len(edges), 2, dtype=np.int32))
+    return pc.call_function("array_take", [pieces, every_other], _IN_BOUNDS)
