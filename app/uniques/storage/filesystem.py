@@ -1,5 +1,6 @@
 """What the rest of the package needs from a file system."""
 
+import secrets
 from collections.abc import Hashable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -34,6 +35,9 @@ class FileSystem(Protocol):
 
     def children(self, path: str) -> list[Entry]: ...
 
+    def names(self, folder: str) -> list[str]:
+        """Without a look at what they are: a folder may also hold sockets and broken links."""
+
     def glob(self, pattern: str) -> list[Entry]: ...
 
     def open(self, path: str) -> BinaryIO: ...
@@ -56,3 +60,15 @@ class FileSystem(Protocol):
 
     def abandoned(self, folder: str) -> bool:
         """Whether the run that claimed a staging folder is gone."""
+
+
+def replace_by_renames(filesystem: FileSystem, source: str, target: str) -> None:
+    """Where folders cannot be swapped. A kill between the renames leaves the earlier one whole, beside its place."""
+    earlier = f"{target}.earlier-{secrets.token_hex(4)}"
+    filesystem.rename(target, earlier)
+    try:
+        filesystem.rename(source, target)
+    except BaseException:
+        filesystem.rename(earlier, target)
+        raise
+    filesystem.remove(earlier)

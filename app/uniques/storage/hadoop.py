@@ -5,7 +5,6 @@ import io
 import os
 import posixpath
 import re
-import secrets
 import threading
 import time
 from collections.abc import Iterator
@@ -18,7 +17,7 @@ from pyspark.errors.exceptions.captured import CapturedException
 from pyspark.sql import SparkSession
 
 from uniques.errors import UsageError
-from uniques.storage.filesystem import Entry
+from uniques.storage.filesystem import Entry, replace_by_renames
 from uniques.storage.patterns import matches
 
 ROOT = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:(?://[^/]*|(?=/))")
@@ -82,6 +81,9 @@ class HadoopFiles:
         with _as_os_error(path):
             return sorted(map(self._entry, self._files.listStatus(self._java(path))), key=lambda entry: entry.path)
 
+    def names(self, folder: str) -> list[str]:
+        return [entry.name for entry in self.children(folder)]
+
     def glob(self, pattern: str) -> list[Entry]:
         return matches(self, self.root, self.resolve(pattern).removeprefix(self.root))
 
@@ -118,15 +120,7 @@ class HadoopFiles:
                 raise OSError(errno.EIO, f"{source} could not be moved there", target)
 
     def replace_folder(self, source: str, target: str) -> None:
-        # HDFS cannot swap folders. A kill between these renames leaves the earlier result whole, beside its place.
-        earlier = f"{self.resolve(target)}.earlier-{secrets.token_hex(4)}"
-        self.rename(target, earlier)
-        try:
-            self.rename(source, target)
-        except BaseException:
-            self.rename(earlier, target)
-            raise
-        self.remove(earlier)
+        replace_by_renames(self, source, self.resolve(target))
 
     def remove(self, path: str) -> None:
         with _as_os_error(path):

@@ -15,7 +15,7 @@ from typing import BinaryIO
 
 from uniques.errors import DataError
 from uniques.formats.unpack import is_housekeeping
-from uniques.storage.filesystem import Entry
+from uniques.storage.filesystem import Entry, replace_by_renames
 
 _AT_FDCWD, _RENAME_EXCHANGE, _RENAME_SWAP = -100, 2, 2
 _SECONDS_TO_CLAIM = 5
@@ -53,6 +53,9 @@ class LocalFiles:
     def children(self, path: str) -> list[Entry]:
         folder = local_path(path)
         return self._entries([os.path.join(folder, name) for name in os.listdir(folder)])
+
+    def names(self, folder: str) -> list[str]:
+        return os.listdir(local_path(folder))
 
     def glob(self, pattern: str) -> list[Entry]:
         relative = pattern if not pattern.startswith(("file:/", "~")) else local_path(pattern)
@@ -97,17 +100,10 @@ class LocalFiles:
 
     def replace_folder(self, source: str, target: str) -> None:
         source, target = local_path(source), local_path(target)
-        if not _exchange(source, target):
-            # A kill between these renames leaves the earlier result whole, under the name beside it.
-            earlier = f"{target}.earlier-{os.getpid()}"
-            os.rename(target, earlier)
-            try:
-                os.rename(source, target)
-            except BaseException:
-                os.rename(earlier, target)
-                raise
-            source = earlier
-        self.remove(source)
+        if _exchange(source, target):
+            self.remove(source)
+        else:
+            replace_by_renames(self, source, target)
 
     def remove(self, path: str) -> None:
         path = local_path(path)

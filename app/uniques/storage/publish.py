@@ -70,8 +70,9 @@ class ResultFolder:
         self.filesystem.make_folder(folder)
         try:
             with self.filesystem.claim(folder):
-                for path in self._siblings(parent or "/", prefix):
-                    if path != folder and self.filesystem.abandoned(path):
+                for sibling in self.filesystem.names(parent or "/"):
+                    path = f"{parent}/{sibling}"
+                    if sibling.startswith(prefix) and path != folder and self.filesystem.abandoned(path):
                         with suppress(OSError):
                             self.filesystem.remove(path)
                 yield folder
@@ -90,12 +91,6 @@ class ResultFolder:
             self.filesystem.rename(finished, self.path)
         if not self.filesystem.atomic_rename:
             self.filesystem.write(f"{self.path}/{SUCCESS}", b"")
-
-    def _siblings(self, parent: str, prefix: str) -> list[str]:
-        if isinstance(self.filesystem, LocalFiles):
-            # By name alone: the folder may also hold sockets and broken links, which are no concern of ours.
-            return [f"{parent}/{name}" for name in os.listdir(parent) if name.startswith(prefix)]
-        return [entry.path for entry in self.filesystem.children(parent) if entry.name.startswith(prefix)]
 
 
 @dataclass(frozen=True)

@@ -141,11 +141,8 @@ class StoreFolder:
         return f"{self.root}/{MANIFESTS}/{version:08d}.json"
 
     def _names(self, folder: str) -> list[str]:
-        path = f"{self.root}/{folder}"
         try:
-            if isinstance(self.filesystem, LocalFiles):
-                return os.listdir(path)
-            return [entry.name for entry in self.filesystem.children(path)]
+            return self.filesystem.names(f"{self.root}/{folder}")
         except (FileNotFoundError, NotADirectoryError):
             return []
 
