@@ -113,11 +113,14 @@ def test_a_folder_that_one_worker_does_not_share_is_refused(machine, bundle, wri
     content = "".join(f"{n}\n" for n in range(1000))
     shared, private = write("shared.txt", content), write("private/in.txt", content).parent
     (private / "staging").mkdir()
-    # The second worker gets a disk of its own there, with a folder of the same name on it.
-    own_disk = f"mount -t tmpfs none {shlex.quote(str(private))} && mkdir {shlex.quote(str(private))}/staging"
+    twin = write("private/twin.txt", content)
+    # The second worker gets a disk of its own there, with a folder and a longer file of the same names on it.
+    place = shlex.quote(str(private))
+    own_disk = f"mount -t tmpfs none {place} && mkdir {place}/staging && seq 5000 9000 > {place}/twin.txt"
     jobs = as_arguments(
         [
             ["dedup", private / "in.txt", "--partitions", 8, "-o", tmp_path / "out"],
+            ["dedup", twin, "--partitions", 8, "-o", tmp_path / "out"],
             ["dedup", shared, "--partitions", 8, "-o", private / "out"],
             ["dedup", shared, "--partitions", 8, "-o", tmp_path / "fine"],
         ]
@@ -128,10 +131,11 @@ def test_a_folder_that_one_worker_does_not_share_is_refused(machine, bundle, wri
         done = submit(cluster.url, "--py-files", bundle, MANY_JOBS, *jobs, env=machine, cwd=tmp_path)
         script, target = Path(__file__).with_name("unshared_write.py"), private / "staging/result"
         past_the_probe = submit(cluster.url, "--py-files", bundle, script, target, env=machine, cwd=tmp_path)
-    assert done.returncode == 2
+    assert done.returncode == 3
     assert "in.txt: a task cannot see it" in done.stderr
+    assert "twin.txt: a task sees other content" in done.stderr
     assert f"{private}: some executors do not share this local folder" in done.stderr
     assert "some executors do not share" in past_the_probe.stdout
-    assert sorted(os.listdir(private)) == ["in.txt", "staging"]
+    assert sorted(os.listdir(private)) == ["in.txt", "staging", "twin.txt"]
     assert not (tmp_path / "out").exists()
     assert sorted(text_of(tmp_path / "fine").split()) == sorted(content.split())

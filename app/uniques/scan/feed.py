@@ -14,7 +14,7 @@ from pyspark.sql.types import StructType
 from uniques.engine.spark import Engine
 from uniques.scan.remote import cut_size, over_sources, plan_source
 from uniques.scan.splits import Cuttable, Split, plan_tasks, task_count
-from uniques.scan.window import feed_task
+from uniques.scan.window import checksum_of_ends, feed_task
 from uniques.storage.listing import InputFile
 from uniques.storage.local import LocalFiles
 
@@ -54,9 +54,16 @@ def over_files(
 
 
 def _over_tasks(engine: Engine, tasks: list[list[Split]], consumer: Consumer, schema: StructType) -> DataFrame:
+    if not engine.is_local:
+        tasks = [list(map(_with_checksum, task)) for task in tasks]
     # The token keeps Spark from taking this plan for an earlier one over files that have changed since.
     function: Any = partial(feed_task, tasks, consumer, secrets.token_hex(8))
     return engine.spark.range(0, len(tasks), 1, len(tasks)).mapInArrow(function, schema)
+
+
+def _with_checksum(split: Split) -> Split:
+    with open(split.path, "rb") as file:
+        return replace(split, checksum=checksum_of_ends(file.fileno(), split.size))
 
 
 def _number_in_input_order(groups: list[list[Split]]) -> None:

@@ -25,6 +25,8 @@ class Split:
     end: int | None = None
     # For a part of a text file: the parser that its head calls for.
     parser: Parser | None = None
+    # For a task on another machine: a checksum of the file's two ends, as the driver sees them.
+    checksum: int | None = None
 
     @property
     def ends_file(self) -> bool:

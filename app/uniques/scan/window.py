@@ -2,6 +2,7 @@
 
 import io
 import os
+import zlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -9,6 +10,8 @@ import numpy as np
 
 from uniques.errors import DataError
 from uniques.scan.splits import Split
+
+_END_BYTES = 4096
 
 
 class Window(io.RawIOBase):
@@ -69,6 +72,11 @@ class Window(io.RawIOBase):
             ) from None
         except OSError as error:
             raise DataError(f"it cannot be read ({error.strerror}).") from None
+        if self.split.checksum is not None and self.split.checksum != checksum_of_ends(handle, self.split.size):
+            raise DataError(
+                "a task sees other content at this path than the driver does. If it was not just rewritten, "
+                "put the input on HDFS, S3 or a mount that every machine shares."
+            )
         if self.split.parser and self.split.end is not None:
             self.start, self.end = self._line_start(handle, self.split.start), self._line_start(handle, self.split.end)
         return handle
@@ -81,6 +89,11 @@ class Window(io.RawIOBase):
                 return min(offset + found, self.split.size)
             offset += len(data) or self.split.size
         return min(offset, self.split.size)
+
+
+def checksum_of_ends(handle: int, size: int) -> int:
+    length = min(size, _END_BYTES)
+    return zlib.crc32(os.pread(handle, length, 0) + os.pread(handle, length, size - length))
 
 
 def feed_task(
