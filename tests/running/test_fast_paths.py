@@ -13,6 +13,7 @@ from uniques.formats.quotes import unquote, unquote_one
 from uniques.formats.rows import Rows
 from uniques.scan import reduce
 from uniques.scan.extract import WEIGHT
+from uniques.scan.splits import task_count
 from uniques.values.arrays import places
 from uniques.values.numbers import all_digits, integers
 
@@ -67,3 +68,8 @@ def test_folding_keeps_every_rows_weight(monkeypatch, distinct):
         weights[row["a"], row["b"]] += row[WEIGHT]
     assert weights == Counter(keys)
     assert sum(map(len, folded)) < 0.6 * len(keys)
+
+
+def test_small_files_get_no_more_tasks_than_their_bytes_call_for():
+    assert task_count([500_000] * 5000, slots=2) == task_count([2_500_000_000], slots=2) == 2
+    assert task_count([10] * 100_000, slots=2) > 2

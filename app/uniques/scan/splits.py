@@ -42,9 +42,10 @@ class Cuttable:
 
 def task_count(sizes: Sequence[int], slots: int) -> int:
     """Whole waves of tasks, so that no core idles at the end."""
-    total = sum(sizes) + _FILE_COST * len(sizes)
-    waves = -(-total // (slots * _MAX_TASK_BYTES))
-    return max(1, min(slots * waves, total // _MIN_TASK_BYTES))
+    reading, opening = sum(sizes), _FILE_COST * len(sizes)
+    # Not the sum: the same records in small files should be folded as well as in large ones.
+    waves = -(-max(reading, opening) // (slots * _MAX_TASK_BYTES))
+    return max(1, min(slots * waves, (reading + opening) // _MIN_TASK_BYTES))
 
 
 def plan_tasks(
