@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from uniques.formats.lines import BOM, CR, LF
-from uniques.values.arrays import Bytes, Flags, Ints, content, from_flags, matches, may_hold, offsets, replaced
+from uniques.values.arrays import Bytes, Flags, Ints, content, content_starts, from_flags, matches, may_hold, replaced
 
 QUOTE = ord('"')
 _BODY = rb'[^"]*(?:""[^"]*)*'
@@ -69,7 +69,7 @@ def unquote(cells: pa.Array) -> pa.Array:
     if not may_hold(cells, b'"'):
         return cells
     # Often only a header or a rare cell is quoted, and a regular expression is slow.
-    first = content(cells).take(offsets(cells)[:-1] - offsets(cells)[0], mode="clip")
+    first = content(cells).take(content_starts(cells), mode="clip")
     likely = (first == QUOTE) | (first == ord(" "))
     return _unquoted(cells) if likely.all() else replaced(cells, likely, _unquoted(cells.filter(from_flags(likely))))
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from uniques.scan.extract import WEIGHT
-from uniques.values.arrays import Bytes, content, lengths, offsets
+from uniques.values.arrays import Bytes, content, content_starts, lengths
 
 _BATCH_BYTES = 4 << 20
 _MAX_BYTES = 256 << 20
@@ -94,10 +94,9 @@ def _buckets(rows: pa.Table) -> Bytes:
         if name != WEIGHT and pa.types.is_int64(column.type):
             mixed = (mixed + column.fill_null(0).to_numpy().view(np.uint64)) * _MIXER
         elif pa.types.is_string(column.type):
-            data, sizes = content(column), lengths(column)
+            data, starts, sizes = content(column), content_starts(column), lengths(column)
             padded = np.concatenate((data, np.zeros(8, np.uint8)))
             words = np.ndarray(len(data) + 1, "<u8", padded, strides=(1,))
-            starts = offsets(column)[:-1] - np.int64(offsets(column)[0])
             own_bytes = _FIRST_BYTES.take(sizes, mode="clip")
             tail = np.maximum(sizes - 7, 0)
             for place in (starts + tail // 2, starts + tail):

@@ -42,7 +42,7 @@ def matches(array: pa.Array, pattern: str) -> Flags:
     return flags(pc.match_substring_regex(array, pattern))
 
 
-def offsets(array: pa.Array) -> npt.NDArray[np.int32]:
+def _offsets(array: pa.Array) -> npt.NDArray[np.int32]:
     """Where each value of a text or binary array starts in its buffer, and where the last ends."""
     if not len(array):
         return np.zeros(1, np.int32)
@@ -51,14 +51,21 @@ def offsets(array: pa.Array) -> npt.NDArray[np.int32]:
 
 def lengths(array: pa.Array) -> npt.NDArray[np.int32]:
     """In bytes; anything for a null."""
-    edges = offsets(array)
+    edges = _offsets(array)
     return edges[1:] - edges[:-1]
 
 
 def content(array: pa.Array) -> Bytes:
     """The bytes of a text or binary array's values, end to end."""
-    edges = offsets(array)
+    edges = _offsets(array)
     return np.frombuffer(array.buffers()[2] or b"", np.uint8)[edges[0] : edges[-1]]
+
+
+def content_starts(array: pa.Array) -> Ints:
+    """Where each value starts in `content`."""
+    edges = _offsets(array)
+    found: Ints = edges[:-1] - np.int64(edges[0])
+    return found
 
 
 def places(marks: Flags) -> Ints:
