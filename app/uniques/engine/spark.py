@@ -55,12 +55,13 @@ class Engine:
     def setting(self, key: str, value: str) -> Iterator[None]:
         before = self.spark.conf.get(key, None)
         self.spark.conf.set(key, value)
-        with ExitStack() as restore:
-            if before is None:
-                restore.callback(self.spark.conf.unset, key)
-            else:
-                restore.callback(self.spark.conf.set, key, before)
+        try:
             yield
+        finally:
+            if before is None:
+                self.spark.conf.unset(key)
+            else:
+                self.spark.conf.set(key, before)
 
     def suggest(self, key: str, value: str) -> None:
         """Change a setting until the run ends, unless the user has chosen it."""
