@@ -47,4 +47,4 @@ bench: .venv/.installed-dev
 	$(BIN)/python benchmarks/run.py $(ARGS)
 
 dist: .venv/.installed
-	$(BIN)/python -m uniques.bundle dist/uniques.zip
+	$(BIN)/python -m uniques.spark.bundle dist/uniques.zip

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from uniques.options import Options
-from uniques.session import open_engine, stop_own_sessions
+from uniques.spark.options import EngineOptions
+from uniques.spark.start import open_engine, stop_own_sessions
 
 ROOT = Path(__file__).parents[1]
 
@@ -19,7 +19,7 @@ os.environ.pop("UNIQUES_ENGINE", None)
 @pytest.fixture(scope="session")
 def spark():
     """The suite's one session. A task may fail once, as on a cluster."""
-    engine = open_engine(Options(master="local[2,2]", memory="2g"), None, input_bytes=0)
+    engine = open_engine(EngineOptions(master="local[2,2]", memory="2g"), None, input_bytes=0)
     engine.close()
     yield engine.spark
     stop_own_sessions()

@@ -7,7 +7,7 @@ from uniques.errors import DataError, UniquesError, UsageError
 
 if TYPE_CHECKING:
     from uniques.ledger import Ledger
-    from uniques.result import Result
+    from uniques.report.result import Result
     from uniques.runner import run
     from uniques.transforms import rdd
     from uniques.transforms.public import count_uniques, dedup_records, distinct_values
@@ -29,7 +29,7 @@ __all__ = [
 # Loaded on first use, so that `--help` and executors import neither Spark nor more than they need.
 _HOMES = {
     "Ledger": "ledger",
-    "Result": "result",
+    "Result": "report.result",
     "run": "runner",
     "count_uniques": "transforms.public",
     "dedup_records": "transforms.public",

@@ -2,14 +2,80 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from difflib import get_close_matches
 from typing import Any
 
 from uniques.errors import UsageError
-from uniques.options import Options, flag, parse_options
+from uniques.formats.reading import Reading
+from uniques.options import Option, as_columns, as_day, as_path, as_texts, flag, matching, option, parse
+from uniques.spark.options import EngineOptions
+from uniques.values.rules import PERIODS
 
-INPUT = ("format", "sep", "header", "encoding", "member", "null", "tz", "time_format", "max_rejects")
+
+@dataclass(frozen=True)
+class Options(Reading, EngineOptions):
+    id: tuple[str, ...] = option("the columns that make an id: names or positions", "COLS", (), convert=as_columns)
+    by: tuple[str, ...] = option("the columns to group by", "COLS", (), convert=as_columns)
+    time: str | None = option("the column that holds the time", "COL")
+    every: str | None = option("count by period", "PERIOD", choices=PERIODS)
+    totals: bool = option("put first in each period a row for all groups together")
+    approx: bool = option("estimate with a sketch; the ledger states the error bound")
+    key: tuple[str, ...] = option("compare these columns, not whole lines", "COLS", (), convert=as_columns)
+    keep: str | None = option(
+        "the record that survives: first (default), last or latest:COL",
+        "WHICH",
+        convert=matching(r"first|last|latest:.*\S.*", "first, last or latest:COL"),
+    )
+    keep_order: bool = option("keep lines in input order, not sorted")
+    duplicates: str | None = option("save the records that did not survive", "DIR", convert=as_path)
+    where: str | None = option("keep the records for which this Spark SQL condition holds", "SQL")
+    api: str = option("the Spark API that computes the answer", "API", "dataframe", choices=("dataframe", "rdd"))
+
+    replace: bool = option("let a changed file take the place of the loaded one")
+    add: bool = option("count a file that looks like a changed one beside the loaded one")
+    from_: str | None = option("the first day", "DAY", convert=as_day)
+    to: str | None = option("the last day", "DAY", convert=as_day)
+    rolling: int | None = option(
+        "for each day, count the N days that end on it",
+        "N",
+        convert=lambda v: int(matching(r"0*[1-9][0-9]{0,4}", "a number of days, from 1 to 99999")(v)),
+    )
+    new: bool = option("add a column of the ids that are seen for the first time")
+    before: str | None = option("drop the days before this one, but for each id's first", "DAY", convert=as_day)
+    # `forget --id` takes values, which may hold commas.
+    id_: tuple[str, ...] = option(
+        "an id to erase; one of several columns as a CSV row", "VALUE", (), repeats=True, convert=as_texts
+    )
+
+    null: tuple[str, ...] = option(
+        "one more text that means a missing value", "TEXT", (), repeats=True, convert=as_texts
+    )
+    tz: str | None = option("convert epochs and times with an offset to this zone", "ZONE")
+    time_format: str | None = option("how times are written, in strftime codes", "CODES")
+    max_rejects: str | None = option(
+        "fail above this many rejected records, or this share of a file",
+        "N|P%",
+        convert=matching(r"[0-9]+|(100|[0-9]?[0-9](\.[0-9]+)?)%", "a count such as 10, or a share such as 2%"),
+    )
+
+    output: str | None = option("write the result to this folder (default: standard output)", "DIR", convert=as_path)
+    # `report -o` takes a file.
+    output_: str | None = option("write the page to this file", "FILE", convert=as_path)
+    output_format: str | None = option("how to write it", "NAME", choices=("tsv", "csv", "jsonl", "parquet"))
+    overwrite: bool = option("replace an earlier result")
+    ledger: str | None = option("also save the ledger here, as JSON", "FILE", convert=as_path)
+    rejects: str | None = option("save every rejected record, with its place and reason", "DIR", convert=as_path)
+
+
+OPTIONS: dict[str, Option] = {option.name: option.metadata["option"] for option in fields(Options) if option.metadata}
+
+
+def parse_options(given: Mapping[str, Any]) -> Options:
+    return parse(Options, given)
+
+
+INPUT = (*(f.name for f in fields(Reading) if f.metadata), "null", "tz", "time_format", "max_rejects")
 OUTPUT = ("output", "output_format", "overwrite", "ledger", "rejects")
 ENGINE = ("engine", "master", "remote", "memory", "conf", "partitions", "debug")
 _COUNTING = ("id", "by", "time", "every", "totals", "approx", "where")

@@ -11,21 +11,21 @@ from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
-from uniques.engine.failures import explain, is_engine_failure
-from uniques.engine.shipping import is_connect
-from uniques.engine.spark import Engine
+from uniques.commands import Options, flag
 from uniques.errors import UniquesError, UsageError
-from uniques.formats.catalog import TIME_COLUMNS, Reading, check_columns
-from uniques.formats.stream import check_encoding
-from uniques.options import Options, flag
-from uniques.scan.extract import Extract, Field
-from uniques.scan.scan import Scan, preview, scan
-from uniques.session import open_engine
-from uniques.storage.filesystem import FileSystem
-from uniques.storage.listing import InputFile, Listing, list_inputs
-from uniques.storage.locate import default_may_be_remote, locate
-from uniques.storage.publish import LedgerFile, ResultFolder, overlaps, refuse_overlap
+from uniques.formats.reading import Reading
+from uniques.formats.registry import time_column as usual_time_column
+from uniques.fs.filesystem import FileSystem
+from uniques.fs.locate import default_may_be_remote, locate
+from uniques.read.columns import Extract, Field
+from uniques.read.files.listing import InputFile, Listing, list_inputs
+from uniques.read.files.scan import Scan, preview, scan
+from uniques.spark.engine import Engine
+from uniques.spark.failures import explain, is_engine_failure
+from uniques.spark.shipping import is_connect
+from uniques.spark.start import open_engine
 from uniques.values.times import check_time_format, time_zone
+from uniques.write.publish import LedgerFile, ResultFolder, overlaps, refuse_overlap
 
 
 class Context:
@@ -40,7 +40,6 @@ class Context:
         self.input_bytes: int | None = None
         self.started: Engine | None = None
         for check, value in (
-            (check_encoding, options.encoding),
             (time_zone, options.tz),
             (check_time_format, options.time_format),
         ):
@@ -119,7 +118,9 @@ class Context:
         """An extract of these fields, read as the options say."""
         options, format_name = self.options, self.options.format or default_format
         site_table = "Comments.xml" if default_format == "xml-rows" else None
-        reading = Reading(format_name, options.sep, options.encoding, options.header, options.member, site_table)
+        reading = Reading(
+            **{n: getattr(options, n) for n in vars(Reading())} | {"format": format_name, "site_table": site_table}
+        )
         given: dict[str, Any] = {"nulls": options.null, "tz": options.tz, "time_format": options.time_format}
         return Extract(
             reading, tuple(fields), with_rejects=bool(options.rejects), max_rejects=options.max_rejects, **given | more
@@ -129,12 +130,11 @@ class Context:
         """Scan the files, by default those of the run's paths, and apply `--where`."""
         condition = None
         if self.options.where is not None:
-            from uniques.scan.condition import read_condition  # noqa: PLC0415 - the SQL parser takes long to import
+            from uniques.read.sql.condition import read_condition  # noqa: PLC0415 - the SQL parser takes long to import
 
-            time_column = self.options.time or TIME_COLUMNS.get(extract.reading.format or "")
+            time_column = self.options.time or usual_time_column(extract.reading.format)
             condition = read_condition(self.options.where, extract.tz, time_column)
             extract = replace(extract, fields=extract.fields + condition.fields)
-        check_columns(extract.reading.format, extract.columns)
         listing = self.list_inputs(self.paths) if files is None else Listing(list(files))
         if self.started is None:
             preview(listing.files[0], extract)

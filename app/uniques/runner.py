@@ -9,9 +9,9 @@ from pyspark.sql import SparkSession
 from uniques.commands import check_call
 from uniques.context import Context
 from uniques.jobs import classic, dedup, general, report, store
-from uniques.output.answer import Answer
-from uniques.output.deliver import deliver
-from uniques.result import Result
+from uniques.report.result import Result
+from uniques.write.answer import Answer
+from uniques.write.deliver import deliver
 
 JOBS: dict[str, Callable[[Context], Answer]] = {
     "count": general.count,

@@ -7,8 +7,8 @@ from cluster.components import hadoop, pythons
 from cluster.components.spark import environment
 from cluster.jobs import JOBS, command, outcomes
 from support import track
-from uniques.bundle import write_bundle
 from uniques.cli.arguments import parse
+from uniques.spark.bundle import write_bundle
 
 
 @pytest.fixture(scope="session")

@@ -15,8 +15,8 @@ import pytest
 
 import uniques
 from support import rows, totals
-from uniques.scan import remote
-from uniques.storage.hadoop import HadoopFiles
+from uniques.fs.hadoop import HadoopFiles
+from uniques.read.files import remote
 
 
 @pytest.fixture

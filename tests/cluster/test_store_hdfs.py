@@ -9,9 +9,9 @@ import pytest
 import uniques
 from store.model import DEFINITIONS, Model, csv
 from support import rows
-from uniques.storage.hadoop import HadoopFiles
-from uniques.store.folder import StoreFolder
-from uniques.store.snapshot import Snapshot
+from uniques.fs.hadoop import HadoopFiles
+from uniques.store.table.folder import StoreFolder
+from uniques.store.table.snapshot import Snapshot
 
 MONDAY = [("2025-01-06", "East", "ann"), ("2025-01-06", "West", "ann"), ("2025-01-06", "East", "bob")]
 TUESDAY = [("2025-01-07", "East", "ann"), ("2025-01-07", "West", "cat")]

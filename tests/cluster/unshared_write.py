@@ -4,7 +4,7 @@ import sys
 
 from pyspark.sql import SparkSession
 
-from uniques.engine.spark import Engine
+from uniques.spark.engine import Engine
 
 spark = SparkSession.builder.getOrCreate()
 Engine(spark).write(spark.range(0, 80, 1, 8), f"file://{sys.argv[1]}", "parquet")

@@ -11,17 +11,17 @@ import pytest
 
 from support import totals
 from uniques.errors import UniquesError
-from uniques.formats.catalog import Reading
+from uniques.formats import opening
+from uniques.formats.reading import Reading
 from uniques.formats.stream import Blocks
 from uniques.ledger import Ledger
-from uniques.scan import members
-from uniques.scan.account import Account
-from uniques.scan.audit import Audit
-from uniques.scan.extract import RECORD, WEIGHT, Extract, Field
-from uniques.scan.settle import settle
-from uniques.scan.splits import plan_tasks
-from uniques.scan.task import ACCOUNT, REJECTS, ROWS, Task
-from uniques.scan.window import feed_task
+from uniques.read.account import Account
+from uniques.read.audit import Audit
+from uniques.read.columns import RECORD, WEIGHT, Extract, Field
+from uniques.read.files.cuts import settle
+from uniques.read.files.splits import plan_tasks
+from uniques.read.files.window import feed_task
+from uniques.read.task import ACCOUNT, REJECTS, ROWS, Task
 
 _READING = {field.name for field in fields(Reading)}
 
@@ -53,7 +53,7 @@ def read_files(paths, columns, *, tasks=1, block=None, record_type=None, **optio
 
     def inspect(index):
         with open(paths[index], "rb") as stream:
-            return members.inspect_file(str(paths[index]), stream, reading, extract.columns)
+            return opening.inspect_file(str(paths[index]), stream, reading, extract.columns)
 
     def read(inspect):
         plan = plan_tasks(sized, tasks, inspect)
@@ -61,7 +61,7 @@ def read_files(paths, columns, *, tasks=1, block=None, record_type=None, **optio
         accounts = [Account.from_json(text) for batch in batches for text in batch[ACCOUNT].drop_null().to_pylist()]
         return batches, accounts, [split for splits in plan for split in splits]
 
-    with mock.patch.object(members, "Blocks", _in_blocks_of(block)) if block else nullcontext():
+    with mock.patch.object(opening, "Blocks", _in_blocks_of(block)) if block else nullcontext():
         batches, audit = settle([path for path, _ in sized], extract, inspect, read)
     rows, rejects = (
         [row for batch in batches for row in batch[kind].flatten().to_pylist()] for kind in (ROWS, REJECTS)

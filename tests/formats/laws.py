@@ -11,7 +11,7 @@ from lxml import etree
 
 from formats.harness import read
 from uniques.errors import DataError, UniquesError
-from uniques.formats.access_log import COLUMNS
+from uniques.formats.logs.access_log import COLUMNS
 from uniques.values.periods import iso_text, period_labels
 from uniques.values.rules import PERIODS, WHITE_SPACE
 from uniques.values.times import parse_times

@@ -1,9 +1,10 @@
 import pytest
 
 from formats.harness import read, refusal
-from formats.packers import COMPRESSORS
+from packing.packers import COMPRESSORS
 from uniques.errors import UsageError
-from uniques.formats.stream import check_encoding
+from uniques.formats.reading import Reading
+from uniques.options import parse
 
 # In GBK, the second bytes of the last two are those of | and \.
 TEXT, CITIES = "id|city\r\n1|北京\r\n2|河南\r\n3|億\r\n4|乗\r\n", ["北京", "河南", "億", "乗"]
@@ -58,4 +59,4 @@ def test_max_rejects_covers_undecodable_records():
 @pytest.mark.parametrize("name", ["utf-9", "hex", "zlib"])
 def test_an_unknown_encoding_is_wrong_usage(name):
     with pytest.raises(UsageError, match="--encoding"):
-        check_encoding(name)
+        parse(Reading, {"encoding": name})

@@ -4,11 +4,11 @@ from itertools import chain, repeat
 import pytest
 
 from formats.harness import read, refusal
-from uniques.formats.catalog import Reading
-from uniques.formats.unpack import ChunkStream
-from uniques.scan.extract import Extract, Field
-from uniques.scan.splits import Split
-from uniques.scan.task import Task
+from uniques.formats.reading import Reading
+from uniques.packing.chunks import ChunkStream
+from uniques.read.columns import Extract, Field
+from uniques.read.files.splits import Split
+from uniques.read.task import Task
 
 MIB = 1 << 20
 

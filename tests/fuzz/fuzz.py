@@ -15,7 +15,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 with atheris.instrument_imports(include=["uniques"]):
     from formats import laws
     from support import track
-    from uniques.formats.access_log import COLUMNS
+    from uniques.formats.logs.access_log import COLUMNS
 
 _TABLES = (
     ("uid,city", {}),

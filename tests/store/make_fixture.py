@@ -10,7 +10,7 @@ from pathlib import Path
 
 import uniques
 from store.model import DEFINITIONS, csv, manifest_of
-from uniques.store import manifest
+from uniques.store.table import manifest
 
 LOGS = {
     "old.csv": [("2024-12-20", "East", "ann"), ("2024-12-20", "West", "zoe")],

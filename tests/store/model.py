@@ -6,8 +6,8 @@ from itertools import combinations
 
 import pyarrow.parquet as pq
 
-from uniques.storage.local import LocalFiles
-from uniques.store.folder import StoreFolder
+from uniques.fs.local import LocalFiles
+from uniques.store.table.folder import StoreFolder
 from uniques.values.periods import period_label
 
 DEFINITIONS = {"id": "user", "by": "city", "time": "at"}

@@ -12,9 +12,9 @@ from store.model import DEFINITIONS, Model, csv, label, manifest_of, shifted, st
 from support import totals
 from uniques import DataError, UniquesError, UsageError
 from uniques.context import Context
-from uniques.store import draft, keys
-from uniques.store.folder import StoreFolder
-from uniques.store.snapshot import Snapshot
+from uniques.store.table import draft, keys
+from uniques.store.table.folder import StoreFolder
+from uniques.store.table.snapshot import Snapshot
 
 SHOP = Model(VISITS, HORIZON)
 MORE = [("2025-01-07", "East", "dan"), ("2025-01-07", "West", "ann")]
@@ -66,7 +66,7 @@ def test_a_store_of_format_1_opens_and_goes_on(run, shop, write):
 
 def test_a_load_in_which_nothing_is_new_parses_nothing_and_changes_nothing(run, shop, write, monkeypatch):
     monkeypatch.setattr(Context, "read", None)
-    monkeypatch.setattr("uniques.store.fingerprints.open_member", None)
+    monkeypatch.setattr("uniques.store.ingest.fingerprints.open_member", None)
     before = manifest_of(shop)
     loaded = run("load", shop, write("logs/monday.csv", csv(LOGS["monday.csv"])).parent)
     assert (loaded.rows, loaded.ledger["read"]) == ([], 0)

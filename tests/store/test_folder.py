@@ -8,10 +8,10 @@ import pytest
 import uniques
 from store.model import DEFINITIONS, csv, manifest_of
 from uniques import DataError, UsageError
-from uniques.storage.local import LocalFiles
-from uniques.store.days import day_number, gap_notes, gaps
-from uniques.store.folder import Overtaken, StoreFolder
-from uniques.store.manifest import Manifest, decode, encode
+from uniques.fs.local import LocalFiles
+from uniques.store.table.days import day_number, gap_notes, gaps
+from uniques.store.table.folder import Overtaken, StoreFolder
+from uniques.store.table.manifest import Manifest, decode, encode
 
 ONE, OTHER = "a" * 12, "b" * 12
 

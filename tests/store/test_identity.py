@@ -11,12 +11,12 @@ from dataclasses import replace
 import pytest
 
 from uniques import DataError
+from uniques.commands import Options
 from uniques.context import Context
-from uniques.options import Options
-from uniques.scan.extract import numbered
-from uniques.store import contents, fingerprints
-from uniques.store.identity import LOADED_BEFORE, is_rotation, plan_load, settle_paths
-from uniques.store.manifest import Manifest, Source
+from uniques.read.columns import numbered
+from uniques.store.ingest import contents, fingerprints
+from uniques.store.ingest.identity import LOADED_BEFORE, is_rotation, plan_load, settle_paths
+from uniques.store.table.manifest import Manifest, Source
 from uniques.values.times import DAY, SECOND
 
 HOUR = 3600 * SECOND

@@ -6,9 +6,19 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from uniques import __version__
-from uniques.commands import COMMANDS, ENGINE, INPUT, OUTPUT, check_call, find_command, unknown_option
+from uniques.commands import (
+    COMMANDS,
+    ENGINE,
+    INPUT,
+    OPTIONS,
+    OUTPUT,
+    Options,
+    check_call,
+    find_command,
+    flag,
+    unknown_option,
+)
 from uniques.errors import UsageError
-from uniques.options import OPTIONS, Options, flag
 
 _SECTIONS = {"input": INPUT, "output": OUTPUT, "engine": ENGINE}
 _PATHS = ("DIR", "FILE")

@@ -4,11 +4,11 @@ import sys
 from collections.abc import Iterator
 
 from uniques.cli.terminal import lines_of, progress, table
+from uniques.commands import Options
 from uniques.context import Context
-from uniques.options import Options
-from uniques.output.answer import Answer
-from uniques.output.deliver import deliver
 from uniques.runner import JOBS
+from uniques.write.answer import Answer
+from uniques.write.deliver import deliver
 
 
 def execute(job: str, paths: list[str], options: Options) -> list[str]:

@@ -41,7 +41,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # A signal in the middle of a call to Spark can come out as any error.
         code = 128 + signals[0] if signals else _report(error, debug)
     finally:
-        if session := sys.modules.get("uniques.session"):
+        if session := sys.modules.get("uniques.spark.start"):
             with suppress(_Stopped):
                 session.stop_own_sessions(went_well=code == 0)
     return code
@@ -93,7 +93,7 @@ def _say(lines: Sequence[str]) -> None:
     text = "".join(f"{printable(line)}\n" for line in lines).encode(errors="surrogateescape")
     if "PYSPARK_GATEWAY_PORT" in os.environ:
         with suppress(Exception):
-            from uniques.session import write_to_launcher_stderr  # noqa: PLC0415
+            from uniques.spark.start import write_to_launcher_stderr  # noqa: PLC0415
 
             write_to_launcher_stderr(text)
             return

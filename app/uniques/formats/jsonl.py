@@ -13,7 +13,9 @@ import pyarrow.json
 
 from uniques.errors import DataError
 from uniques.formats.lines import split_lines
+from uniques.formats.reading import Reading
 from uniques.formats.records import MAX_LISTED_COLUMNS, Reason, Records, Shape, Stateless
+from uniques.formats.stream import Start, refuse_mixed_line_ends
 from uniques.values.arrays import Flags, flags, matches, replaced
 from uniques.values.columns import fold
 
@@ -213,3 +215,10 @@ def _refuse_deep_nesting(lines: pa.Array) -> None:
         steps = np.isin(bare, list(b"{[")).astype(np.int8) - np.isin(bare, list(b"}]"))
         if np.cumsum(steps, dtype=np.int32).max(initial=0) > MAX_DEPTH:
             raise DataError(f"its JSON is nested over {MAX_DEPTH} deep, which is the limit.")
+
+
+def open_jsonl(start: Start, _: Reading, columns: Sequence[str]) -> JsonlParser:
+    refuse_mixed_line_ends(start.data)
+    if re.match(rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*\{|\{[ \t\r]*\n\s*")', start.data):
+        raise DataError("it is one JSON document, not one object a line. Convert it, as `jq -c '.[]'` does.")
+    return JsonlParser(columns)

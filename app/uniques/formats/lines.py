@@ -1,10 +1,15 @@
 """Lines of text: the `lines` format, and the base of every format with one record a line."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow.compute as pc
 
+from uniques.formats.reading import Reading
 from uniques.formats.records import Reason, Records, Shape, Stateless
+from uniques.formats.stream import Start
 from uniques.values.arrays import Bytes, Flags, Ints, flags, matches, places, slices
+from uniques.values.columns import find_column
 from uniques.values.rules import WHITE_SPACE
 
 BOM = b"\xef\xbb\xbf"
@@ -89,3 +94,8 @@ class LinesParser(Stateless):
         if self.header:
             records.mark(flags(pc.equal(lines, self.header)), Reason.HEADER)
         return records
+
+
+def open_lines(start: Start, reading: Reading, columns: Sequence[str]) -> LinesParser:
+    wanted = [find_column(column, ["line"]) for column in columns]
+    return LinesParser(start.data, start.whole_file, len(wanted), reading.header)

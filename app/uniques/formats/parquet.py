@@ -11,11 +11,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from uniques.errors import DataError
+from uniques.formats.reading import Reading
 from uniques.formats.records import MAX_RECORD_BYTES, Records, RecordTooLong, Shape
 from uniques.values.arrays import Ints, flags, without
 from uniques.values.columns import find_column
 
-MAGIC = b"PAR1"
 _BATCH_ROWS, _BATCH_BYTES = 32_768, 16 << 20
 _DAMAGE = (pa.ArrowException, OSError, ValueError, KeyError, IndexError)
 
@@ -44,7 +44,7 @@ class ParquetRecords(Records):
 
 
 class ParquetReader:
-    def __init__(self, stream: IO[bytes], columns: Sequence[str]) -> None:
+    def __init__(self, stream: IO[bytes], _: Reading, columns: Sequence[str]) -> None:
         try:
             self.file = pq.ParquetFile(stream, page_checksum_verification=True)
             leaves = list(_leaves(self.file.schema_arrow))

@@ -1,6 +1,6 @@
 """What every format makes of a block of bytes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Protocol
@@ -115,6 +115,17 @@ class Parser(Protocol):
 
     def resumable(self) -> bool:
         """Whether the state is the one that `resume` assumes."""
+
+
+class Reader(Protocol):
+    """Reads a file that is no stream of text, such as Parquet. It may seek in it."""
+
+    shape: Shape
+    # The struct that `Records.whole` gives.
+    record_type: pa.DataType
+
+    def read(self, start: int, end: int | None, every_column: bool) -> Iterator[Records]:
+        """The records of the pieces that start within a range of the file's bytes."""
 
 
 class Stateless:

@@ -3,13 +3,13 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import chain, islice
 
-from uniques.errors import DataError, UsageError
-from uniques.formats.parquet import MAGIC
+from uniques.errors import DataError
 from uniques.formats.records import MAX_RECORD_BYTES, MixedLineEnds, Parser, Records, RecordTooLong
+from uniques.packing.chunks import BLOCK_BYTES
 
-BLOCK_BYTES = 4 << 20
 _HEAD_BYTES, _HEAD_LINES = 1 << 14, 64
 _MAX_HEAD_STEP = 24 << 20
 _FILLED_LINE = re.compile(rb'^[ \t\r,;|"]*[^\s,;|"].*\n', re.MULTILINE)
@@ -18,12 +18,13 @@ _FILLED_LINE = re.compile(rb'^[ \t\r,;|"]*[^\s,;|"].*\n', re.MULTILINE)
 codecs.register_error("uniques", lambda error: ("\udcff", getattr(error, "end", 0)))
 
 
-def check_encoding(name: str) -> None:
-    try:
-        "".encode(name)
-        b"a".decode(name, "ignore")
-    except (LookupError, ValueError):
-        raise UsageError(f"--encoding: unknown name {name!r}. Try utf-8, gb18030, big5, utf-16 or latin-1.") from None
+@dataclass(frozen=True)
+class Start:
+    """A text file's name and its first lines, as UTF-8. They tell how the rest is laid out."""
+
+    name: str
+    data: bytes
+    whole_file: bool
 
 
 def splits_at_line_feeds(encoding: str | None) -> bool:
@@ -96,7 +97,7 @@ def refuse_mixed_line_ends(head: bytes) -> None:
 
 def refuse_binary(head: bytes, encoding: str | None) -> None:
     start = head[:4096]
-    if start.startswith(MAGIC + b"\x15"):
+    if start.startswith(b"PAR1\x15"):
         raise DataError("it is Parquet, not text. Give --format parquet, to a job that reads columns.")
     if start.startswith(bytes(512)):
         raise DataError("it starts with NUL bytes, as an empty tar or a log cut by copytruncate does. Remove them.")

@@ -9,8 +9,8 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from uniques.context import Context
-from uniques.scan.extract import WEIGHT
-from uniques.scan.scan import Scan
+from uniques.read.columns import WEIGHT
+from uniques.read.files.scan import Scan
 from uniques.transforms import rdd
 from uniques.transforms.counts import RECORDS, UNIQUES, count_groups, count_rows
 

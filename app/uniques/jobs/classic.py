@@ -7,10 +7,10 @@ from pyspark.sql import functions as F
 from uniques.context import Context
 from uniques.jobs.apis import api
 from uniques.jobs.general import Preset, count, distinct, read_ids
-from uniques.output.answer import Answer
-from uniques.scan.extract import Field, names
+from uniques.read.columns import Field, names
 from uniques.transforms.counts import RECORDS, UNIQUES
 from uniques.values.columns import distinct_names
+from uniques.write.answer import Answer
 
 _COMMENTS = Preset("xml-rows", id=("UserId",), measures=(UNIQUES,))
 

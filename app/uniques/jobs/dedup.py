@@ -9,11 +9,11 @@ from uniques.context import Context
 from uniques.errors import DataError, UsageError
 from uniques.formats.records import Shape
 from uniques.jobs.apis import api
-from uniques.output.answer import Answer, Verbatim
-from uniques.scan.extract import PLACE, RECORD, Field, names, numbered
-from uniques.scan.scan import Scan
+from uniques.read.columns import PLACE, RECORD, Field, names, numbered
+from uniques.read.files.scan import Scan
 from uniques.transforms.survivors import SURVIVES, by_rank, mark_survivors
 from uniques.values.columns import fold
+from uniques.write.answer import Answer, Verbatim
 
 _LINE, _RANK, _ORDER = "line", "rank", "_uniques_order"
 

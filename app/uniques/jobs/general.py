@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from uniques.context import Context
 from uniques.errors import UsageError
-from uniques.formats.catalog import TIME_COLUMNS
+from uniques.formats.registry import time_column
 from uniques.jobs.apis import api
-from uniques.output.answer import Answer
-from uniques.scan.extract import Field, names, numbered
-from uniques.scan.scan import Scan
+from uniques.read.columns import Field, names, numbered
+from uniques.read.files.scan import Scan
 from uniques.transforms.counts import APPROX_ERROR, PERIOD, RECORDS, UNIQUES, in_order
 from uniques.values.columns import distinct_names, fold
+from uniques.write.answer import Answer
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def _period(context: Context, preset: Preset) -> tuple[Field, ...]:
         if options.time:
             raise UsageError("--time needs --every hour, day, week or month.")
         return ()
-    column = options.time or TIME_COLUMNS.get(options.format or preset.format or "")
+    column = options.time or time_column(options.format or preset.format)
     if not column:
         raise UsageError("--every needs --time COL, the column that holds the time.")
     return (Field(PERIOD, column.strip(), options.every),)

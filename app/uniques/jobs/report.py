@@ -2,18 +2,18 @@
 
 from typing import Any
 
-from uniques.charts import require_plotly
 from uniques.context import Context
 from uniques.errors import DataError
 from uniques.ledger import Ledger
-from uniques.output.answer import Answer
-from uniques.report.figures import gather
+from uniques.report.charts import require_plotly
 from uniques.report.file import ReportFile
 from uniques.report.page import render_page
-from uniques.storage.publish import refuse_overlap
-from uniques.store.counts import NEW
-from uniques.store.snapshot import Snapshot, loaded_version, locate_store, read_store
+from uniques.store.overview.figures import gather
+from uniques.store.questions.counts import NEW
+from uniques.store.table.snapshot import Snapshot, loaded_version, locate_store, read_store
 from uniques.transforms.counts import PERIOD, RECORDS, UNIQUES
+from uniques.write.answer import Answer
+from uniques.write.publish import refuse_overlap
 
 _DAILY = f"{PERIOD} string, {UNIQUES} long, {RECORDS} long, {NEW} long"
 

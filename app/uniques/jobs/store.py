@@ -6,24 +6,24 @@ from typing import Any
 
 from pyspark.sql import DataFrame
 
+from uniques.commands import Options
 from uniques.context import Context
 from uniques.errors import UsageError
 from uniques.ledger import Ledger
-from uniques.options import Options
-from uniques.output.answer import Answer
 from uniques.store import compact as compaction
-from uniques.store import counts
 from uniques.store import forget as erasure
-from uniques.store import load as loading
-from uniques.store import overlap as overlaps
-from uniques.store import retention as cohorts
-from uniques.store import unload as unloading
-from uniques.store.days import day_number, day_text
-from uniques.store.draft import Draft, change_store
-from uniques.store.history import days_frame, history_frame
-from uniques.store.identity import ADDED, LOADED_BEFORE
-from uniques.store.selection import Selection
-from uniques.store.snapshot import Snapshot, locate_store, read_store
+from uniques.store.ingest import load as loading
+from uniques.store.ingest import unload as unloading
+from uniques.store.ingest.identity import ADDED, LOADED_BEFORE
+from uniques.store.questions import counts
+from uniques.store.questions import overlap as overlaps
+from uniques.store.questions import retention as cohorts
+from uniques.store.questions.history import days_frame, history_frame
+from uniques.store.questions.selection import Selection
+from uniques.store.table.days import day_number, day_text
+from uniques.store.table.draft import Draft, change_store
+from uniques.store.table.snapshot import Snapshot, locate_store, read_store
+from uniques.write.answer import Answer
 
 _NAMED_FILES = 20
 

@@ -2,7 +2,7 @@
 
 from uniques.errors import UsageError
 from uniques.report.page import GENERATOR
-from uniques.storage.publish import ResultFolder
+from uniques.write.publish import ResultFolder
 
 
 class ReportFile(ResultFolder):

@@ -3,10 +3,10 @@
 from pyspark.sql import functions as F
 
 from uniques.errors import UsageError
-from uniques.store.days import day_text
-from uniques.store.draft import PART_ROWS, Draft
-from uniques.store.firsts import as_firsts
-from uniques.store.manifest import DAY, FIRSTS, IDS, KEY, VISITS
+from uniques.store.table.days import day_text
+from uniques.store.table.draft import PART_ROWS, Draft
+from uniques.store.table.firsts import as_firsts
+from uniques.store.table.manifest import DAY, FIRSTS, IDS, KEY, VISITS
 
 
 def compact(draft: Draft, before: int | None = None) -> None:

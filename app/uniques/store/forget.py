@@ -8,10 +8,10 @@ import pyarrow as pa
 from pyspark.sql import functions as F
 
 from uniques.errors import UsageError
-from uniques.scan.extract import names
-from uniques.store.draft import Draft
-from uniques.store.keys import salted, salted_id
-from uniques.store.manifest import DAY, FIRSTS, IDS, KEY, SOURCE, VISITS, Part
+from uniques.read.columns import names
+from uniques.store.table.draft import Draft
+from uniques.store.table.keys import salted, salted_id
+from uniques.store.table.manifest import DAY, FIRSTS, IDS, KEY, SOURCE, VISITS, Part
 from uniques.values.text import clean
 
 

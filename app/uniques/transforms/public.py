@@ -9,9 +9,9 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from uniques.engine.shipping import shipped
+from uniques.commands import parse_options
 from uniques.errors import DataError, UsageError
-from uniques.options import parse_options
+from uniques.spark.shipping import shipped
 from uniques.transforms.counts import PERIOD, RECORDS, UNIQUES, count_groups, in_order
 from uniques.transforms.survivors import SURVIVES, all_missing, by_rank, mark_survivors
 from uniques.values.columns import distinct_names, find_column

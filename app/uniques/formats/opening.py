@@ -1,0 +1,135 @@
+"""Opens a file, or a part of one: finds its format, decodes it, and gives its records block by block."""
+
+import copy
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import chain
+from typing import IO
+
+import pyarrow as pa
+
+from uniques.errors import UniquesError, UsageError
+from uniques.formats.reading import Reading
+from uniques.formats.records import Parser, Records, Shape
+from uniques.formats.registry import FORMATS, Format, ending
+from uniques.formats.stream import (
+    Blocks,
+    Start,
+    as_utf8,
+    ends_lines_with_cr,
+    read_head,
+    refuse_binary,
+    splits_at_line_feeds,
+    with_line_feeds,
+)
+from uniques.packing.chunks import chunks_of, seekable
+from uniques.packing.unpack import Member, packing
+from uniques.values.columns import is_position
+
+
+@dataclass(frozen=True)
+class Opened:
+    shape: Shape
+    blocks: Blocks | Iterator[Records]
+
+    @property
+    def ended_at_boundary(self) -> bool:
+        return not isinstance(self.blocks, Blocks) or self.blocks.ended_at_boundary
+
+
+@dataclass(frozen=True)
+class Cuttable:
+    """A file that can be read in parts: text, with the parser that its start calls for, or else by its format."""
+
+    parser: Parser | None = None
+    format: Format | None = None
+
+
+def open_member(
+    path: str, member: Member, reading: Reading, columns: Sequence[str], whole_records: bool, stack: ExitStack
+) -> Opened:
+    """A whole file, or one member of an archive."""
+    name, first = member.name or path, next(member.chunks, b"")
+    if not first:
+        return Opened(Shape(""), iter(()))
+    chunks, found = chain([first], member.chunks), _format_of(name, first, reading)
+    if found and found.signature:
+        reader = found.open(stack.enter_context(seekable(chunks, member.source)), reading, columns)
+        return Opened(reader.shape, reader.read(0, None, whole_records))
+    head, whole_file, text = read_head(as_utf8(chunks, reading.encoding))
+    if ends_lines_with_cr(head):
+        head, whole_file, text = read_head(with_line_feeds(text))
+    parser = _parser(found, Start(name, head, whole_file), reading, columns)
+    return Opened(parser.shape, Blocks(text, parser))
+
+
+def inspect_file(path: str, stream: IO[bytes], reading: Reading, columns: Sequence[str]) -> Cuttable | None:
+    """Whether a file can be read in parts. One that is at fault is left whole, for its task to report."""
+    first = stream.read(1 << 16)
+    if packing(first) or not splits_at_line_feeds(reading.encoding):
+        return None
+    found = _format_of(path, first, reading)
+    if found and found.signature:
+        return Cuttable(format=found)
+    try:
+        head, whole_file, _ = read_head(as_utf8(chain([first], chunks_of(stream)), reading.encoding))
+        return Cuttable(_parser(found, Start(path, head, whole_file), reading, columns)) if b"\n" in head else None
+    except UniquesError:
+        return None
+
+
+def open_part(
+    cuttable: Cuttable,
+    stream: IO[bytes],
+    start: int,
+    end: int | None,
+    reading: Reading,
+    columns: Sequence[str],
+    whole_records: bool,
+) -> Opened:
+    """The records that start in `start:end` of a file. For text, the stream holds just those lines."""
+    if cuttable.parser is None:
+        assert cuttable.format
+        reader = cuttable.format.open(stream, reading, columns)
+        return Opened(reader.shape, reader.read(start, end, whole_records))
+    parser = copy.deepcopy(cuttable.parser)
+    if start:
+        parser.resume()
+    return Opened(parser.shape, Blocks(as_utf8(chunks_of(stream), reading.encoding), parser, end is None))
+
+
+def record_type(path: str, member: Member, reading: Reading) -> pa.DataType | None:
+    """The fields of a typed file's rows, or None for text."""
+    first = next(member.chunks, b"")
+    found = _format_of(member.name or path, first, reading)
+    if not (first and found and found.signature):
+        return None
+    with seekable(chain([first], member.chunks), member.source) as stream:
+        return found.open(stream, reading, ()).record_type
+
+
+def _format_of(name: str, first: bytes, reading: Reading) -> Format | None:
+    """As the user says, else by the file's ending, else by its first bytes."""
+    if reading.format:
+        return FORMATS[reading.format]
+    by_ending = (found for found in FORMATS.values() if ending(name) in found.endings)
+    by_signature = (found for found in FORMATS.values() if found.signature and first.startswith(found.signature))
+    return next(chain(by_ending, by_signature), FORMATS["delimited"] if reading.sep else None)
+
+
+def _parser(found: Format | None, start: Start, reading: Reading, columns: Sequence[str]) -> Parser:
+    refuse_binary(start.data, reading.encoding)
+    parser: Parser = found.open(start, reading, columns) if found else _if_it_has_a_header(start, reading, columns)
+    return parser
+
+
+def _if_it_has_a_header(start: Start, reading: Reading, columns: Sequence[str]) -> Parser:
+    """A header that holds the named columns proves a file to be delimited, whatever its ending."""
+    cure = f"Its ending names no format; give --format, one of: {', '.join(FORMATS)}."
+    if all(map(is_position, columns)):
+        raise UsageError(cure)
+    try:
+        return _parser(FORMATS["delimited"], start, reading, columns)
+    except UsageError as error:
+        raise UsageError(f"{str(error).partition(' With no header')[0][:400]} {cure}") from None

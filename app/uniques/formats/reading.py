@@ -1,0 +1,40 @@
+"""What the user has said about how the files are written. Nothing here loads Arrow."""
+
+from dataclasses import dataclass
+
+from uniques.formats.registry import FORMATS
+from uniques.options import option
+
+_SEPARATOR_NAMES = {"tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " ", r"\t": "\t"}
+_SEPARATOR_NAMES |= dict.fromkeys((r"\x01", r"\001", r"\u0001"), "\x01")
+
+
+def _separator(value: str) -> str:
+    sep = _SEPARATOR_NAMES.get(value.lower(), value)
+    if len(sep) != 1 or not sep.isascii() or sep in '"\r\n':
+        raise ValueError(f"give one ASCII character, or one of {', '.join(_SEPARATOR_NAMES)}")
+    return sep
+
+
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)
+        b"a".decode(name, "ignore")
+    except (LookupError, ValueError):
+        raise ValueError("unknown name. Try utf-8, gb18030, big5, utf-16 or latin-1") from None
+    return name
+
+
+@dataclass(frozen=True)
+class Reading:
+    format: str | None = option(
+        "how the input is written (default: by job, or by file ending)", "NAME", choices=tuple(FORMATS)
+    )
+    sep: str | None = option("the field separator (default: the one that fits)", "CHAR", convert=_separator)
+    header: bool = option("the input has a header, although no column is given by name")
+    encoding: str | None = option(
+        "the input's encoding, such as gb18030 or utf-16 (default: UTF-8)", "NAME", convert=_encoding
+    )
+    member: str | None = option("read only the members of an archive that match", "PATTERN")
+    # Set by a job: the table to take from a Stack Exchange site's archive, when `member` names none.
+    site_table: str | None = None

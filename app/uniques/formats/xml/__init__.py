@@ -1,0 +1,1 @@
+"""XML whose records are `<row>` elements."""

@@ -1,0 +1,218 @@
+"""HDFS, S3 and other Hadoop file systems, through the session's JVM, and so with its configuration and credentials."""
+
+import errno
+import io
+import os
+import posixpath
+import re
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from typing import Any, BinaryIO
+
+from py4j.protocol import Py4JError, Py4JJavaError
+from pyspark.errors.exceptions.captured import CapturedException
+from pyspark.sql import SparkSession
+
+from uniques.errors import UsageError
+from uniques.fs.filesystem import Entry, replace_by_renames
+from uniques.fs.patterns import matches
+
+ROOT = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:(?://[^/]*|(?=/))")
+_RENAME_ATOMICALLY = ("hdfs", "viewfs", "webhdfs", "swebhdfs")
+_HEARTBEAT_SECONDS, _ABANDONED_SECONDS = 30, 600
+# Each call's bytes travel as one base64 text.
+_BYTES_PER_CALL = 1 << 20
+_ERRNOS = {
+    "FileNotFoundException": errno.ENOENT,
+    "FileAlreadyExistsException": errno.EEXIST,
+    "AccessControlException": errno.EACCES,
+    "AccessDeniedException": errno.EACCES,
+    "ParentNotDirectoryException": errno.ENOTDIR,
+}
+
+
+def hadoop_settings(spark: SparkSession) -> Any:
+    return spark._jsparkSession.sessionState().newHadoopConf()
+
+
+class HadoopFiles:
+    """The file system that holds `path`."""
+
+    def __init__(self, spark: SparkSession, path: str) -> None:
+        gateway: Any = spark.sparkContext._gateway
+        self._gateway, hadoop = gateway, gateway.jvm.org.apache.hadoop
+        self._package, self._path_class, self._settings = hadoop.fs, hadoop.fs.Path, hadoop_settings(spark)
+        root = ROOT.match(path)
+        try:
+            with _as_os_error(path):
+                self._files = self._path_class(f"{root[0] if root else ''}/").getFileSystem(self._settings)
+        except OSError as error:
+            if not re.search("No FileSystem for scheme|ClassNotFound|NoClassDefFound", str(error)):
+                raise
+            raise UsageError(
+                f"{path}: Spark has no connector for it ({error.strerror}). For S3, write s3a:// and give "
+                f"spark-submit --packages org.apache.hadoop:hadoop-aws:{hadoop.util.VersionInfo.getVersion()}."
+            ) from error
+        self.root: str = self._files.makeQualified(self._path_class("/")).toString().removesuffix("/")
+        scheme = self.root.partition(":")[0]
+        self.atomic_rename = scheme in _RENAME_ATOMICALLY
+        # Equal for two spellings of one name node, such as its name and its address.
+        self.service: str = self._files.getCanonicalServiceName() if scheme == "hdfs" else self.root
+
+    def resolve(self, path: str) -> str:
+        bare = (path[root.end() :] or "/") if (root := ROOT.match(path)) else path
+        absolute = bare if bare.startswith("/") else f"{self._working_folder}/{bare}"
+        return self.root + posixpath.normpath("/" + absolute.lstrip("/"))
+
+    def uri(self, path: str) -> str:
+        return self.resolve(path)
+
+    def stat(self, path: str) -> Entry | None:
+        try:
+            with _as_os_error(path):
+                return self._entry(self._files.getFileStatus(self._java(path)))
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def children(self, path: str) -> list[Entry]:
+        with _as_os_error(path):
+            return sorted(map(self._entry, self._files.listStatus(self._java(path))), key=lambda entry: entry.path)
+
+    def names(self, folder: str) -> list[str]:
+        return [entry.name for entry in self.children(folder)]
+
+    def glob(self, pattern: str) -> list[Entry]:
+        return matches(self, self.root, self.resolve(pattern).removeprefix(self.root))
+
+    def open(self, path: str) -> BinaryIO:
+        with _as_os_error(path):
+            size = self._files.getFileStatus(self._java(path)).getLen()
+            return io.BufferedReader(_Reader(path, self._files.open(self._java(path)), size))
+
+    def write(self, path: str, data: bytes) -> None:
+        with _as_os_error(path):
+            stream = self._files.create(self._java(path), True)
+            try:
+                for start in range(0, len(data), _BYTES_PER_CALL):
+                    part = data[start : start + _BYTES_PER_CALL]
+                    stream.write(part, 0, len(part))
+            finally:
+                stream.close()
+
+    def make_folder(self, path: str, private: bool = False) -> None:
+        with _as_os_error(path):
+            if private:
+                self._files.mkdirs(self._java(self.resolve(path).rpartition("/")[0] + "/"))
+            self._files.mkdirs(self._java(path), self._package.permission.FsPermission("700" if private else "777"))
+
+    def rename(self, source: str, target: str) -> None:
+        with _as_os_error(target):
+            if self.atomic_rename:
+                # FileSystem.rename would move the source into a target folder that has just appeared.
+                no_options = self._gateway.new_array(self._package.Options.Rename, 0)
+                self._context.rename(self._java(source), self._java(target), no_options)
+            elif self.stat(target):
+                raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), target)
+            elif not self._files.rename(self._java(source), self._java(target)):
+                raise OSError(errno.EIO, f"{source} could not be moved there", target)
+
+    def replace_folder(self, source: str, target: str) -> None:
+        replace_by_renames(self, source, self.resolve(target))
+
+    def remove(self, path: str) -> None:
+        with _as_os_error(path):
+            self._files.delete(self._java(path), True)
+
+    @contextmanager
+    def claim(self, folder: str) -> Iterator[None]:
+        """There are no locks, so a run shows that it lives by touching the folder."""
+        done, java_path = threading.Event(), self._java(folder)
+
+        def touch() -> None:
+            while not done.wait(_HEARTBEAT_SECONDS):
+                with suppress(OSError, Py4JError), _as_os_error(folder):
+                    self._files.setTimes(java_path, int(time.time() * 1000), -1)
+
+        threading.Thread(target=touch, daemon=True).start()
+        try:
+            yield
+        finally:
+            done.set()
+
+    def abandoned(self, folder: str) -> bool:
+        # An object store's folders have no time, so there nobody can tell.
+        entry = self.stat(folder) if self.atomic_rename else None
+        return entry is not None and time.time() - entry.modified_ns / 1e9 > _ABANDONED_SECONDS
+
+    @cached_property
+    def _working_folder(self) -> str:
+        return str(self._files.getWorkingDirectory().toUri().getPath())
+
+    @cached_property
+    def _context(self) -> Any:
+        return self._package.FileContext.getFileContext(self._files.getUri(), self._settings)
+
+    def _java(self, path: str) -> Any:
+        return self._path_class(self.resolve(path))
+
+    def _entry(self, status: Any) -> Entry:
+        path = self.resolve(status.getPath().toString())
+        return Entry(path, status.isDirectory(), status.getLen(), status.getModificationTime() * 1_000_000, path)
+
+
+class _Reader(io.RawIOBase):
+    def __init__(self, path: str, stream: Any, size: int) -> None:
+        self._path, self._stream, self._size, self._position = path, stream, size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        position = offset + (0, self._position, self._size)[whence]
+        if position < 0:
+            raise OSError(errno.EINVAL, "seek before the start of the file", self._path)
+        self._position = position
+        return position
+
+    def readinto(self, target: Any) -> int:
+        wanted = min(len(target), _BYTES_PER_CALL, self._size - self._position)
+        if wanted <= 0:
+            return 0
+        with _as_os_error(self._path):
+            self._stream.seek(self._position)
+            data = self._stream.readNBytes(wanted)
+        target[: len(data)] = data
+        self._position += len(data)
+        return len(data)
+
+    def readall(self) -> bytes:
+        return b"".join(iter(lambda: self.read(_BYTES_PER_CALL), b""))
+
+    def close(self) -> None:
+        if not self.closed:
+            super().close()
+            with _as_os_error(self._path):
+                self._stream.close()
+
+
+@contextmanager
+def _as_os_error(path: str) -> Iterator[None]:
+    """Callers handle every file system alike."""
+    try:
+        yield
+    except Py4JJavaError as error:
+        kind, message = error.java_exception.getClass().getSimpleName(), error.java_exception.getMessage() or ""
+        number = errno.ENOTDIR if "is not a directory" in message else _ERRNOS.get(kind, errno.EIO)
+        raise OSError(number, f"{kind}: {_first_line(message)}", path) from error
+    except CapturedException as error:
+        raise OSError(errno.EINVAL, _first_line(str(error)), path) from error
+
+
+def _first_line(message: str) -> str:
+    return message.partition("\n")[0][:300].rstrip(".")

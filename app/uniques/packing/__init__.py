@@ -1,0 +1,1 @@
+"""Compression and archives, known by their content."""

@@ -1,0 +1,47 @@
+"""A file's bytes as a stream of chunks, and as a file again."""
+
+import io
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any
+
+BLOCK_BYTES = 4 << 20
+Chunks = Iterator[bytes]
+
+
+def chunks_of(stream: IO[bytes]) -> Chunks:
+    return iter(lambda: stream.read(BLOCK_BYTES), b"")
+
+
+class ChunkStream(io.RawIOBase):
+    """Chunks as a file, for libraries that want one."""
+
+    def __init__(self, chunks: Chunks) -> None:
+        self.chunks, self.pending = chunks, memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, target: Any) -> int:
+        while not self.pending:
+            if (chunk := next(self.chunks, None)) is None:
+                return 0
+            self.pending = memoryview(chunk)
+        count = min(len(target), len(self.pending))
+        target[:count], self.pending = self.pending[:count], self.pending[count:]
+        return count
+
+
+@contextmanager
+def seekable(chunks: Chunks, source: IO[bytes] | None) -> Iterator[IO[bytes]]:
+    """Zip, 7z and Parquet keep their index at the end. If the source cannot seek, a nameless file stands in."""
+    if source is not None and source.seekable():
+        source.seek(0)
+        yield source
+        return
+    with tempfile.TemporaryFile() as spool:
+        shutil.copyfileobj(ChunkStream(chunks), spool)
+        spool.seek(0)
+        yield spool

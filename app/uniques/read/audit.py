@@ -1,0 +1,153 @@
+"""Adds the tasks' accounts up, file by file, and decides whether the run may go on."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from uniques.errors import DataError, UniquesError, UsageError
+from uniques.formats.records import Shape
+from uniques.ledger import SKIP_REASONS, Ledger, describe_reject
+from uniques.read.account import Account
+from uniques.read.files.splits import Split
+from uniques.read.task import MAX_SAMPLES
+from uniques.values.columns import unknown_column
+
+_LEDGER_SAMPLES = 20
+_LIKELY_CAUSES = {
+    "field_count": "rows have another number of fields than expected; check --format and --sep",
+    "bad_value": "a value is not of the kind needed, such as a plain number (1234.5) or a time; check the column",
+    "bad_time": "times are missing or in an unknown form, such as day numbers; check --time, or give --time-format",
+    "bad_encoding": "the file has another encoding; give --encoding",
+    "bad_json": "lines are not one JSON object each; check --format",
+    "bad_xml": "rows are not well-formed XML",
+    "total_row": "the last row is a total, not a record",
+}
+
+
+@dataclass
+class FileAccount:
+    """One file, or one member of an archive."""
+
+    # The file's index in the input.
+    file: int
+    path: str
+    shape: Shape
+    counts: Counter[str] = field(default_factory=Counter)
+    samples: list[dict[str, Any]] = field(default_factory=list)
+    span: list[int] = field(default_factory=list)
+    has_clock: bool = False
+    lines: int = 0
+
+    @property
+    def rejected(self) -> int:
+        return sum(count for reason, count in self.counts.items() if reason not in ("kept", *SKIP_REASONS))
+
+    @property
+    def records(self) -> int:
+        """Less headers and blank rows."""
+        return self.counts.total() - self.counts["header"] - self.counts["blank"]
+
+    def add(self, part: Account) -> None:
+        self.counts.update(part.counts)
+        for line, reason, record in part.samples[: MAX_SAMPLES - len(self.samples)]:
+            self.samples.append({"path": self.path, "line": self.lines + line, "reason": reason, "record": record})
+        if ends := self.span + part.span:
+            self.span = [min(ends), max(ends)]
+        self.has_clock |= part.has_clock
+        self.shape.unseen = [column for column in self.shape.unseen if column in part.shape.unseen]
+        self.lines += part.lines
+
+
+@dataclass
+class Audit:
+    files: list[FileAccount] = field(default_factory=list)
+    passed_over: list[str] = field(default_factory=list)
+    # For each split and member with rejects: its file's path, and the lines before it.
+    places: list[tuple[int, int, str, int]] = field(default_factory=list)
+    # Files with a cut in the middle of a record. What their later splits said is void.
+    miscut: set[int] = field(default_factory=set)
+    # What the tasks have handed to Spark.
+    folded_rows: int = 0
+    folded_bytes: int = 0
+    has_non_digits: bool = False
+
+    def ledger(self) -> Ledger:
+        ledger = Ledger()
+        for reason, count in sum((file.counts for file in self.files), Counter[str]()).items():
+            ledger.add(reason, count)
+        ledger["files"] = [{"path": file.path, "read": file.counts.total()} for file in self.files]
+        if samples := [sample for file in self.files for sample in file.samples]:
+            ledger["reject_samples"] = samples[:_LEDGER_SAMPLES]
+        if self.passed_over:
+            ledger["passed_over"] = self.passed_over
+        return ledger
+
+
+def add_up(accounts: Iterable[Account], splits: Sequence[Split]) -> Audit:
+    """Raises the first fault in input order. Each cut is proven by the split before it having ended at a record."""
+    audit, by_index = Audit(), {split.index: split for split in splits}
+    for account in sorted(accounts, key=lambda account: (account.split, account.order)):
+        split = by_index[account.split]
+        if split.file in audit.miscut:
+            continue
+        if not split.start:
+            audit.files.append(FileAccount(split.file, _path(split, account.member), account.shape))
+        elif not audit.files or audit.files[-1].file != split.file:
+            # Its task stopped at a void fault before reaching this file's start; the next scan will.
+            continue
+        file = audit.files[-1]
+        if account.fault and not audit.miscut:
+            raise fault(file.path, account, file.lines)
+        if account.samples:
+            audit.places.append((account.split, account.order, file.path, file.lines))
+        file.add(account)
+        audit.has_non_digits |= account.has_non_digits
+        audit.folded_rows += account.folded_rows
+        audit.folded_bytes += account.folded_bytes
+        audit.passed_over += [_path(split, name) for name in account.passed_over]
+        if not account.ended_at_boundary:
+            audit.miscut.add(split.file)
+    return audit
+
+
+def fault(path: str, account: Account, lines_before: int = 0) -> UniquesError:
+    place = f"{path}:{lines_before + account.fault_line}" if account.fault_line else path
+    return (UsageError if account.fault_is_usage else DataError)(f"{place}: {account.fault}")
+
+
+def check_rejects(files: Sequence[FileAccount], limit: str | None) -> None:
+    if limit is None:
+        rule = "more than half, or more than 5% and more than ten"
+        over = [f for f in files if 2 * f.rejected > f.records or (f.rejected > 10 and 20 * f.rejected > f.records)]
+    elif limit.endswith("%"):
+        rule = f"more than --max-rejects {limit}"
+        over = [file for file in files if 100 * file.rejected > float(limit[:-1]) * file.records]
+    else:
+        total = sum(file.rejected for file in files)
+        rule = f"{total:,} in all, more than --max-rejects {limit}"
+        over = [max(files, key=lambda file: file.rejected)] if total > int(limit) else []
+    if not over:
+        return
+    file = over[0]
+    reason = max((reason for reason in file.counts if reason in _LIKELY_CAUSES), key=file.counts.__getitem__)
+    lines = [
+        f"{file.path}: {file.rejected:,} of {file.records:,} records are rejected: {rule}.",
+        *(f"  {describe_reject(sample)}" for sample in file.samples[:3]),
+        f"Likely cause: {_LIKELY_CAUSES[reason]}.",
+        "To go on without them give --max-rejects N or P%, and --rejects DIR to save them.",
+    ]
+    raise DataError("\n".join(lines))
+
+
+def check_columns_occur(files: Sequence[FileAccount], columns: Sequence[str]) -> None:
+    """A mistyped JSON key or XML attribute would otherwise count as missing in every record."""
+    filled = [file for file in files if file.records]
+    for column in columns:
+        if filled and all(column in file.shape.unseen for file in filled):
+            known = list(dict.fromkeys(name for file in filled for name in file.shape.columns))
+            raise UsageError(f"{filled[0].path}: {unknown_column(column, known)}")
+
+
+def _path(split: Split, member: str | None) -> str:
+    return f"{split.path}!{member}" if member else split.path

@@ -1,0 +1,1 @@
+"""Files as a source: lists them, deals them out to tasks, and gets their bytes there."""

@@ -1,0 +1,53 @@
+"""Runs a function over the bytes of whole files, and brings back one small answer for each."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import IO, Any
+
+import pyarrow as pa
+
+from uniques.context import Context
+from uniques.errors import DataError, UniquesError, UsageError
+from uniques.fs.local import LocalFiles
+from uniques.read.files.feed import over_files
+from uniques.read.files.listing import InputFile
+from uniques.read.files.splits import Split
+from uniques.read.files.window import Window
+
+# Takes a file's path and its bytes, and returns something that JSON can carry.
+Work = Callable[[str, IO[bytes]], Any]
+_SCHEMA = pa.schema({"answer": pa.string()})
+
+
+def each_file(context: Context, files: Sequence[InputFile], work: Work, worth_a_job: int = 16 << 20) -> list[Any]:
+    """Local files of fewer bytes than `worth_a_job` are read here, in less time than tasks take to start."""
+    are_local = all(isinstance(file.filesystem, LocalFiles) for file in files)
+    if are_local and sum(file.entry.size for file in files) < worth_a_job:
+        texts = [_here(work, Split(n, n, file.entry.path, file.entry.size)) for n, file in enumerate(files)]
+    else:
+        frame, _ = over_files(context.engine, files, partial(_in_task, work), _SCHEMA)
+        texts = [row[0] for row in frame.collect()]
+    answers = {answer["file"]: answer for answer in map(json.loads, texts)}
+    for number, file in enumerate(files):
+        answer = answers.get(number, {"fault": "Spark passed it over. Give it a plainer name."})
+        if "fault" in answer:
+            raise (UsageError if answer.get("is_usage") else DataError)(f"{file.entry.path}: {answer['fault']}")
+    return [answers[number]["value"] for number in range(len(files))]
+
+
+def _here(work: Work, split: Split) -> str:
+    with Window(split) as window:
+        return _answer(work, split, window)  # type: ignore[arg-type]
+
+
+def _in_task(work: Work, splits: Iterator[tuple[Split, IO[bytes]]]) -> Iterator[pa.RecordBatch]:
+    if answers := [_answer(work, split, stream) for split, stream in splits]:
+        yield pa.record_batch([answers], schema=_SCHEMA)
+
+
+def _answer(work: Work, split: Split, stream: IO[bytes]) -> str:
+    try:
+        return json.dumps({"file": split.file, "value": work(split.path, stream)})
+    except UniquesError as error:
+        return json.dumps({"file": split.file, "fault": str(error), "is_usage": isinstance(error, UsageError)})

@@ -1,0 +1,74 @@
+"""Runs a function over files inside Spark's tasks."""
+
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial, reduce
+from typing import IO, Any
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.types import StructType
+
+from uniques.formats.opening import Cuttable
+from uniques.fs.local import LocalFiles
+from uniques.read.files.listing import InputFile
+from uniques.read.files.remote import cut_size, over_sources, plan_source
+from uniques.read.files.splits import Split, plan_tasks, task_count
+from uniques.read.files.window import checksum_of_ends, feed_task
+from uniques.spark.engine import Engine
+
+# Called once in each task, with its splits in order. Each stream holds its split's bytes; read it before the next.
+Consumer = Callable[[Iterator[tuple[Split, IO[bytes]]]], Iterator[pa.RecordBatch]]
+
+
+def over_files(
+    engine: Engine,
+    files: Sequence[InputFile],
+    consumer: Consumer,
+    schema: pa.Schema,
+    partitions: int | None = None,
+    inspect: Callable[[int], Cuttable | None] = lambda _: None,
+) -> tuple[DataFrame, list[list[Split]]]:
+    """The consumer's batches, and the splits of each task. A file is cut only if `inspect` of its index allows.
+
+    Spark itself deals out the splits of remote files, in an order of its own; they are returned as one task's.
+    """
+    local = [number for number, file in enumerate(files) if isinstance(file.filesystem, LocalFiles)]
+    remote = {number: file for number, file in enumerate(files) if not isinstance(file.filesystem, LocalFiles)}
+    sized = [(files[number].entry.path, files[number].entry.size) for number in local]
+    count = partitions or task_count([size for _, size in sized], engine.slots)
+    tasks = plan_tasks(sized, count, lambda index: inspect(local[index])) if local else []
+    spark_schema = from_arrow_schema(schema, prefer_timestamp_ntz=True)
+    if not remote:
+        return _over_tasks(engine, tasks, consumer, spark_schema), tasks
+
+    cut = cut_size(list(remote.values()), engine.slots, partitions)
+    sources = [plan_source(number, file, cut, inspect) for number, file in remote.items()]
+    tasks = [[replace(split, file=local[split.file]) for split in task] for task in tasks]
+    _number_in_input_order([*tasks, *(source.splits for source in sources)])
+    frames = over_sources(engine, sources, cut, consumer, spark_schema)
+    frames += [_over_tasks(engine, tasks, consumer, spark_schema)] if tasks else []
+    remote_splits = [split for source in sources for split in source.splits]
+    return reduce(lambda one, other: one.union(other), frames), [*tasks, remote_splits]
+
+
+def _over_tasks(engine: Engine, tasks: list[list[Split]], consumer: Consumer, schema: StructType) -> DataFrame:
+    if not engine.is_local:
+        tasks = [list(map(_with_checksum, task)) for task in tasks]
+    # The token keeps Spark from taking this plan for an earlier one over files that have changed since.
+    function: Any = partial(feed_task, tasks, consumer, secrets.token_hex(8))
+    return engine.spark.range(0, len(tasks), 1, len(tasks)).mapInArrow(function, schema)
+
+
+def _with_checksum(split: Split) -> Split:
+    with open(split.path, "rb") as file:
+        return replace(split, checksum=checksum_of_ends(file.fileno(), split.size))
+
+
+def _number_in_input_order(groups: list[list[Split]]) -> None:
+    places = sorted((split.file, split.start) for group in groups for split in group)
+    indexes = {place: index for index, place in enumerate(places)}
+    for group in groups:
+        group[:] = [replace(split, index=indexes[split.file, split.start]) for split in group]

@@ -1,0 +1,113 @@
+"""A task's view of its part of a local file."""
+
+import io
+import os
+import zlib
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from uniques.errors import DataError
+from uniques.read.files.splits import Split
+
+_END_BYTES = 4096
+
+
+class Window(io.RawIOBase):
+    """A split as a file. It ends where the file did when it was listed, so that a retry reads the same bytes.
+
+    It opens on the first read, so that a file that is gone fails where its reader can say so.
+    """
+
+    def __init__(self, split: Split) -> None:
+        self.split, self.position = split, 0
+        self.handle: int | None = None
+        self.start, self.end = 0, split.size
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self.position
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        position = offset + (0, self.position, self.end - self.start)[whence]
+        if position < 0:
+            raise OSError("seek before the start of the file")
+        self.position = position
+        return position
+
+    def read(self, size: int = -1) -> bytes:
+        handle = self._open() if self.handle is None else self.handle
+        left = max(0, self.end - self.start - self.position)
+        wanted = left if size < 0 else min(size, left)
+        data = os.pread(handle, wanted, self.start + self.position) if wanted else b""
+        if wanted and not data:
+            raise DataError("it became shorter during the run. Run again when nothing is rewriting it.")
+        self.position += len(data)
+        return data + self.read(wanted - len(data)) if len(data) < wanted else data
+
+    def readinto(self, target: Any) -> int:
+        data = self.read(len(target))
+        target[: len(data)] = data
+        return len(data)
+
+    def close(self) -> None:
+        if self.handle is not None:
+            os.close(self.handle)
+            self.handle = None
+        super().close()
+
+    def _open(self) -> int:
+        try:
+            self.handle = handle = os.open(self.split.path, os.O_RDONLY)
+        except FileNotFoundError:
+            raise DataError(
+                "a task cannot see it. If it was not just removed, the executors do not share this path: "
+                "put the input on HDFS, S3 or a mount that every machine has."
+            ) from None
+        except OSError as error:
+            raise DataError(f"it cannot be read ({error.strerror}).") from None
+        if self.split.checksum is not None and self.split.checksum != checksum_of_ends(handle, self.split.size):
+            raise DataError(
+                "a task sees other content at this path than the driver does. If it was not just rewritten, "
+                "put the input on HDFS, S3 or a mount that every machine shares."
+            )
+        if self.split.cuttable and self.split.cuttable.parser and self.split.end is not None:
+            self.start, self.end = self._line_start(handle, self.split.start), self._line_start(handle, self.split.end)
+        return handle
+
+    def _line_start(self, handle: int, offset: int) -> int:
+        """The first start of a line at or after the offset."""
+        while 0 < offset < self.split.size:
+            data = os.pread(handle, 1 << 16, offset - 1)
+            if (found := data.find(b"\n")) >= 0:
+                return min(offset + found, self.split.size)
+            offset += len(data) or self.split.size
+        return min(offset, self.split.size)
+
+
+def checksum_of_ends(handle: int, size: int) -> int:
+    length = min(size, _END_BYTES)
+    return zlib.crc32(os.pread(handle, length, 0) + os.pread(handle, length, size - length))
+
+
+def feed_task(
+    tasks: list[list[Split]], consumer: Callable[..., Iterator[Any]], _token: str, numbers: Iterator[Any]
+) -> Iterator[Any]:
+    # glibc gives freed memory back to the system, and faults it in again for the next block, unless it has once
+    # seen a large allocation freed.
+    np.empty(30 << 20, np.uint8)
+    for batch in numbers:
+        for number in batch.column(0).to_pylist():
+            yield from consumer(_opened(tasks[number]))
+
+
+def _opened(splits: list[Split]) -> Iterator[tuple[Split, Window]]:
+    for split in splits:
+        with Window(split) as window:
+            yield split, window

@@ -1,0 +1,43 @@
+"""Builds the zip for `--py-files`: this package and its pure-Python dependencies."""
+
+import sys
+import zipfile
+from collections.abc import Iterator, Sequence
+from importlib import metadata, resources
+from pathlib import Path
+from typing import Any
+
+FOR_TASKS = ("uniques", "filetype")
+FOR_DRIVER = (*FOR_TASKS, "sqlglot", "wcwidth")
+
+
+def write_bundle(target: Path, packages: Sequence[str] = FOR_DRIVER) -> Path:
+    """The same sources give the same bytes."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with zipfile.ZipFile(target, "w") as bundle:
+        for package in packages:
+            for name, content in sorted([*_sources(resources.files(package), package), *_licences(package)]):
+                entry = zipfile.ZipInfo(name)
+                entry.external_attr = 0o644 << 16
+                bundle.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    return target
+
+
+def _sources(folder: Any, name: str) -> Iterator[tuple[str, bytes]]:
+    """`folder` may itself be inside a zip."""
+    for child in folder.iterdir():
+        if child.is_dir():
+            yield from _sources(child, f"{name}/{child.name}")
+        elif child.name.endswith((".py", ".html", ".css", ".js")):
+            yield f"{name}/{child.name}", child.read_bytes()
+
+
+def _licences(package: str) -> Iterator[tuple[str, bytes]]:
+    for distribution in list(metadata.distributions(name=package))[:1]:
+        for file in distribution.files or ():
+            if file.name.startswith("LICENSE") and file.parts[0].endswith(".dist-info"):
+                yield f"{package}/{file.name}", file.read_binary()
+
+
+if __name__ == "__main__":
+    write_bundle(Path(sys.argv[1]))

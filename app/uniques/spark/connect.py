@@ -1,0 +1,48 @@
+"""Spark Connect: this process builds the plans and publishes the result, and a server runs the tasks."""
+
+from functools import cached_property
+from typing import Any
+
+from pyspark.sql import functions as F
+
+from uniques.errors import UniquesError, UsageError
+from uniques.spark.engine import Engine
+
+_SECONDS_TO_ANSWER = 15
+
+
+def check_server(url: str) -> None:
+    """PySpark would try an absent server for ten minutes, in silence."""
+    # What follows the semicolon may be a token.
+    shown = url.partition(";")[0]
+    if not url.startswith("sc://"):
+        raise UsageError(f"--remote {shown}: give a Spark Connect address, such as sc://host:15002.")
+    try:
+        import grpc  # noqa: PLC0415 - an optional extra
+        from pyspark.sql.connect.client import core  # noqa: PLC0415
+    except ImportError:
+        raise UniquesError("--remote needs the extra: pip install '.[connect]' in the project's folder.") from None
+    builder: Any = getattr(core, "DefaultChannelBuilder", core.ChannelBuilder)
+    with builder(url).toChannel() as channel:
+        try:
+            grpc.channel_ready_future(channel).result(_SECONDS_TO_ANSWER)
+        except grpc.FutureTimeoutError:
+            raise UniquesError(f"--remote {shown}: no server answers there. Check host, port and use_ssl.") from None
+
+
+class ConnectEngine(Engine):
+    @property
+    def is_local(self) -> bool:
+        return False
+
+    @property
+    def slots(self) -> int:
+        return self._default_parallelism
+
+    @cached_property
+    def _default_parallelism(self) -> int:
+        """Connect does not tell, but a range has that many partitions."""
+        return int(self.spark.range(1 << 16).select(F.spark_partition_id()).distinct().count())
+
+    def progress(self) -> None:
+        return None

@@ -1,0 +1,32 @@
+"""Which engine runs a job, and with what. Nothing here loads Spark."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from uniques.options import as_positive, as_texts, matching, option
+
+
+def _settings(value: Any) -> tuple[str, ...]:
+    pairs = [f"{key}={setting}" for key, setting in value.items()] if isinstance(value, Mapping) else as_texts(value)
+    return tuple(map(matching(r"[^=]+=.*", "KEY=VALUE"), pairs))
+
+
+@dataclass(frozen=True)
+class EngineOptions:
+    engine: str | None = option(
+        "what runs the job (default: $UNIQUES_ENGINE, else spark). Sail needs no Java and uses one machine; while it "
+        "runs, its loopback port has no authentication, so any user of the machine can run code as you",
+        "NAME",
+        choices=("spark", "sail"),
+    )
+    master: str | None = option("the Spark master (default: local[*])", "URL")
+    remote: str | None = option("a Spark Connect server, such as sc://host:15002", "URL")
+    memory: str | None = option(
+        "Spark's heap, or Sail's memory pool (default: sized to machine and input)",
+        "SIZE",
+        convert=matching(r"[1-9][0-9]*[mg]b?", "a size such as 800m or 4g"),
+    )
+    conf: tuple[str, ...] = option("one Spark setting", "KEY=VALUE", (), repeats=True, convert=_settings)
+    partitions: int | None = option("the number of tasks that read the input", "N", convert=as_positive)
+    debug: bool = option("show tracebacks and Spark's log")

@@ -1,0 +1,1 @@
+"""How files get into a store and out again, with no record counted twice."""

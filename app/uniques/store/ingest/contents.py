@@ -1,0 +1,132 @@
+"""Tells what the input files hold, reading no more of them than that takes."""
+
+import os
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from uniques.context import Context
+from uniques.fs.local import LocalFiles
+from uniques.read.columns import Extract
+from uniques.read.files.each_file import each_file
+from uniques.read.files.listing import InputFile
+from uniques.store.ingest import fingerprints
+from uniques.store.ingest.fingerprints import HEAD_DIGITS
+from uniques.store.table.manifest import Manifest, Source
+
+# A file can change twice within one tick of its file system's clock.
+_SETTLED_NS = 2_000_000_000
+
+
+@dataclass(eq=False)
+class Content:
+    """A file, or one member of an archive."""
+
+    file: InputFile
+    order: int
+    # Resolved, with `!member` after an archive's.
+    path: str
+    digest: str
+    size: int = 0
+    ends_line: bool = True
+    head: str = ""
+    # The digests of other contents that this one starts with.
+    prefixes: set[str] = field(default_factory=set)
+
+
+def known_digests(manifest: Manifest) -> dict[str, Source]:
+    return {digest: source for source in manifest.sources for digest in (*source.earlier, source.digest)}
+
+
+def place_of(file: InputFile) -> str:
+    return file.filesystem.resolve(file.entry.path)
+
+
+def stamp_of(file: InputFile, pattern: str | None) -> str | None:
+    """What changes whenever the listed file does, or None if it is too fresh to tell."""
+    entry, changed = file.entry, file.entry.modified_ns
+    if isinstance(file.filesystem, LocalFiles):
+        # Unlike the time of modification, `cp -p` and `touch` cannot set this one back.
+        changed = max(changed, os.stat(entry.path).st_ctime_ns)
+    is_settled = time.time_ns() - changed > _SETTLED_NS
+    return f"{entry.size} {entry.modified_ns} {changed} {pattern or ''}" if is_settled else None
+
+
+def read_digests(context: Context, files: Sequence[InputFile], pattern: str | None) -> list[list[Content]]:
+    answers = each_file(context, files, partial(fingerprints.digests, pattern))
+    return [
+        [
+            Content(file, order, place_of(file) + (f"!{name}" if name else ""), digest, size, ends_line)
+            for order, (name, digest, size, ends_line) in enumerate(members)
+        ]
+        for file, members in zip(files, answers, strict=True)
+    ]
+
+
+def survey(
+    context: Context, files: Sequence[InputFile], extract: Extract, manifest: Manifest
+) -> tuple[list[Content], dict[str, list[str]]]:
+    """Every content in input order, the new ones with head and prefixes; and what to add to the manifest's `seen`."""
+    pattern, known = extract.reading.member, known_digests(manifest)
+    stamps = {file: stamp_of(file, pattern) for file in files}
+    found: dict[InputFile, list[Content]] = {}
+    for file, stamp in stamps.items():
+        before, *digests = manifest.seen.get(place := place_of(file), [""])
+        if before == stamp and all(digest in known for digest in digests):
+            found[file] = [Content(file, order, place, digest) for order, digest in enumerate(digests)]
+    unread = [file for file in files if file not in found]
+    found.update(zip(unread, read_digests(context, unread, pattern), strict=True))
+    contents = [content for file in files for content in found[file]]
+
+    new = list({c.digest: c for c in reversed(contents) if c.digest not in known}.values())[::-1]
+    _add_heads(context, new, extract)
+    _add_prefixes(context, new, manifest.sources, pattern)
+    seen = {place_of(file): [stamp, *(c.digest for c in found[file])] for file in unread if (stamp := stamps[file])}
+    return contents, seen
+
+
+def have_changed(context: Context, contents: Sequence[Content], pattern: str | None) -> bool:
+    """Whether the bytes that were listed are no longer those that were surveyed. Growth leaves them as they were."""
+    files = files_of(contents)
+    touched = [file for file in files if not is_as_listed(file)]
+    now = {(c.file, c.order): c.digest for members in read_digests(context, touched, pattern) for c in members}
+    return any(now.get((c.file, c.order)) != c.digest for c in contents if c.file in touched)
+
+
+def is_as_listed(file: InputFile) -> bool:
+    return file.filesystem.stat(file.entry.path) == file.entry
+
+
+def files_of(contents: Iterable[Content]) -> list[InputFile]:
+    return list(dict.fromkeys(content.file for content in contents))
+
+
+def _add_heads(context: Context, contents: Sequence[Content], extract: Extract) -> None:
+    orders: dict[str, set[int]] = defaultdict(set)
+    for content in contents:
+        orders[content.file.entry.path].add(content.order)
+    files, work = files_of(contents), partial(fingerprints.heads, extract.reading, extract.columns, dict(orders))
+    answers = dict(zip(files, each_file(context, files, work), strict=True))
+    for content in contents:
+        content.head = answers[content.file][str(content.order)]
+
+
+def _add_prefixes(context: Context, new: Sequence[Content], loaded: Sequence[Source], pattern: str | None) -> None:
+    """Only a content with the same first record can be a prefix, or one whose only record may be half written."""
+    starts: dict[str, list[Content | Source]] = defaultdict(list)
+    everything: list[Content | Source] = [*loaded, *new]
+    for other in everything:
+        if other.head:
+            starts[other.head[:HEAD_DIGITS] if len(other.head) > HEAD_DIGITS else "any"].append(other)
+    candidates: dict[Content, Collection[Content | Source]] = {}
+    sizes: dict[str, dict[int, set[int]]] = defaultdict(dict)
+    for content in new:
+        if shorter := [o for o in (*starts[content.head[:HEAD_DIGITS]], *starts["any"]) if o.size < content.size]:
+            candidates[content] = shorter
+            sizes[content.file.entry.path][content.order] = {other.size for other in shorter}
+    files, work = files_of(candidates), partial(fingerprints.prefixes, pattern, dict(sizes))
+    answers = dict(zip(files, each_file(context, files, work), strict=True))
+    for content, others in candidates.items():
+        content.prefixes = {other.digest for other in others} & set(answers[content.file][str(content.order)])

@@ -1,0 +1,90 @@
+"""What is worked out from the bytes of one file. Each function answers for every member, in the archive's order."""
+
+import zlib
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from hashlib import sha256
+from itertools import islice
+from typing import IO
+
+import numpy as np
+
+from uniques.formats.opening import open_member
+from uniques.formats.reading import Reading
+from uniques.formats.records import Reason
+from uniques.packing.chunks import chunks_of
+from uniques.packing.unpack import Member, Unpacker
+
+HEAD_RECORDS, HEAD_DIGITS = 100, 8
+
+
+def checksum(_path: str, stream: IO[bytes]) -> int:
+    value = 0
+    for chunk in chunks_of(stream):
+        value = zlib.crc32(chunk, value)
+    return value
+
+
+def digests(pattern: str | None, _path: str, stream: IO[bytes]) -> list[tuple[str | None, str, int, bool]]:
+    """Name, SHA-256 and size of the unpacked content, and whether a line feed ends it."""
+    found = []
+    for member in Unpacker(pattern).members(stream):
+        digest, size, end = sha256(), 0, b""
+        for chunk in member.chunks:
+            digest.update(chunk)
+            size, end = size + len(chunk), chunk[-1:] or end
+        found.append((member.name, digest.hexdigest(), size, end == b"\n"))
+    return found
+
+
+def prefixes(
+    pattern: str | None, sizes: Mapping[str, Mapping[int, Collection[int]]], path: str, stream: IO[bytes]
+) -> dict[int, list[str]]:
+    """The digests of each wanted member's first so many bytes."""
+    found: dict[int, list[str]] = {}
+    for order, member in _wanted(pattern, sizes[path], stream):
+        digest, done, rest, found[order] = sha256(), 0, b"", []
+        for size in sorted(sizes[path][order]):
+            while done < size and (rest := rest or next(member.chunks, b"")):
+                taken, rest = rest[: size - done], rest[size - done :]
+                digest.update(taken)
+                done += len(taken)
+            found[order].append(digest.hexdigest())
+    return found
+
+
+def heads(
+    reading: Reading, columns: Sequence[str], orders: Mapping[str, Collection[int]], path: str, stream: IO[bytes]
+) -> dict[int, str]:
+    found = {}
+    for order, member in _wanted(reading.member, orders[path], stream):
+        with ExitStack() as stack:
+            found[order] = head(_data_records(path, member, reading, columns, stack))
+    return found
+
+
+def head(records: Iterator[bytes]) -> str:
+    """A running hash, cut short after each of the first records. Files that start alike have heads that do."""
+    digest, marks = sha256(), []
+    for record in islice(records, HEAD_RECORDS):
+        digest.update(record + b"\n")
+        marks.append(digest.hexdigest()[:HEAD_DIGITS])
+    return "".join(marks)
+
+
+def _data_records(
+    path: str, member: Member, reading: Reading, columns: Sequence[str], stack: ExitStack
+) -> Iterator[bytes]:
+    for records in open_member(path, member, reading, columns, True, stack).blocks:
+        is_data = ~np.isin(records.reasons, (Reason.BLANK, Reason.HEADER))
+        if is_data.any():
+            yield from records.shown(np.flatnonzero(is_data)[:HEAD_RECORDS])
+
+
+def _wanted(pattern: str | None, orders: Collection[int], stream: IO[bytes]) -> Iterator[tuple[int, Member]]:
+    last = max(orders)
+    for order, member in enumerate(Unpacker(pattern).members(stream)):
+        if order in orders:
+            yield order, member
+        if order == last:
+            return

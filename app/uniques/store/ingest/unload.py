@@ -1,0 +1,107 @@
+"""Takes the records of loaded files out of the store."""
+
+from collections.abc import Sequence
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from uniques.errors import DataError
+from uniques.read.files.listing import InputFile
+from uniques.store.ingest.contents import read_digests
+from uniques.store.questions.history import changed_days
+from uniques.store.table.days import day_text
+from uniques.store.table.draft import Draft
+from uniques.store.table.manifest import DAY, FIRSTS, SHARED, SOURCE, VISITS, Change, Source
+
+UNLOADED = "unloaded"
+_DIGEST_DIGITS = 12
+
+
+def unload(draft: Draft, given: Sequence[str]) -> Change | None:
+    """None if all of them have been unloaded before."""
+    sources = list({source.number: source for name in given for source in _named(draft, name)}.values())
+    draft.update(retired={})
+    if not sources:
+        return None
+    take_out(draft, sources)
+    days = {day for source in sources for day in source.days}
+    files = [{"path": source.path, "outcome": UNLOADED, "digest": source.digest} for source in sources]
+    return draft.record("unload", files=files, days=changed_days(draft, days, days))
+
+
+def take_out(draft: Draft, removed: Sequence[Source], regrown: Sequence[Source] = ()) -> None:
+    """Remove sources and their rows. One that is `regrown` comes back longer, so the first days that it gave stand."""
+    sources, horizon = [*removed, *regrown], draft.manifest.horizon
+    numbers = {source.number for source in sources}
+    filled = [source for source in sources if source.days]
+    holding = [
+        part
+        for part in draft.manifest.table(VISITS)
+        if any(part.reaches(SOURCE, s.number, s.number) and part.reaches(DAY, s.days[0], s.days[-1]) for s in filled)
+    ]
+    # A file that holds nothing else needs no reading.
+    alone = [part for part in holding if numbers.issuperset(range(part.ranges[SOURCE][0], part.ranges[SOURCE][1] + 1))]
+    draft.drop(alone)
+    draft.rewrite(VISITS, [part for part in holding if part not in alone], lambda rows: _without(rows, sources))
+    if horizon is not None and (old := [source for source in removed if source.days and source.days[0] < horizon]):
+        _refuse_lost_first_days(draft, old, horizon)
+        draft.rewrite(FIRSTS, draft.manifest.table(FIRSTS), lambda rows: _without(rows, old))
+    draft.update(
+        sources=[source for source in draft.manifest.sources if source.number not in numbers],
+        paths={path: number for path, number in draft.manifest.paths.items() if number not in numbers},
+    )
+
+
+def _without(rows: DataFrame, sources: Sequence[Source]) -> DataFrame:
+    return rows.where(~F.col(SOURCE).isin([source.number for source in sources]))
+
+
+def _refuse_lost_first_days(draft: Draft, sources: Sequence[Source], horizon: int) -> None:
+    paths = {source.number: source.path for source in sources}
+    if lost := draft.read(FIRSTS).where(F.col(SHARED) & F.col(SOURCE).isin(list(paths))).select(SOURCE).take(1):
+        raise DataError(
+            f"{paths[lost[0][0]]} cannot be taken out: it gave ids their first day, and the visits that would give "
+            f"them the next were dropped by `compact --before {day_text(horizon)}`. Load the logs into a new store."
+        )
+
+
+def _named(draft: Draft, name: str) -> list[Source]:
+    """By content if the file is still there, else by the path that it was loaded from, else by its digest."""
+    manifest, filesystem = draft.manifest, draft.context.filesystem(name)
+    entry, place = filesystem.stat(name), filesystem.resolve(name)
+    unloaded = [file for change in manifest.history for file in change.files if file["outcome"] == UNLOADED]
+    if entry and not entry.is_folder:
+        digests = _digests(draft, InputFile(entry, filesystem))
+        if found := [source for source in manifest.sources if source.digest in digests and source.head]:
+            return found
+        if any(file["digest"] in digests for file in unloaded):
+            return []
+
+    def is_meant(path: str, digest: str) -> bool:
+        return (
+            place == path or path.startswith(f"{place}!") or (len(name) >= _DIGEST_DIGITS and digest.startswith(name))
+        )
+
+    at_path = manifest.paths.get(place)
+    found = [s for s in manifest.sources if s.number == at_path or is_meant(s.path, s.digest)]
+    # An empty file, as a rotation leaves it, is meant only if nothing else is.
+    found = [source for source in found if source.head] or found
+    if not found and not any(is_meant(file["path"], file["digest"]) for file in unloaded):
+        raise DataError(f"{name}: no such file is loaded. `uniques history` lists those that are.")
+    if len({source.path if "!" in source.path else "" for source in found}) < len(found):
+        raise DataError(f"{name}: several files were loaded from there. Name one by its digest:\n{_choices(found)}")
+    return found
+
+
+def _digests(draft: Draft, file: InputFile) -> set[str]:
+    pattern = draft.context.options.member or draft.manifest.definitions["member"]
+    try:
+        return {content.digest for content in read_digests(draft.context, [file], pattern)[0]}
+    except DataError:
+        # A file that has been damaged since is still known by its path.
+        return set()
+
+
+def _choices(sources: Sequence[Source]) -> str:
+    spans = ((s, f"{day_text(s.days[0])} to {day_text(s.days[-1])}" if s.days else "no day") for s in sources[-20:])
+    return "\n".join(f"  {source.digest[:_DIGEST_DIGITS]}  {span}" for source, span in spans)

@@ -1,0 +1,1 @@
+"""What one version of a store can answer."""

@@ -1,0 +1,146 @@
+"""Uniques and records from a snapshot: by period, in rolling windows, and with the ids that are new."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import functions as F
+
+from uniques.errors import UsageError
+from uniques.read.columns import WEIGHT
+from uniques.store.questions.selection import EVERYTHING, Selection, day_range, visits_between
+from uniques.store.table.days import gap_notes, gaps, period_bounds, period_number, period_text
+from uniques.store.table.firsts import FIRST_DAY, first_days
+from uniques.store.table.manifest import DAY, KEY
+from uniques.store.table.snapshot import Snapshot
+from uniques.transforms.counts import PERIOD, RECORDS, UNIQUES, in_order
+from uniques.values.columns import distinct_names
+
+NEW = "new"
+# Which 64-bit word a key belongs in, and its bit there.
+WORD, BIT = f"shiftright({KEY}, 6)", f"shiftleft(CAST(1 AS BIGINT), CAST({KEY} & 63 AS INT))"
+
+
+@dataclass(frozen=True)
+class Table:
+    # Sorted, under the names that users see.
+    frame: DataFrame
+    # Days that are missing or dropped.
+    notes: list[str]
+
+
+def counts(
+    snapshot: Snapshot,
+    by: Sequence[str] = (),
+    every: str | None = None,
+    selection: Selection = EVERYTHING,
+    totals: bool = False,
+    new: bool = False,
+) -> Table:
+    """Period, groups, UNIQUES and RECORDS. NEW counts those of a row's ids whose first day of all is in its period."""
+    groups, days = _group_names(snapshot, by), day_range(snapshot, selection)
+    visits, period = visits_between(snapshot, days.first, days.last, selection.where), [PERIOD] if every else []
+    is_new = F.col(FIRST_DAY) >= days.first
+    if every:
+        visits = visits.withColumn(PERIOD, period_number(F.col(DAY), every))
+        is_new &= period_number(F.col(FIRST_DAY), every) == F.col(PERIOD)
+    if new:
+        visits = visits.join(first_days(snapshot, days.last), KEY).withColumn(NEW, is_new)
+
+    found = snapshot.computed(count_keys(visits, [*period, *groups], new))
+    overall = snapshot.computed(count_keys(visits, period, new)) if totals and groups else None
+    first, last = days.first, days.last
+    if every:
+        first = period_bounds(first, every)[0] if selection.first is None else first
+        last = period_bounds(last, every)[1] if selection.last is None else last
+    missing = gap_notes(gaps(snapshot.loaded_days, first, last), every) if snapshot.loaded_days else []
+    return Table(_shown(snapshot, found, overall, by, every), days.notes + missing)
+
+
+def rolling(
+    snapshot: Snapshot,
+    length: int,
+    by: Sequence[str] = (),
+    selection: Selection = EVERYTHING,
+    totals: bool = False,
+    new: bool = False,
+) -> Table:
+    """As `counts`, for the `length` days that end on each day. The selection's range chooses those last days."""
+    groups, loaded = _group_names(snapshot, by), snapshot.loaded_days
+    days = day_range(snapshot, selection, reach=length - 1)
+    first, last = (max(days.first, loaded[0]), min(days.last, loaded[-1])) if loaded else (0, -1)
+    visits = visits_between(snapshot, first - length + 1, last, selection.where)
+    if new:
+        visits = visits.join(first_days(snapshot, last), KEY)
+
+    def count(keys: Sequence[str]) -> DataFrame:
+        windows = _count_windows(visits, keys, length, first, last, new)
+        if not keys:
+            every_day = snapshot.engine.spark.range(first, max(first, last + 1), 1, 1).toDF(PERIOD)
+            windows = every_day.join(windows, PERIOD, "left").fillna(0)
+        return snapshot.computed(windows)
+
+    frame = _shown(snapshot, count(groups), count(()) if totals and groups else None, by, "day")
+    if first > last:
+        return Table(frame, days.notes)
+    start = first - length + 1
+    short = min(last - first + 1, loaded[0] - start)
+    early = [f"days missing: the first {short:,} of these windows start before the first loaded day"] * (short > 0)
+    return Table(frame, days.notes + early + gap_notes(gaps(loaded, max(loaded[0], start), last), None))
+
+
+def count_keys(visits: DataFrame, keys: Sequence[str], new: bool = False) -> DataFrame:
+    """What `transforms.counts.count_groups` gives for KEY, with one row to shuffle for up to 64 ids."""
+    bit = F.expr(BIT)
+    marks = {UNIQUES: bit, **({NEW: F.when(F.col(NEW), bit).otherwise(0)} if new else {})}
+    words = visits.groupBy(*keys, F.expr(WORD).alias("word")).agg(
+        F.sum(WEIGHT).alias(RECORDS), *(F.bit_or(mark).alias(name) for name, mark in marks.items())
+    )
+    sums = {UNIQUES: F.bit_count(UNIQUES), RECORDS: F.col(RECORDS), **({NEW: F.bit_count(NEW)} if new else {})}
+    return words.groupBy(*keys).agg(*(_total(value).alias(name) for name, value in sums.items()))
+
+
+def _count_windows(visits: DataFrame, keys: Sequence[str], length: int, first: int, last: int, new: bool) -> DataFrame:
+    """An id counts in a window through its last visit there. So a visit counts until the next, or for `length` days.
+
+    Visits that count for the same days are added up before they are spread over them, so long windows cost no more.
+    """
+    day, end = F.col(DAY), F.col(PERIOD)
+    next_visit = F.lead(DAY).over(Window.partitionBy(KEY, *keys).orderBy(DAY))
+    until = F.least(next_visit, day + length)
+    new_until = F.greatest(day, F.least(until, F.col(FIRST_DAY) + length)) if new else day
+    spans = (
+        visits.select(*keys, DAY, WEIGHT, until.alias("until"), new_until.alias("new_until"))
+        .groupBy(*keys, DAY, "until", "new_until")
+        .agg(F.count(F.lit(1)).alias("ids"), F.sum(WEIGHT).alias(WEIGHT))
+    )
+    ends = F.sequence(F.greatest(day, F.lit(first)), F.least(day + (length - 1), F.lit(last)))
+    sums = {UNIQUES: F.when(end < F.col("until"), F.col("ids")), RECORDS: F.col(WEIGHT)}
+    if new:
+        sums[NEW] = F.when(end < F.col("new_until"), F.col("ids"))
+    spread = spans.where(F.lit(first <= last)).withColumn(PERIOD, F.explode(ends))
+    return spread.groupBy(PERIOD, *keys).agg(*(_total(value).alias(name) for name, value in sums.items()))
+
+
+def _group_names(snapshot: Snapshot, by: Sequence[str]) -> list[str]:
+    found = [snapshot.group(column).name for column in by]
+    if len(set(found)) < len(found):
+        raise UsageError("--by names a group twice. Name it once.")
+    return found
+
+
+def _total(value: Column) -> Column:
+    return F.coalesce(F.sum(value), F.lit(0)).cast("bigint")
+
+
+def _shown(
+    snapshot: Snapshot, found: DataFrame, totals: DataFrame | None, by: Sequence[str], every: str | None
+) -> DataFrame:
+    period, groups = [PERIOD] if every else [], _group_names(snapshot, by)
+    if every:
+        label = period_text(F.col(PERIOD), every)
+        found = found.withColumn(PERIOD, label)
+        totals = None if totals is None else totals.withColumn(PERIOD, label)
+    measures = [name for name in (UNIQUES, RECORDS, NEW) if name in found.columns]
+    rows = in_order(found, period, groups, totals).select(*period, *groups, *measures)
+    return rows.toDF(*distinct_names([*period, *by], measures))

@@ -1,0 +1,74 @@
+"""What each change did: the days that it touched, and the history as a table."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from uniques.store.questions.counts import count_keys
+from uniques.store.table.days import day_text
+from uniques.store.table.draft import Draft
+from uniques.store.table.manifest import DAY, VISITS, Change, Manifest
+from uniques.store.table.snapshot import Snapshot
+from uniques.transforms.counts import RECORDS, UNIQUES
+
+_HISTORY = "number long, at string, command string, item string, name string, records long, before long, after long"
+
+
+def changed_days(draft: Draft, touched: Collection[int], certain: Collection[int] = ()) -> list[dict[str, Any]]:
+    """Those of the touched days whose counts the draft changes, and the `certain` ones, whose ids may differ anyway."""
+    horizon = draft.manifest.horizon
+    days = sorted({day for day in touched if horizon is None or day >= horizon})
+    if not days:
+        return []
+
+    def side(manifest: Manifest, is_after: bool) -> DataFrame:
+        parts = [part for part in manifest.table(VISITS) if any(part.reaches(DAY, day, day) for day in days)]
+        return draft.read(VISITS, parts).withColumn("is_after", F.lit(is_after))
+
+    both = side(draft.base, False).union(side(draft.manifest, True)).where(F.col(DAY).between(days[0], days[-1]))
+    rows = count_keys(both, [DAY, "is_after"]).collect()
+    found = {(row[DAY], row["is_after"]): (row[UNIQUES], row[RECORDS]) for row in rows}
+    sides = ((day, found.get((day, False), (0, 0)), found.get((day, True), (0, 0))) for day in days)
+    return [
+        {"day": day_text(day), "before": before[0], "after": after[0]}
+        for day, before, after in sides
+        if before != after or day in certain
+    ]
+
+
+def days_frame(snapshot: Snapshot, days: list[dict[str, Any]]) -> DataFrame:
+    rows = [(day["day"], day["before"], day["after"]) for day in days]
+    return _in_order(snapshot, rows, "day string, before long, after long")
+
+
+def history_frame(snapshot: Snapshot) -> DataFrame:
+    """For each change, a row for each of its files, ledger entries, placed rejects and changed days."""
+    rows = [
+        (number, change.at, change.command, item, name.encode(errors="backslashreplace").decode(), *figures)
+        for number, change in enumerate(snapshot.manifest.history, 1)
+        for item, name, *figures in list(_items(change)) or [("", "", None, None, None)]
+    ]
+    return _in_order(snapshot, rows, _HISTORY)
+
+
+def _items(change: Change) -> Iterator[tuple[str, str, int | None, int | None, int | None]]:
+    for file in change.files:
+        yield file["outcome"], f"{file['path']} ({file['digest'][:12]})", file.get("read"), None, None
+    ledger = change.ledger
+    for name in ("read", "kept") if ledger else ():
+        yield "ledger", name, ledger[name], None, None
+    for side in ("skipped", "rejected"):
+        for reason, count in ledger.get(side, {}).items():
+            yield "ledger", f"{side}.{reason}", count, None, None
+    for reject in ledger.get("reject_samples", ()):
+        yield "reject", f"{reject['path']}:{reject['line']}: {reject['reason']}", None, None, None
+    for day in change.days:
+        yield "day", day["day"], None, day["before"], day["after"]
+
+
+def _in_order(snapshot: Snapshot, rows: list[Any], schema: str) -> DataFrame:
+    spark = snapshot.engine.spark
+    frame = spark.createDataFrame([(place, *row) for place, row in enumerate(rows)], f"place long, {schema}")
+    return frame.coalesce(1).orderBy("place").drop("place")

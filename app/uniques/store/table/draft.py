@@ -1,0 +1,163 @@
+"""The next version of a store, while it is written; and the loop that commits it whole or not at all."""
+
+import secrets
+import time
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime, timezone
+from typing import Any
+
+import pyarrow.parquet as pq
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from uniques.context import Context
+from uniques.errors import DataError, UniquesError
+from uniques.read.columns import WEIGHT
+from uniques.read.files.listing import InputFile
+from uniques.store.table.folder import DATA, STAGING, StoreFolder, stem
+from uniques.store.table.manifest import DAY, IDS, KEY, SOURCE, VISITS, Change, Manifest, Part
+from uniques.store.table.snapshot import ATTEMPTS, Found, Snapshot, loaded_version
+
+PART_ROWS = 2_000_000
+_GRACE_SECONDS = 3600
+
+
+def change_store(context: Context, folder: StoreFolder, work: Callable[["Draft"], Found], creates: bool) -> Found:
+    """Commit what `work` does to a draft. If another writer commits first, it is done again on that one's version."""
+    for _ in range(ATTEMPTS):
+        base = folder.latest() if creates else loaded_version(folder)
+        draft = None
+        try:
+            draft = Draft(context, folder, base)
+            found = work(draft)
+            draft.confirm()
+        except BaseException as error:
+            if draft:
+                draft.discard()
+            if not isinstance(error, Exception) or folder.latest().version == base.version:
+                raise
+            continue
+        if committed := draft.commit():
+            folder.sweep(committed)
+            return found
+    raise DataError(f"{folder.root}: other commands changed the store {ATTEMPTS} times meanwhile. Run this again.")
+
+
+class Draft(Snapshot):
+    """A snapshot whose manifest changes as files are written. Nobody else sees that before `commit`."""
+
+    def __init__(self, context: Context, folder: StoreFolder, base: Manifest) -> None:
+        super().__init__(context, folder, base)
+        self.base, self.token, self._written = base, secrets.token_hex(6), 0
+        self.version = base.version + 1
+
+    def update(self, **changes: Any) -> None:
+        self.manifest = replace(self.manifest, **changes)
+
+    def record(self, command: str, **details: Any) -> Change:
+        """Enter the change in the history."""
+        change = Change(command, datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ"), self.token, **details)
+        self.update(history=[*self.manifest.history, change])
+        return change
+
+    def retire_gently(self) -> None:
+        """Leave replaced files on disk for a while, so that frequent loads do not keep restarting a long query."""
+        now, kept = int(time.time()), {part.name for part in self.manifest.parts}
+        waiting = {name: since for name, since in self.base.retired.items() if now - since < _GRACE_SECONDS}
+        self.update(retired=waiting | {part.name: now for part in self.base.parts if part.name not in kept})
+
+    def drop(self, parts: Collection[Part]) -> None:
+        gone = {part.name for part in parts}
+        self.update(parts=[part for part in self.manifest.parts if part.name not in gone])
+
+    def rewrite(self, table: str, parts: Sequence[Part], edit: Callable[[DataFrame], DataFrame]) -> None:
+        if parts:
+            self.add(table, edit(self.read(table, parts)), sum(part.rows for part in parts))
+            self.drop(parts)
+
+    def add(self, table: str, rows: DataFrame, about: int, in_haste: bool = False) -> list[Part]:
+        """Write about so many rows, in files that each cover a narrow range of days or keys.
+
+        Sorting many rows would double the time of a load, so `in_haste` leaves that to `compact`.
+        """
+        columns = self.columns(table)
+        rows = rows.select(*(F.col(name).cast(kind).alias(name) for name, kind in columns.items()))
+        if in_haste and about > PART_ROWS // 4:
+            return self._write(table, rows, is_sorted=False)
+        order = [KEY] if table == IDS else [DAY, KEY]
+        count = -(-about // PART_ROWS)
+        # Cutting by range takes a sample first, which would compute the rows a second time.
+        rows = self.engine.hold(rows).repartitionByRange(count, *order) if count > 1 else rows.repartition(1)
+        if table == VISITS:
+            keys = [name for name in columns if name != WEIGHT]
+            rows = rows.groupBy(*keys).agg(F.sum(WEIGHT).alias(WEIGHT))
+        return self._write(table, rows.sortWithinPartitions(*order), is_sorted=True)
+
+    def commit(self) -> Manifest | None:
+        """The manifest that now stands, or None if another writer came first."""
+        if self.manifest == self.base:
+            return self.base
+        manifest = replace(self.manifest, version=self.version)
+        try:
+            self._create()
+            self.folder.commit(manifest, self.token)
+        except BaseException as error:
+            # The failure may have come after the step that counts.
+            latest = self.folder.latest()
+            landed = any(change.token == self.token for change in latest.history)
+            if not landed:
+                self.discard()
+            if not isinstance(error, Exception) or latest.version == self.base.version:
+                raise
+            return latest if landed else None
+        return manifest
+
+    def discard(self) -> None:
+        with suppress(OSError):
+            self.folder.remove_files_of(self.version, self.token)
+
+    def _create(self) -> None:
+        if not self._written:
+            self.folder.create(self.token)
+
+    def _write(self, table: str, rows: DataFrame, is_sorted: bool) -> list[Part]:
+        self._create()
+        filesystem, root, name = self.folder.filesystem, self.folder.root, stem(self.version, self.token)
+        staging = f"{STAGING}/{name}/{table}"
+        filesystem.make_folder(f"{root}/{STAGING}/{name}")
+        self.engine.suggest("spark.sql.parquet.compression.codec", "zstd")
+        self.engine.write(rows, self.uri(staging), "parquet")
+        written = [entry for entry in filesystem.children(f"{root}/{staging}") if entry.name.startswith("part-")]
+        if not written:
+            raise UniquesError(f"{root}: Spark's tasks did not write where this process can see. Share the folder.")
+        files, footers = [], []
+        for entry in written:
+            with filesystem.open(entry.path) as stream:
+                footer = pq.read_metadata(stream)
+            self._written += 1
+            if footer.num_rows:
+                path = f"{root}/{DATA}/{name}-{table}-{self._written}.parquet"
+                filesystem.rename(entry.path, path)
+                self.folder.seal(path)
+                files.append(InputFile(replace(entry, path=path), filesystem))
+                footers.append(footer)
+        filesystem.remove(f"{root}/{STAGING}/{name}")
+        parts = [
+            Part(file.entry.name, table, file.entry.size, crc32, footer.num_rows, _ranges(footer), is_sorted)
+            for file, footer, crc32 in zip(files, footers, self.checksums(files), strict=True)
+        ]
+        self.checked |= {part.name: part for part in parts}
+        self.update(parts=[*self.manifest.parts, *parts])
+        return parts
+
+
+def _ranges(footer: Any) -> dict[str, list[int]]:
+    groups = [group for group in map(footer.row_group, range(footer.num_row_groups)) if group.num_rows]
+    ranges = {}
+    for index, name in enumerate(footer.schema.names):
+        if name in (SOURCE, DAY, KEY):
+            statistics = [group.column(index).statistics for group in groups]
+            ranges[name] = [min(found.min for found in statistics), max(found.max for found in statistics)]
+    return ranges

@@ -1,0 +1,76 @@
+"""The numbers that stand for ids. The `ids` table is the one place that holds an id's text.
+
+A count ORs keys into 64-bit words and counts the bits. Ids that are first seen together in one group get keys that
+follow each other, so that a word usually stands for many of them.
+"""
+
+from collections.abc import Sequence
+from functools import reduce
+from hashlib import sha256
+from operator import and_
+
+from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import functions as F
+
+from uniques.read.columns import names
+from uniques.store.table.draft import Draft
+from uniques.store.table.manifest import IDS, KEY
+
+WORD_BITS = 64
+_IDS_PER_LANE = 1_000_000
+_FEW_RECORDS = 300_000
+
+
+def with_keys(draft: Draft, records: DataFrame, about: int) -> DataFrame:
+    """The records with their KEY, less those of forgotten ids. New ids are added to the store."""
+    ids, groups, manifest = names(draft.ids), names(draft.groups), draft.manifest
+    fresh, known = records.select(*ids, *groups), draft.read(IDS)
+    stored = sum(part.rows for part in manifest.table(IDS))
+    if about <= _FEW_RECORDS < stored:
+        # The store's ids stream past a day's once, and are not shuffled.
+        wanted = F.broadcast(records.select(*map(_theirs, ids)))
+        known = draft.engine.hold(known.join(wanted, _same_id(ids), "left_semi"))
+    else:
+        draft.engine.size_shuffles(about + stored)
+    if stored:
+        fresh = fresh.join(known.select(*map(_theirs, ids)), _same_id(ids), "left_anti")
+    # Any one of an id's groups will do. A number, because Spark must sort to take the least of texts.
+    fresh = fresh.groupBy(*ids).agg(F.min(F.hash(F.lit(0), *groups)).alias("group"))
+    if manifest.forgotten:
+        hashes = draft.engine.spark.createDataFrame([(found,) for found in manifest.forgotten], "hash string")
+        fresh = fresh.join(F.broadcast(hashes), salted(manifest.salt, ids) == hashes["hash"], "left_anti")
+
+    # Each lane is numbered on its own, and takes every so-manieth word. A retried task numbers its lane alike.
+    lanes = -(-about // _IDS_PER_LANE)
+    in_lanes = fresh.withColumn("lane", F.pmod(F.hash("group", *ids), F.lit(lanes)))
+    place = F.row_number().over(Window.partitionBy("lane").orderBy("group", *ids)).cast("bigint") - 1
+    word = F.floor(F.col("place") / WORD_BITS) * lanes + F.col("lane")
+    key = manifest.next_key + word * WORD_BITS + F.col("place") % WORD_BITS
+    if added := draft.add(IDS, in_lanes.withColumn("place", place).withColumn(KEY, key), about, in_haste=True):
+        draft.update(next_key=max(part.ranges[KEY][1] for part in added) + 1)
+    keyed = known.union(draft.read(IDS, added)).select(KEY, *map(_theirs, ids))
+    # Sorting both sides by the ids' text would take longer than all the rest.
+    return records.join(keyed.hint("shuffle_hash") if about > _FEW_RECORDS else keyed, _same_id(ids))
+
+
+def salted(salt: str, ids: Sequence[str]) -> Column:
+    """As `salted_id`, for the id in these columns."""
+    parts = [
+        F.coalesce(F.concat(F.octet_length(name).cast("string"), F.lit(":"), F.col(name)), F.lit("-")) for name in ids
+    ]
+    return F.sha2(F.concat(F.lit(salt), *parts), 256)
+
+
+def salted_id(salt: str, values: Sequence[str | None]) -> str:
+    parts = ["-" if value is None else f"{len(value.encode())}:{value}" for value in values]
+    return sha256("".join([salt, *parts]).encode()).hexdigest()
+
+
+def _theirs(name: str) -> Column:
+    return F.col(name).alias(f"their_{name}")
+
+
+def _same_id(ids: Sequence[str]) -> Column:
+    pairs = [(F.col(name), F.col(f"their_{name}")) for name in ids]
+    # Only an id of several columns can have a missing part.
+    return reduce(and_, (ours.eqNullSafe(theirs) if ids[1:] else ours == theirs for ours, theirs in pairs))

@@ -1,0 +1,173 @@
+"""One version of a store, open for reading. Every file is checked before Spark reads it."""
+
+import os
+import re
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+from pyspark.sql import DataFrame
+
+from uniques.context import Context
+from uniques.errors import DataError, UsageError
+from uniques.fs.local import LocalFiles
+from uniques.read.columns import WEIGHT, Field, names, numbered
+from uniques.read.files.each_file import each_file
+from uniques.read.files.listing import InputFile
+from uniques.spark.engine import Engine
+from uniques.store.ingest.fingerprints import checksum
+from uniques.store.table.folder import DATA, StoreFolder
+from uniques.store.table.manifest import DAY, FIRSTS, IDS, KEY, RESTORE, SHARED, SOURCE, VISITS, Manifest, Part
+from uniques.values.columns import fold
+
+Found = TypeVar("Found")
+ATTEMPTS = 25
+_CHECKED_HERE = 256 << 20
+_READ_OPTIONS = {"ignoreCorruptFiles": "false", "ignoreMissingFiles": "false"}
+
+
+def locate_store(context: Context, path: str) -> StoreFolder:
+    filesystem = context.filesystem(path)
+    if not filesystem.atomic_rename:
+        raise UsageError(
+            f"{path}: a store cannot live on an object store, which has no atomic rename. "
+            "Put it on a local, shared or HDFS path; the logs may stay where they are."
+        )
+    folder = StoreFolder(filesystem, filesystem.resolve(path))
+    context.check_outputs({folder.root})
+    return folder
+
+
+def read_store(context: Context, path: str, ask: Callable[["Snapshot"], Found]) -> Found:
+    """What `ask` makes of the latest version. It is asked again if a writer removes that version's files meanwhile.
+
+    So `ask` must finish its reading: a frame that it returns is one that `Snapshot.computed` has been through.
+    """
+    folder = locate_store(context, path)
+    for _ in range(ATTEMPTS):
+        manifest = loaded_version(folder)
+        try:
+            snapshot = Snapshot(context, folder, manifest)
+            found = ask(snapshot)
+            snapshot.confirm()
+            return found
+        except Exception:
+            if folder.latest().version == manifest.version:
+                raise
+    raise DataError(f"{folder.root}: the store changed {ATTEMPTS} times while it was read. Run this again.")
+
+
+def loaded_version(folder: StoreFolder) -> Manifest:
+    if not (manifest := folder.latest()).version:
+        raise DataError(f"{folder.root}: no store is there. Check the path, or make one with `uniques load`.")
+    return manifest
+
+
+class Snapshot:
+    def __init__(self, context: Context, folder: StoreFolder, manifest: Manifest) -> None:
+        self.context, self.folder, self.manifest = context, folder, manifest
+        self.checked: dict[str, Part] = {}
+        # On HDFS each look is a call to the name node, so there only the files that are read are looked at.
+        for part in manifest.parts if isinstance(folder.filesystem, LocalFiles) else ():
+            self._file(part)
+
+    @property
+    def groups(self) -> tuple[Field, ...]:
+        """Each group's `column` as the user named it, and its `name` in the store's tables."""
+        return numbered("by", tuple(self.manifest.definitions["by"]))
+
+    @property
+    def ids(self) -> tuple[Field, ...]:
+        return numbered("id", tuple(self.manifest.definitions["id"]))
+
+    @cached_property
+    def loaded_days(self) -> list[int]:
+        return self.manifest.loaded_days
+
+    def group(self, column: str, option: str = "--by") -> Field:
+        for group in sorted(self.groups, key=lambda group: group.column != column):
+            if fold(group.column) == fold(column):
+                return group
+        kept = ", ".join(group.column for group in self.groups) or "none"
+        cure = "Choose days with --from and --to." if fold(column) == fold(self.manifest.definitions["time"]) else ""
+        raise UsageError(f"{option}: the store has no group {column!r}. Its groups are: {kept}. {cure}".strip())
+
+    @cached_property
+    def engine(self) -> Engine:
+        if self.context.input_bytes is None:
+            # Rows take far more room in memory than in Parquet.
+            self.context.input_bytes = 64 * sum(part.rows for part in self.manifest.parts)
+        engine = self.context.engine
+        # Listing files that we name one by one is not worth a job.
+        engine.suggest("spark.sql.sources.parallelPartitionDiscovery.threshold", "100000")
+        # Spark judges by a file's size what to gather on the driver, and a megabyte of keys holds millions.
+        engine.suggest("spark.sql.autoBroadcastJoinThreshold", "1m")
+        return engine
+
+    def columns(self, table: str) -> dict[str, str]:
+        ids, groups = (dict.fromkeys(names(fields), "string") for fields in (self.ids, self.groups))
+        return {
+            VISITS: {SOURCE: "int", DAY: "int", **groups, KEY: "bigint", WEIGHT: "bigint"},
+            IDS: {KEY: "bigint", **ids},
+            FIRSTS: {SOURCE: "int", DAY: "int", KEY: "bigint", SHARED: "boolean"},
+        }[table]
+
+    def read(self, table: str, parts: Sequence[Part] | None = None) -> DataFrame:
+        """The rows of these parts, by default of the whole table."""
+        parts = self.manifest.table(table) if parts is None else parts
+        self.check(parts)
+        spark, columns = self.engine.spark, self.columns(table)
+        if not parts:
+            return spark.range(0, 0, 1, 1).selectExpr(*(f"CAST(id AS {kind}) AS {n}" for n, kind in columns.items()))
+        reader = spark.read.schema(", ".join(f"{name} {kind}" for name, kind in columns.items()))
+        reader = reader.options(**_READ_OPTIONS, **({} if self._is_linked else {"__globPaths__": "false"}))
+        return reader.parquet(*(self.uri(f"{DATA}/{part.name}") for part in parts))
+
+    def computed(self, frame: DataFrame) -> DataFrame:
+        """The same rows, in no order, and no longer in need of the store's files."""
+        held = self.engine.hold(frame)
+        held.count()
+        return held
+
+    def check(self, parts: Sequence[Part]) -> None:
+        unchecked = [part for part in parts if part.name not in self.checked]
+        files = [self._file(part) for part in unchecked]
+        for part, file, found in zip(unchecked, files, self.checksums(files), strict=True):
+            if found != part.crc32:
+                raise DataError(f"{file.entry.path}: this file of the store is damaged (wrong checksum). {RESTORE}")
+            self.checked[part.name] = part
+
+    def confirm(self) -> None:
+        """After reading: Sail takes a file that is gone for one with no rows. One that is still there always was."""
+        for part in self.checked.values():
+            self._file(part)
+
+    def checksums(self, files: Sequence[InputFile]) -> list[int]:
+        return each_file(self.context, files, checksum, _CHECKED_HERE)
+
+    def uri(self, inside: str) -> str:
+        return self.folder.filesystem.uri(f"{self._root_for_spark}/{inside}")
+
+    @property
+    def _is_linked(self) -> bool:
+        return isinstance(self.folder.filesystem, LocalFiles) and self.engine.is_local
+
+    @cached_property
+    def _root_for_spark(self) -> str:
+        """Sail takes `[` and `%` for patterns and escapes, and a JVM under an ASCII locale cannot spell Chinese."""
+        if not self._is_linked or re.fullmatch(r"[\w/.-]+", self.folder.root, re.ASCII):
+            return self.folder.root
+        link = self.engine.scratch() / "store"
+        os.symlink(self.folder.root, link)
+        return str(link)
+
+    def _file(self, part: Part) -> InputFile:
+        path = f"{self.folder.root}/{DATA}/{part.name}"
+        entry = self.folder.filesystem.stat(path)
+        if entry is None:
+            raise DataError(f"{path}: this file of the store is missing. {RESTORE}")
+        if entry.size != part.size:
+            raise DataError(
+                f"{path}: this file of the store is damaged ({entry.size:,} bytes, not {part.size:,}). {RESTORE}"
+            )
+        return InputFile(entry, self.folder.filesystem)

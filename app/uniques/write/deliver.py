@@ -1,0 +1,122 @@
+"""Computes an answer and publishes it, with its rejects, duplicates and ledger."""
+
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import chain
+
+from pyspark.sql import DataFrame
+
+from uniques.context import Context
+from uniques.errors import UniquesError
+from uniques.fs.filesystem import FileSystem
+from uniques.write.answer import Answer, Verbatim
+from uniques.write.render import Renderer
+
+_ENDINGS = {"tsv": "", "csv": ".csv", "jsonl": ".jsonl", "parquet": ".parquet"}
+_MAX_REWRITTEN_PART = 32 << 20
+
+
+def deliver(context: Context, answer: Answer, as_text: bool = False) -> Iterator[bytes]:
+    """Everything is computed before anything is published. With `as_text` and no `-o`, returns the rows' text."""
+    output_format = answer.output_format or context.options.output_format or "tsv"
+    frames = {"output": answer.frame, "duplicates": answer.duplicates}
+    text: Iterator[bytes] = iter(())
+    with ExitStack() as stack:
+        finished = {}
+        for name, folder in context.folders.items():
+            finished[name] = target = f"{stack.enter_context(folder.staging())}/result"
+            if (frame := frames.get(name)) is not None:
+                rows = _write(context, folder.filesystem, target, answer, frame, output_format, name == "output")
+                answer.settle(rows if name == "output" else None)
+            elif answer.scan:
+                rejects = answer.scan.rejects()
+                _write(context, folder.filesystem, target, Answer(rejects, answer.ledger), rejects, "jsonl", False)
+            else:
+                folder.filesystem.make_folder(target)
+        if as_text and "output" not in finished:
+            text = _spool(context, answer, "tsv" if output_format == "parquet" else output_format)
+        ledger = answer.ledger.to_json()
+        # The result comes last: whoever sees it can rely on the rest.
+        if context.ledger_file:
+            context.ledger_file.write(ledger)
+        for name, target in finished.items():
+            context.folders[name].commit(target, ledger)
+    return text
+
+
+def _spool(context: Context, answer: Answer, output_format: str) -> Iterator[bytes]:
+    render = _renderer(answer, answer.frame, output_format, with_header=False)
+    chunks, rows = context.engine.spool(answer.frame, _must_count(answer), render)
+    answer.settle(rows)
+    around = Verbatim(render.header) if render else _around(answer, output_format)
+    return chain([_line(around.header)], chunks, [_line(around.footer)])
+
+
+def _renderer(answer: Answer, frame: DataFrame, output_format: str, with_header: bool) -> Renderer | None:
+    if output_format == "parquet" or (answer.verbatim and output_format == "tsv"):
+        return None
+    return Renderer(output_format, frame.columns, answer.verbatim is None, with_header)
+
+
+def _must_count(answer: Answer) -> bool:
+    return answer.drops_duplicates and answer.ledger.kept > 0
+
+
+def _around(answer: Answer, output_format: str) -> Verbatim:
+    return answer.verbatim if answer.verbatim and output_format == "tsv" else Verbatim()
+
+
+def _line(text: str) -> bytes:
+    return f"{text}\n".encode() if text else b""
+
+
+def _write(
+    context: Context,
+    filesystem: FileSystem,
+    folder: str,
+    answer: Answer,
+    frame: DataFrame,
+    output_format: str,
+    counted: bool,
+) -> int | None:
+    """Fill a new folder with `part-00000` and on, and nothing else."""
+    render = _renderer(answer, frame, output_format, with_header=True)
+    file_format = "parquet" if output_format == "parquet" else "text"
+    rows = context.engine.write(frame, filesystem.uri(folder), file_format, counted and _must_count(answer), render)
+    entries = filesystem.children(folder) if filesystem.stat(folder) else []
+    parts = sorted(
+        (entry for entry in entries if entry.name.startswith("part-")), key=lambda entry: _number(entry.name)
+    )
+    if not parts:
+        raise UniquesError(
+            f"Spark's tasks did not write where this process can see ({folder}). Choose a place that they share, "
+            "such as HDFS, and start Java under a UTF-8 locale."
+        )
+    for entry in entries:
+        if entry not in parts:
+            filesystem.remove(entry.path)
+
+    paths, around = [part.path for part in parts], _around(answer, output_format)
+    if render and not any(part.size for part in parts):
+        around = Verbatim(render.header)
+    if header := _line(around.header):
+        # In a small result the header joins the rows, so that the one part is a complete file.
+        if parts[0].size <= _MAX_REWRITTEN_PART:
+            with filesystem.open(paths[0]) as first:
+                header += first.read()
+            filesystem.remove(paths.pop(0))
+        filesystem.write(f"{folder}/header", header)
+        paths.insert(0, f"{folder}/header")
+    if around.footer:
+        filesystem.write(f"{folder}/footer", _line(around.footer))
+        paths.append(f"{folder}/footer")
+    width = max(5, len(str(len(paths))))
+    for number, path in reversed(list(enumerate(paths))):
+        if (name := f"part-{number:0{width}d}{_ENDINGS[output_format]}") != path.rpartition("/")[2]:
+            filesystem.rename(path, f"{folder}/{name}")
+    return rows
+
+
+def _number(name: str) -> int:
+    return int(re.findall(r"\d+", name)[0])

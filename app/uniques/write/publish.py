@@ -1,0 +1,135 @@
+"""Puts results in place whole or not at all, and never where they could harm an input."""
+
+import json
+import os
+import re
+import secrets
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from hashlib import sha256
+
+from uniques.errors import UniquesError, UsageError
+from uniques.fs.filesystem import FileSystem
+from uniques.fs.local import LocalFiles
+
+LEDGER, SUCCESS = "_ledger.json", "_SUCCESS"
+_OUR_FILES = re.compile(r"\.?(?:part-\d+(?:\.\w+)?|_ledger\.json|_SUCCESS)(?:\.crc)?|\.DS_Store")
+
+
+def overlaps(one: str, other: str) -> bool:
+    """Whether one resolved path is, holds or lies inside the other."""
+    one, other = one.rstrip("/") + "/", other.rstrip("/") + "/"
+    return one.startswith(other) or other.startswith(one)
+
+
+def refuse_overlap(option: str, given: str, resolved: str, inputs: Collection[str]) -> None:
+    if touched := sorted(place for place in inputs if overlaps(resolved, place)):
+        raise UsageError(f"{option} {given} is, holds or lies inside the input {touched[0]}. Choose another place.")
+
+
+@dataclass(frozen=True)
+class ResultFolder:
+    filesystem: FileSystem
+    given: str
+    overwrite: bool
+
+    @property
+    def path(self) -> str:
+        return self.filesystem.resolve(self.given)
+
+    def check(self) -> bool:
+        """Refuse a place that is taken. Returns whether there is a folder to replace."""
+        entry = self.filesystem.stat(self.path)
+        if entry is None:
+            return False
+        if not self.overwrite:
+            raise UsageError(
+                f"{self.given} exists. Choose a new folder, or give --overwrite to replace an earlier result."
+            )
+        if not self.filesystem.atomic_rename:
+            raise UsageError(
+                f"--overwrite is refused for {self.given}: an object store cannot replace it in one step. "
+                "Choose a new folder."
+            )
+        children = self.filesystem.children(self.path) if entry.is_folder else [entry]
+        ours = all(_OUR_FILES.fullmatch(child.name) and not child.is_folder for child in children)
+        if children and not (ours and {LEDGER, SUCCESS} <= {child.name for child in children}):
+            raise UsageError(
+                f"{self.given} is neither empty nor just an earlier result, so --overwrite leaves it alone. "
+                "Choose a new folder."
+            )
+        return True
+
+    @contextmanager
+    def staging(self) -> Iterator[str]:
+        """A hidden folder beside the result, removed afterwards. What killed runs left there goes too."""
+        parent, _, name = self.path.rpartition("/")
+        prefix = f".uniques-{sha256(os.fsencode(name)).hexdigest()[:8]}-"
+        folder = f"{parent}/{prefix}{secrets.token_hex(6)}"
+        self.filesystem.make_folder(folder)
+        try:
+            with self.filesystem.claim(folder):
+                for sibling in self.filesystem.names(parent or "/"):
+                    path = f"{parent}/{sibling}"
+                    if sibling.startswith(prefix) and path != folder and self.filesystem.abandoned(path):
+                        with suppress(OSError):
+                            self.filesystem.remove(path)
+                yield folder
+        finally:
+            with suppress(OSError):
+                self.filesystem.remove(folder)
+
+    def commit(self, finished: str, ledger: bytes) -> None:
+        replaces = self.check()
+        self.filesystem.write(f"{finished}/{LEDGER}", ledger)
+        if self.filesystem.atomic_rename:
+            self.filesystem.write(f"{finished}/{SUCCESS}", b"")
+        if replaces:
+            self.filesystem.replace_folder(finished, self.path)
+        else:
+            self.filesystem.rename(finished, self.path)
+        if not self.filesystem.atomic_rename:
+            self.filesystem.write(f"{self.path}/{SUCCESS}", b"")
+
+
+@dataclass(frozen=True)
+class LedgerFile:
+    filesystem: FileSystem
+    given: str
+
+    @property
+    def path(self) -> str:
+        return self.filesystem.resolve(self.given)
+
+    @property
+    def _is_stream(self) -> bool:
+        local = isinstance(self.filesystem, LocalFiles)
+        special = os.path.exists(self.given) and not (os.path.isfile(self.given) or os.path.isdir(self.given))
+        return local and (special or self.given.startswith(("/dev/std", "/dev/fd/")))
+
+    def check(self) -> None:
+        """Only an earlier ledger is replaced, so that a slip such as `--ledger *.csv` destroys nothing."""
+        if self._is_stream:
+            return
+        if entry := self.filesystem.stat(self.path):
+            if entry.is_folder or (entry.size and not self._holds_a_ledger()):
+                raise UsageError(f"--ledger {self.given} exists and is no ledger. Choose another name.")
+            return
+        folder = self.path.rpartition("/")[0] or "/"
+        try:
+            self.filesystem.make_folder(folder)
+        except OSError as error:
+            raise UniquesError(f"--ledger {self.given}: cannot make its folder ({error.strerror}).") from error
+
+    def write(self, ledger: bytes) -> None:
+        if self._is_stream:
+            with open(self.given, "ab") as stream:
+                stream.write(ledger)
+        else:
+            self.filesystem.write(self.path, ledger)
+
+    def _holds_a_ledger(self) -> bool:
+        with self.filesystem.open(self.path) as file:
+            start = file.read(256)
+        return all(json.dumps(key).encode() in start for key in ("read", "kept")) and start.startswith(b"{")
