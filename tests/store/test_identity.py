@@ -169,7 +169,7 @@ def test_new_content_at_a_loaded_path(write, day, options, outcome):
 
 
 def test_a_settled_file_is_not_read_again_until_it_changes(write, monkeypatch):
-    monkeypatch.setattr(contents, "_SETTLED_NS", -1)
+    monkeypatch.setattr(contents, "_AT_REST_NS", -1)
     path = write("a.csv", log(3))
     manifest = holding(path)
     with monkeypatch.context() as patch:
@@ -183,5 +183,5 @@ def test_a_settled_file_is_not_read_again_until_it_changes(write, monkeypatch):
 
 
 def test_a_fresh_file_is_always_read(write, monkeypatch):
-    monkeypatch.setattr(contents, "_SETTLED_NS", 3600 * 10**9)
+    monkeypatch.setattr(contents, "_AT_REST_NS", 3600 * 10**9)
     assert holding(write("a.csv", log(3))).seen == {}

@@ -93,6 +93,8 @@ class Shape:
     unseen: list[str] = field(default_factory=list)
     header: str = ""
     footer: str = ""
+    # What a parser has counted on the side, for a note to the user.
+    tallies: dict[str, int] = field(default_factory=dict)
 
     def note_columns(self, names: Sequence[str]) -> None:
         if len(self.columns) < MAX_LISTED_COLUMNS:

@@ -15,6 +15,8 @@ class Entry:
     modified_ns: int
     # Equal for two paths to the same file.
     identity: Hashable
+    # The last change of any kind. Unlike `modified_ns`, `cp -p` and `touch` cannot set it back on a local disk.
+    changed_ns: int
 
     @property
     def name(self) -> str:
@@ -24,6 +26,8 @@ class Entry:
 class FileSystem(Protocol):
     # Object stores have none.
     atomic_rename: bool
+    # Python opens its files by itself, cheaply, here and in tasks. Otherwise all bytes pass through the JVM.
+    is_direct: bool
 
     def resolve(self, path: str) -> str:
         """The path, absolute and qualified, with links followed."""
@@ -43,6 +47,15 @@ class FileSystem(Protocol):
     def open(self, path: str) -> BinaryIO: ...
 
     def write(self, path: str, data: bytes) -> None: ...
+
+    def is_stream(self, path: str) -> bool:
+        """Whether it is a pipe or a device, such as /dev/stdout, which can be written but not replaced."""
+
+    def seal(self, path: str) -> None:
+        """Make a new file last through a power cut, and readable by those who may read its folder."""
+
+    def flush(self, folder: str) -> None:
+        """Make the names in a folder last through a power cut."""
 
     def make_folder(self, path: str, private: bool = False) -> None: ...
 

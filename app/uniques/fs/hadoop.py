@@ -41,6 +41,8 @@ def hadoop_settings(spark: SparkSession) -> Any:
 class HadoopFiles:
     """The file system that holds `path`."""
 
+    is_direct = False
+
     def __init__(self, spark: SparkSession, path: str) -> None:
         gateway: Any = spark.sparkContext._gateway
         self._gateway, hadoop = gateway, gateway.jvm.org.apache.hadoop
@@ -102,6 +104,15 @@ class HadoopFiles:
             finally:
                 stream.close()
 
+    def is_stream(self, path: str) -> bool:
+        return False
+
+    def seal(self, path: str) -> None:
+        """A closed file is safe already, and the cluster's umask decides who reads it."""
+
+    def flush(self, folder: str) -> None:
+        """The name node logs a change before it answers."""
+
     def make_folder(self, path: str, private: bool = False) -> None:
         with _as_os_error(path):
             if private:
@@ -159,8 +170,8 @@ class HadoopFiles:
         return self._path_class(self.resolve(path))
 
     def _entry(self, status: Any) -> Entry:
-        path = self.resolve(status.getPath().toString())
-        return Entry(path, status.isDirectory(), status.getLen(), status.getModificationTime() * 1_000_000, path)
+        path, modified = self.resolve(status.getPath().toString()), status.getModificationTime() * 1_000_000
+        return Entry(path, status.isDirectory(), status.getLen(), modified, path, modified)
 
 
 class _Reader(io.RawIOBase):

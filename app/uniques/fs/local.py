@@ -28,7 +28,7 @@ def local_path(path: str) -> str:
 
 
 class LocalFiles:
-    atomic_rename = True
+    atomic_rename = is_direct = True
 
     def resolve(self, path: str) -> str:
         return os.path.realpath(local_path(path))
@@ -48,7 +48,8 @@ class LocalFiles:
         is_folder = stat.S_ISDIR(found.st_mode)
         if not is_folder and not stat.S_ISREG(found.st_mode):
             raise DataError(f"{path}: a pipe or device, which Spark's tasks cannot share. Save it to a file first.")
-        return Entry(path, is_folder, found.st_size, found.st_mtime_ns, (found.st_dev, found.st_ino or path))
+        identity, changed = (found.st_dev, found.st_ino or path), max(found.st_mtime_ns, found.st_ctime_ns)
+        return Entry(path, is_folder, found.st_size, found.st_mtime_ns, identity, changed)
 
     def children(self, path: str) -> list[Entry]:
         folder = local_path(path)
@@ -66,7 +67,7 @@ class LocalFiles:
         for path in sorted(paths):
             # Editors leave dangling links such as `.#notes`, which are passed over anyway.
             if is_housekeeping(os.path.basename(path)) and not (os.path.isfile(path) or os.path.isdir(path)):
-                entries.append(Entry(path, False, 0, 0, path))
+                entries.append(Entry(path, False, 0, 0, path, 0))
             elif entry := self.stat(path):
                 entries.append(entry)
         return entries
@@ -79,6 +80,24 @@ class LocalFiles:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
+
+    def is_stream(self, path: str) -> bool:
+        is_special = os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
+        return is_special or path.startswith(("/dev/std", "/dev/fd/"))
+
+    def seal(self, path: str) -> None:
+        # Some mounts have no modes.
+        with suppress(PermissionError):
+            os.chmod(path, os.stat(os.path.dirname(path)).st_mode & 0o666)
+        self.flush(path)
+
+    def flush(self, folder: str) -> None:
+        if os.path.exists(folder):
+            handle = os.open(folder, os.O_RDONLY)
+            try:
+                os.fsync(handle)
+            finally:
+                os.close(handle)
 
     def make_folder(self, path: str, private: bool = False) -> None:
         os.makedirs(local_path(path), 0o700 if private else 0o777, exist_ok=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pyspark import StorageLevel
-from pyspark.sql import DataFrame, Observation, SparkSession
+from pyspark.sql import Column, DataFrame, Observation, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
@@ -19,6 +19,8 @@ from uniques.spark.shipping import is_local_master, shipped
 _ROWS_PER_SHUFFLE_PARTITION = 1_000_000
 # Java serialisation holds on to each task's last 100 cached batches, and a caller's heap may be just 1 GiB.
 CACHED_BATCH_ROWS = "spark.sql.inMemoryColumnarStorage.batchSize"
+# In place of a column to add up: count the rows.
+EVERY_ROW = "*"
 Render = Callable[[Iterator[Any]], Iterator[Any]]
 
 
@@ -92,9 +94,9 @@ class Engine:
         return frame.repartitionByRange(int(self.spark.conf.get("spark.sql.shuffle.partitions") or 1), *columns)
 
     def write(
-        self, frame: DataFrame, uri: str, file_format: str, counted: bool = False, render: Render | None = None
+        self, frame: DataFrame, uri: str, file_format: str, summed: str | None = None, render: Render | None = None
     ) -> int | None:
-        """Write `part-*` files, "text" or "parquet", numbered in row order. With `counted`, return the row count.
+        """Write `part-*` files, "text" or "parquet", numbered in row order. Returns the sum of column `summed`.
 
         Text is one column of lines, or what `render` makes of the rows.
         """
@@ -104,17 +106,18 @@ class Engine:
                 checks.enter_context(all_parts_arrive(frame, Path(uri.removeprefix("file://")), self.slots))
             # Counting is exact here, above the last shuffle: Spark adds up each result task's metrics once.
             observation = Observation()
-            rows = frame.observe(observation, F.count(F.lit(1)).alias("rows")) if counted else frame
+            rows = frame.observe(observation, total(summed)) if summed else frame
             _rendered(rows, render).write.format(file_format).options(maxRecordsPerFile="0").save(uri)
-        return int(observation.get["rows"]) if counted else None
+        return int(observation.get["total"]) if summed else None
 
-    def spool(self, frame: DataFrame, counted: bool, render: Render | None) -> tuple[Iterator[bytes], int | None]:
+    def spool(self, frame: DataFrame, summed: str | None, render: Render | None) -> tuple[Iterator[bytes], int | None]:
         """Compute all the lines, so that a failure prints nothing; then give them as chunks of text."""
         if not self.is_local:
-            held = self.hold(_rendered(frame, render))
-            return _encoded(held.toLocalIterator()), held.count()
+            frame = self.hold(frame)
+            found = frame.agg(total(summed or EVERY_ROW)).collect()[0][0]
+            return _encoded(_rendered(frame, render).toLocalIterator()), found
         folder = self.scratch() / "lines"
-        count = self.write(frame, f"file://{folder}", "text", counted, render)
+        count = self.write(frame, f"file://{folder}", "text", summed, render)
         return self.cleanup.enter_context(closing(_content(sorted(folder.glob("part-*"))))), count
 
     def scratch(self) -> Path:
@@ -128,6 +131,10 @@ class Engine:
         tracker = self.spark.sparkContext.statusTracker()
         stages = [stage for stage in map(tracker.getStageInfo, tracker.getActiveStageIds()) if stage]
         return (sum(s.numCompletedTasks for s in stages), sum(s.numTasks for s in stages)) if stages else None
+
+
+def total(column: str) -> Column:
+    return F.coalesce(F.sum(F.lit(1) if column == EVERY_ROW else column), F.lit(0)).alias("total")
 
 
 def _rendered(frame: DataFrame, render: Any) -> DataFrame:

@@ -15,7 +15,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import to_arrow_schema
 
 from uniques.errors import UniquesError
-from uniques.spark.engine import Engine, Render
+from uniques.spark.engine import EVERY_ROW, Engine, Render
 from uniques.spark.machine import core_count
 
 
@@ -82,7 +82,7 @@ class SailEngine(Engine):
         return frame
 
     def write(
-        self, frame: DataFrame, uri: str, file_format: str, counted: bool = False, render: Render | None = None
+        self, frame: DataFrame, uri: str, file_format: str, summed: str | None = None, render: Render | None = None
     ) -> int:
         """Sail spreads whatever follows a sort over its threads, which mixes the rows up. So we write them here."""
         folder, count = Path(uri.removeprefix("file://")), 0
@@ -91,7 +91,7 @@ class SailEngine(Engine):
         def batches() -> Iterator[pa.RecordBatch]:
             nonlocal count
             for table in _tables(frame):
-                count += len(table)
+                count += len(table) if summed in (None, EVERY_ROW) else pc.sum(table[summed]).as_py() or 0
                 yield from table.to_batches()
 
         with (folder / "part-00000").open("wb") as file:

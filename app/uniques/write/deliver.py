@@ -59,8 +59,8 @@ def _renderer(answer: Answer, frame: DataFrame, output_format: str, with_header:
     return Renderer(output_format, frame.columns, answer.verbatim is None, with_header)
 
 
-def _must_count(answer: Answer) -> bool:
-    return answer.drops_duplicates and answer.ledger.kept > 0
+def _must_count(answer: Answer) -> str | None:
+    return "*" if answer.drops_duplicates and answer.ledger.kept > 0 else None
 
 
 def _around(answer: Answer, output_format: str) -> Verbatim:
@@ -83,7 +83,9 @@ def _write(
     """Fill a new folder with `part-00000` and on, and nothing else."""
     render = _renderer(answer, frame, output_format, with_header=True)
     file_format = "parquet" if output_format == "parquet" else "text"
-    rows = context.engine.write(frame, filesystem.uri(folder), file_format, counted and _must_count(answer), render)
+    rows = context.engine.write(
+        frame, filesystem.uri(folder), file_format, _must_count(answer) if counted else None, render
+    )
     entries = filesystem.children(folder) if filesystem.stat(folder) else []
     parts = sorted(
         (entry for entry in entries if entry.name.startswith("part-")), key=lambda entry: _number(entry.name)

@@ -11,7 +11,6 @@ from hashlib import sha256
 
 from uniques.errors import UniquesError, UsageError
 from uniques.fs.filesystem import FileSystem
-from uniques.fs.local import LocalFiles
 
 LEDGER, SUCCESS = "_ledger.json", "_SUCCESS"
 _OUR_FILES = re.compile(r"\.?(?:part-\d+(?:\.\w+)?|_ledger\.json|_SUCCESS)(?:\.crc)?|\.DS_Store")
@@ -102,15 +101,9 @@ class LedgerFile:
     def path(self) -> str:
         return self.filesystem.resolve(self.given)
 
-    @property
-    def _is_stream(self) -> bool:
-        local = isinstance(self.filesystem, LocalFiles)
-        special = os.path.exists(self.given) and not (os.path.isfile(self.given) or os.path.isdir(self.given))
-        return local and (special or self.given.startswith(("/dev/std", "/dev/fd/")))
-
     def check(self) -> None:
         """Only an earlier ledger is replaced, so that a slip such as `--ledger *.csv` destroys nothing."""
-        if self._is_stream:
+        if self.filesystem.is_stream(self.given):
             return
         if entry := self.filesystem.stat(self.path):
             if entry.is_folder or (entry.size and not self._holds_a_ledger()):
@@ -123,7 +116,7 @@ class LedgerFile:
             raise UniquesError(f"--ledger {self.given}: cannot make its folder ({error.strerror}).") from error
 
     def write(self, ledger: bytes) -> None:
-        if self._is_stream:
+        if self.filesystem.is_stream(self.given):
             with open(self.given, "ab") as stream:
                 stream.write(ledger)
         else:

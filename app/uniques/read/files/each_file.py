@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from uniques.context import Context
 from uniques.errors import DataError, UniquesError, UsageError
-from uniques.fs.local import LocalFiles
 from uniques.read.files.feed import over_files
 from uniques.read.files.listing import InputFile
 from uniques.read.files.splits import Split
@@ -22,7 +21,7 @@ _SCHEMA = pa.schema({"answer": pa.string()})
 
 def each_file(context: Context, files: Sequence[InputFile], work: Work, worth_a_job: int = 16 << 20) -> list[Any]:
     """Local files of fewer bytes than `worth_a_job` are read here, in less time than tasks take to start."""
-    are_local = all(isinstance(file.filesystem, LocalFiles) for file in files)
+    are_local = all(file.filesystem.is_direct for file in files)
     if are_local and sum(file.entry.size for file in files) < worth_a_job:
         texts = [_here(work, Split(n, n, file.entry.path, file.entry.size)) for n, file in enumerate(files)]
     else:

@@ -12,7 +12,6 @@ from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
 from uniques.formats.opening import Cuttable
-from uniques.fs.local import LocalFiles
 from uniques.read.files.listing import InputFile
 from uniques.read.files.remote import cut_size, over_sources, plan_source
 from uniques.read.files.splits import Split, plan_tasks, task_count
@@ -35,8 +34,8 @@ def over_files(
 
     Spark itself deals out the splits of remote files, in an order of its own; they are returned as one task's.
     """
-    local = [number for number, file in enumerate(files) if isinstance(file.filesystem, LocalFiles)]
-    remote = {number: file for number, file in enumerate(files) if not isinstance(file.filesystem, LocalFiles)}
+    local = [number for number, file in enumerate(files) if file.filesystem.is_direct]
+    remote = {number: file for number, file in enumerate(files) if not file.filesystem.is_direct}
     sized = [(files[number].entry.path, files[number].entry.size) for number in local]
     count = partitions or task_count([size for _, size in sized], engine.slots)
     tasks = plan_tasks(sized, count, lambda index: inspect(local[index])) if local else []

@@ -10,7 +10,6 @@ from pyspark.sql import functions as F
 
 from uniques.errors import UniquesError
 from uniques.formats.opening import Cuttable, inspect_file, record_type
-from uniques.fs.local import LocalFiles
 from uniques.ledger import Ledger
 from uniques.packing.unpack import Unpacker, packing
 from uniques.read.account import Account
@@ -55,7 +54,7 @@ class Scan:
 
 def preview(file: InputFile, extract: Extract) -> None:
     """Try the first block of a local file here, so that a wrong column or encoding is named before Spark starts."""
-    if not isinstance(file.filesystem, LocalFiles):
+    if not file.filesystem.is_direct:
         return
     split = Split(0, 0, file.entry.path, file.entry.size)
     with file.filesystem.open(split.path) as stream:

@@ -1,6 +1,5 @@
 """Tells what the input files hold, reading no more of them than that takes."""
 
-import os
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -8,7 +7,6 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from uniques.context import Context
-from uniques.fs.local import LocalFiles
 from uniques.read.columns import Extract
 from uniques.read.files.each_file import each_file
 from uniques.read.files.listing import InputFile
@@ -17,7 +15,7 @@ from uniques.store.ingest.fingerprints import HEAD_DIGITS
 from uniques.store.table.manifest import Manifest, Source
 
 # A file can change twice within one tick of its file system's clock.
-_SETTLED_NS = 2_000_000_000
+_AT_REST_NS = 2_000_000_000
 
 
 @dataclass(eq=False)
@@ -46,12 +44,9 @@ def place_of(file: InputFile) -> str:
 
 def stamp_of(file: InputFile, pattern: str | None) -> str | None:
     """What changes whenever the listed file does, or None if it is too fresh to tell."""
-    entry, changed = file.entry, file.entry.modified_ns
-    if isinstance(file.filesystem, LocalFiles):
-        # Unlike the time of modification, `cp -p` and `touch` cannot set this one back.
-        changed = max(changed, os.stat(entry.path).st_ctime_ns)
-    is_settled = time.time_ns() - changed > _SETTLED_NS
-    return f"{entry.size} {entry.modified_ns} {changed} {pattern or ''}" if is_settled else None
+    entry = file.entry
+    is_at_rest = time.time_ns() - entry.changed_ns > _AT_REST_NS
+    return f"{entry.size} {entry.modified_ns} {entry.changed_ns} {pattern or ''}" if is_at_rest else None
 
 
 def read_digests(context: Context, files: Sequence[InputFile], pattern: str | None) -> list[list[Content]]:

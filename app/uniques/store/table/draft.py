@@ -140,7 +140,7 @@ class Draft(Snapshot):
             if footer.num_rows:
                 path = f"{root}/{DATA}/{name}-{table}-{self._written}.parquet"
                 filesystem.rename(entry.path, path)
-                self.folder.seal(path)
+                filesystem.seal(path)
                 files.append(InputFile(replace(entry, path=path), filesystem))
                 footers.append(footer)
         filesystem.remove(f"{root}/{STAGING}/{name}")

@@ -4,7 +4,6 @@ There are no locks. Every file is named after the version that its writer hopes 
 no other writer can commit it, so what the manifest does not list is rubbish, whether its writer lives or not.
 """
 
-import os
 import re
 import time
 from contextlib import suppress
@@ -12,7 +11,6 @@ from dataclasses import dataclass
 
 from uniques.errors import DataError, UniquesError, UsageError
 from uniques.fs.filesystem import FileSystem
-from uniques.fs.local import LocalFiles
 from uniques.store.table.manifest import RESTORE, Manifest, decode, encode
 
 MANIFESTS, DATA, STAGING = "manifests", "data", "staging"
@@ -65,8 +63,8 @@ class StoreFolder:
         draft = f"{self.root}/{MANIFESTS}/{stem(version, token)}.draft"
         try:
             self.filesystem.write(draft, encode(manifest))
-            self.seal(draft)
-            self._flush(f"{self.root}/{DATA}")
+            self.filesystem.seal(draft)
+            self.filesystem.flush(f"{self.root}/{DATA}")
             # A sweep frees the names of old manifests. But it removes drafts first, and then manifests from the
             # oldest up: if these two looks pass, in this order, no sweep can free this name and leave the draft.
             if self._has(version) or not (self._has(version - 1) if version else self._is_unused()):
@@ -76,15 +74,7 @@ class StoreFolder:
             raise Overtaken(f"{self.root}: another command changed the store meanwhile. Run this again.") from error
         finally:
             self.filesystem.remove(draft)
-        self._flush(f"{self.root}/{MANIFESTS}")
-
-    def seal(self, path: str) -> None:
-        """Get a new local file onto the disk, readable by those who may read its folder."""
-        if isinstance(self.filesystem, LocalFiles):
-            # Some mounts have no modes.
-            with suppress(PermissionError):
-                os.chmod(path, os.stat(os.path.dirname(path)).st_mode & 0o666)
-            self._flush(path)
+        self.filesystem.flush(f"{self.root}/{MANIFESTS}")
 
     def leftovers(self, manifest: Manifest) -> list[str]:
         """What neither this committed manifest nor any later one can need, in the order to remove it."""
@@ -145,11 +135,3 @@ class StoreFolder:
             return self.filesystem.names(f"{self.root}/{folder}")
         except (FileNotFoundError, NotADirectoryError):
             return []
-
-    def _flush(self, path: str) -> None:
-        if isinstance(self.filesystem, LocalFiles) and os.path.exists(path):
-            handle = os.open(path, os.O_RDONLY)
-            try:
-                os.fsync(handle)
-            finally:
-                os.close(handle)

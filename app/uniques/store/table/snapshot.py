@@ -10,7 +10,6 @@ from pyspark.sql import DataFrame
 
 from uniques.context import Context
 from uniques.errors import DataError, UsageError
-from uniques.fs.local import LocalFiles
 from uniques.read.columns import WEIGHT, Field, names, numbered
 from uniques.read.files.each_file import each_file
 from uniques.read.files.listing import InputFile
@@ -68,7 +67,7 @@ class Snapshot:
         self.context, self.folder, self.manifest = context, folder, manifest
         self.checked: dict[str, Part] = {}
         # On HDFS each look is a call to the name node, so there only the files that are read are looked at.
-        for part in manifest.parts if isinstance(folder.filesystem, LocalFiles) else ():
+        for part in manifest.parts if folder.filesystem.is_direct else ():
             self._file(part)
 
     @property
@@ -150,7 +149,7 @@ class Snapshot:
 
     @property
     def _is_linked(self) -> bool:
-        return isinstance(self.folder.filesystem, LocalFiles) and self.engine.is_local
+        return self.folder.filesystem.is_direct and self.engine.is_local
 
     @cached_property
     def _root_for_spark(self) -> str:
