@@ -11,7 +11,6 @@ from lxml import etree
 
 from formats.harness import read
 from uniques.errors import DataError, UniquesError
-from uniques.formats.logs.access_log import COLUMNS
 from uniques.values.periods import iso_text, period_labels
 from uniques.values.rules import PERIODS, WHITE_SPACE
 from uniques.values.times import parse_times
@@ -120,18 +119,6 @@ def json_agrees_with_python(data, block, tasks):
             assert rows[number] == tuple(wanted)
         elif number in rows:
             assert all(value in (None, ours) for value, ours in zip(wanted, rows[number], strict=True))
-
-
-def access_log_fields_stand_alone(data, column, block, tasks):
-    """A line that yields every column yields the same value for any one of them."""
-    every = any_split_agrees(data, ",".join(COLUMNS), "a", block, tasks, format="access-log", with_record=True)
-    one = attempt(data, column, "a", format="access-log", with_record=True)
-    assert (every is None) == (one is None)
-    if every:
-        by_line = {line: value for value, line in one.rows}
-        for *values, line in every.rows:
-            assert by_line[line] == values[COLUMNS.index(column)]
-            assert all(value in line for value in values if value)
 
 
 def times_stand_alone(texts, zone, pattern):

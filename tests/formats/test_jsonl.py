@@ -59,3 +59,7 @@ def test_nesting_is_limited_to_200():
     assert jsonl(nested(200)).values == ["1"]
     for text in (nested(201), nested(100_000), "[" * 100_000):
         assert refusal('{"id":0}\n' + text, "id", "a.jsonl").startswith("a.jsonl: its JSON is nested over 200 deep")
+
+
+def test_a_file_with_no_telling_ending_is_known_by_its_objects():
+    assert read('{"id":"a"}\n\n{"id":"b"}\n', "id", "app.log").values == ["a", "b"]

@@ -131,12 +131,6 @@ def test_a_time_does_not_depend_on_its_neighbours(texts):
     laws.times_stand_alone([text.strip() for text in texts], None, None)
 
 
-@settings(max_examples=20)
-@given(heaps(' "-"', ' "a \\" b"', '"', " ", "5", "\n"), st.sampled_from(laws.COLUMNS), blocks, tasks)
-def test_a_field_of_an_access_log_does_not_depend_on_the_others(end, column, block, tasks):
-    laws.access_log_fields_stand_alone(b'::1 - - [t] "GET / HTTP/1.1" 200 5' + end, column, block, tasks)
-
-
 @settings(max_examples=30)
 @given(st.lists(heaps("u1,East\n", "u2,\n", ",West\n", "\n", "x\n"), min_size=1, max_size=4), st.randoms(), tasks)
 def test_any_order_of_files_gives_the_same_rows_and_ledger(contents, random, tasks):

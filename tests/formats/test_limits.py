@@ -26,7 +26,7 @@ MIB = 1 << 20
 )
 def test_an_endless_record_is_refused_soon_after_the_limit(format_name, start, filler):
     chunks, accounts = repeat(filler * (MIB // len(filler)), 200), []
-    task = Task(Extract(Reading(format_name), (Field("f", "line"),)))
+    task = Task(Extract(Reading(format=format_name), (Field("f", "line"),)))
     list(task.read(Split(0, 0, "a", 0), io.BufferedReader(ChunkStream(chain([start], chunks))), accounts))
     assert accounts[0].fault.startswith("a record is over 64 MiB")
     assert 200 - len(list(chunks)) < 90

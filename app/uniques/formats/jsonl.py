@@ -217,6 +217,13 @@ def _refuse_deep_nesting(lines: pa.Array) -> None:
             raise DataError(f"its JSON is nested over {MAX_DEPTH} deep, which is the limit.")
 
 
+def is_jsonl(start: Start) -> bool:
+    """Whether most of the first lines are objects. A log may start with a banner, or in the middle of a line."""
+    records = split_lines(start.data, start.whole_file)
+    lines = records.whole().filter(pa.array(records.reasons == Reason.KEPT))
+    return 2 * int(matches(lines, r'\A[ \t]*\{[ \t]*".*\}[ \t]*\z').sum()) > len(lines)
+
+
 def open_jsonl(start: Start, _: Reading, columns: Sequence[str]) -> JsonlParser:
     refuse_mixed_line_ends(start.data)
     if re.match(rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*\{|\{[ \t\r]*\n\s*")', start.data):

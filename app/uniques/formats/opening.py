@@ -10,9 +10,10 @@ from typing import IO
 import pyarrow as pa
 
 from uniques.errors import UniquesError, UsageError
+from uniques.formats.format import Format
 from uniques.formats.reading import Reading
 from uniques.formats.records import Parser, Records, Shape
-from uniques.formats.registry import FORMATS, Format, ending
+from uniques.formats.registry import FORMATS, ending
 from uniques.formats.stream import (
     Blocks,
     Start,
@@ -113,6 +114,8 @@ def _format_of(name: str, first: bytes, reading: Reading) -> Format | None:
     """As the user says, else by the file's ending, else by its first bytes."""
     if reading.format:
         return FORMATS[reading.format]
+    if getattr(reading, "log_format", None):
+        return FORMATS["access-log"]
     by_ending = (found for found in FORMATS.values() if ending(name) in found.endings)
     by_signature = (found for found in FORMATS.values() if found.signature and first.startswith(found.signature))
     return next(chain(by_ending, by_signature), FORMATS["delimited"] if reading.sep else None)
@@ -120,6 +123,7 @@ def _format_of(name: str, first: bytes, reading: Reading) -> Format | None:
 
 def _parser(found: Format | None, start: Start, reading: Reading, columns: Sequence[str]) -> Parser:
     refuse_binary(start.data, reading.encoding)
+    found = found or next((each for each in FORMATS.values() if each.fits(start)), None)
     parser: Parser = found.open(start, reading, columns) if found else _if_it_has_a_header(start, reading, columns)
     return parser
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from uniques.formats.logs.options import LogReading
 from uniques.formats.registry import FORMATS
 from uniques.options import option
 
@@ -26,7 +27,7 @@ def _encoding(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class Reading:
+class Reading(LogReading):
     format: str | None = option(
         "how the input is written (default: by job, or by file ending)", "NAME", choices=tuple(FORMATS)
     )
