@@ -19,6 +19,7 @@ from pyspark.sql import SparkSession
 from uniques.errors import UsageError
 from uniques.fs.filesystem import Entry, replace_by_renames
 from uniques.fs.patterns import matches
+from uniques.spark.private import gateway_of, hadoop_settings
 
 ROOT = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:(?://[^/]*|(?=/))")
 _RENAME_ATOMICALLY = ("hdfs", "viewfs", "webhdfs", "swebhdfs")
@@ -34,17 +35,13 @@ _ERRNOS = {
 }
 
 
-def hadoop_settings(spark: SparkSession) -> Any:
-    return spark._jsparkSession.sessionState().newHadoopConf()
-
-
 class HadoopFiles:
     """The file system that holds `path`."""
 
     is_direct = False
 
     def __init__(self, spark: SparkSession, path: str) -> None:
-        gateway: Any = spark.sparkContext._gateway
+        gateway = gateway_of(spark)
         self._gateway, hadoop = gateway, gateway.jvm.org.apache.hadoop
         self._package, self._path_class, self._settings = hadoop.fs, hadoop.fs.Path, hadoop_settings(spark)
         root = ROOT.match(path)

@@ -5,15 +5,15 @@ from collections.abc import Callable
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from pyspark import SparkContext
 from pyspark.sql import SparkSession
 
 from uniques.errors import UsageError
 from uniques.fs.filesystem import FileSystem
-from uniques.fs.hadoop import ROOT, HadoopFiles, hadoop_settings
+from uniques.fs.hadoop import ROOT, HadoopFiles
 from uniques.fs.local import LocalFiles
 from uniques.spark.engine import Engine
 from uniques.spark.options import EngineOptions
+from uniques.spark.private import hadoop_settings, has_active_context
 from uniques.spark.shipping import is_connect
 
 Locator = Callable[[str], FileSystem]
@@ -26,7 +26,7 @@ def default_may_be_remote(options: EngineOptions, spark: SparkSession | None) ->
     """Whether `fs.defaultFS` may be other than local, judged without starting a session."""
     if spark is not None:
         return not is_connect(spark) and not _default_is_local(spark)
-    if "PYSPARK_GATEWAY_PORT" in os.environ or SparkContext._active_spark_context:
+    if "PYSPARK_GATEWAY_PORT" in os.environ or has_active_context():
         return True
     if options.remote or options.engine == "sail":
         return False

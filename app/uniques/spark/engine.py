@@ -21,6 +21,9 @@ _ROWS_PER_SHUFFLE_PARTITION = 1_000_000
 CACHED_BATCH_ROWS = "spark.sql.inMemoryColumnarStorage.batchSize"
 # In place of a column to add up: count the rows.
 EVERY_ROW = "*"
+NO_CALL_SITES = {"spark.python.sql.dataFrameDebugging.enabled": "false"}
+# How to stop what was started, given whether the work went well.
+Stops = list[Callable[[bool], None]]
 Render = Callable[[Iterator[Any]], Iterator[Any]]
 
 
@@ -131,6 +134,12 @@ class Engine:
         tracker = self.spark.sparkContext.statusTracker()
         stages = [stage for stage in map(tracker.getStageInfo, tracker.getActiveStageIds()) if stage]
         return (sum(s.numCompletedTasks for s in stages), sum(s.numTasks for s in stages)) if stages else None
+
+
+def scratch_until(stops: Stops) -> Path:
+    folder = tempfile.mkdtemp(prefix="uniques-")
+    stops.append(lambda _: shutil.rmtree(folder, ignore_errors=True))
+    return Path(folder)
 
 
 def total(column: str) -> Column:

@@ -55,7 +55,7 @@ class ClassArchive:
         self.draft = self.path.with_suffix(f".{os.getpid()}.draft")
         return [f"-XX:ArchiveClassesAtExit={self.draft}"]
 
-    def settle(self, complete: bool) -> None:
+    def finish(self, complete: bool) -> None:
         """Put a finished draft in place, and drop all but the newest few files."""
         if self.draft is None:
             return

@@ -30,3 +30,7 @@ class EngineOptions:
     conf: tuple[str, ...] = option("one Spark setting", "KEY=VALUE", (), repeats=True, convert=_settings)
     partitions: int | None = option("the number of tasks that read the input", "N", convert=as_positive)
     debug: bool = option("show tracebacks and Spark's log")
+
+    @property
+    def settings(self) -> dict[str, str]:
+        return {key.strip(): value for key, _, value in (pair.partition("=") for pair in self.conf)}

@@ -11,23 +11,25 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import to_arrow_schema
 
 from uniques.errors import UniquesError
-from uniques.spark.engine import EVERY_ROW, Engine, Render
-from uniques.spark.machine import core_count
+from uniques.spark.engine import EVERY_ROW, NO_CALL_SITES, Engine, Render, Stops, scratch_until
+from uniques.spark.machine import core_count, working_memory
+from uniques.spark.options import EngineOptions
+from uniques.spark.private import streamed_answer
 
 
-def start_server(memory_bytes: int, scratch: Path, debug: bool) -> Any:
+def start_sail(options: EngineOptions, stops: Stops) -> SparkSession:
     """A server inside this process, so that it cannot outlive it."""
     settings = {
         "SAIL_RUNTIME__MEMORY_POOL__TYPE": "fair",
-        "SAIL_RUNTIME__MEMORY_POOL__FAIR__MAX_SIZE": str(memory_bytes),
-        "SAIL_RUNTIME__TEMPORARY_FILES__PATHS": f'["{scratch}"]',
+        "SAIL_RUNTIME__MEMORY_POOL__FAIR__MAX_SIZE": str(working_memory(options.memory, None)),
+        "SAIL_RUNTIME__TEMPORARY_FILES__PATHS": f'["{scratch_until(stops)}"]',
         "SAIL_EXECUTION__BATCH_SIZE": "32768",
         "SAIL_TELEMETRY__EXPORTER__SYSTEM__ENABLED": "false",
-        "RUST_LOG": "info" if debug else "off",
+        "RUST_LOG": "info" if options.debug else "off",
     }
     for key, value in settings.items():
         os.environ.setdefault(key, value)
@@ -35,17 +37,20 @@ def start_server(memory_bytes: int, scratch: Path, debug: bool) -> Any:
         from pysail.spark import SparkConnectServer  # noqa: PLC0415 - an optional extra
     except ImportError:
         raise UniquesError("--engine sail needs the extra: pip install '.[sail]' in the project's folder.") from None
+    from pyspark.sql.connect import client, session  # noqa: PLC0415 - needs the extra
+
     server = SparkConnectServer(ip="127.0.0.1")
     server.start()
-    return server
-
-
-def channel_to(server: Any) -> Any:
-    """Without compression: Sail would gzip every answer, which takes longer than computing it."""
-    from pyspark.sql.connect.client import DefaultChannelBuilder  # noqa: PLC0415 - needs the extra
-
+    stops.append(lambda _: server.stop())
+    # `builder.remote` would set this, but takes no channel.
+    os.environ["SPARK_CONNECT_MODE_ENABLED"] = "1"
     host, port = server.listening_address
-    return DefaultChannelBuilder(f"sc://{host}:{port}", [("grpc.compression_enabled_algorithms_bitset", 1)])
+    # Sail would gzip every answer, which takes longer than computing it.
+    channel = client.DefaultChannelBuilder(f"sc://{host}:{port}", [("grpc.compression_enabled_algorithms_bitset", 1)])
+    builder: Any = session.SparkSession.builder.channelBuilder(channel)
+    spark: SparkSession = builder.config(map=NO_CALL_SITES).create()
+    stops.append(lambda _: spark.stop())
+    return spark
 
 
 class SailEngine(Engine):
@@ -116,10 +121,7 @@ class SailEngine(Engine):
 
 def _tables(frame: Any) -> Iterator[pa.Table]:
     """A frame's rows in order, batch by batch. The public `toLocalIterator` would make a Python object of each."""
-    client = frame.sparkSession.client
-    return (
-        item for item in client.to_table_as_iterator(frame._plan.to_proto(client), {}) if isinstance(item, pa.Table)
-    )
+    return (item for item in streamed_answer(frame) if isinstance(item, pa.Table))
 
 
 def _text(lines: pa.Array) -> bytes:
