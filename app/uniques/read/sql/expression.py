@@ -1,0 +1,120 @@
+"""Reads a user's SQL: which columns it needs, as what, and the SQL that the engine is to run in its place.
+
+Spark would compare the text `'1.5'` with 1 by cutting it to an integer or failing, and a date by its spelling. So the
+scan converts each column by our rules, and enters a value that does not convert in the ledger.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from uniques.errors import UsageError
+from uniques.read.sql.functions import UNSTEADY
+from uniques.read.sql.parse import parse
+from uniques.read.sql.portable import is_portable
+from uniques.read.sql.resolve import Read, Resolver
+from uniques.read.sql.tree import Call, Column, Constant, Node, WrongSql, spell, walk
+from uniques.read.sql.types import BOOLEAN, NULL, OPEN, TEXT, TIMESTAMP, UNKNOWN
+from uniques.read.sql.write import write
+
+
+@dataclass(frozen=True)
+class Use:
+    """A column that the SQL needs. `name` stands for it in the SQL, and `kind` says what the scan makes of it:
+
+    text      trimmed; null when missing
+    number    a decimal number as text
+    time      `2014-10-03 09:30:00.000000`, as the clock read in the run's zone
+    boolean   a boolean
+    json      a list, map or struct as JSON text
+    """
+
+    name: str
+    column: str
+    kind: str
+
+
+@dataclass(frozen=True)
+class Expression:
+    uses: tuple[Use, ...]
+    sql: str
+    # Whether it gives the same value in every run.
+    is_steady: bool
+    # Whether tests hold it equal on the JVM and on Sail.
+    is_portable: bool
+
+
+def read_expression(
+    sql: str,
+    *,
+    option: str,
+    prefix: str,
+    condition: bool,
+    tz: str | None = None,
+    time_column: str | None = None,
+    type_of: Callable[[str], str | None] = lambda _: None,
+) -> Expression:
+    """`type_of` gives the Spark type of a column that has one. The SQL is for a session whose zone is UTC.
+
+    A time that it gives is a TIMESTAMP_NTZ, since it is already what the clock read in the run's zone.
+    """
+    uses: dict[tuple[str, str], Use] = {}
+
+    def field_of(read: Read) -> str:
+        return uses.setdefault((read.column, read.kind), Use(f"{prefix}{len(uses)}", read.column, read.kind)).name
+
+    with _as_usage_error(sql, option, condition):
+        tree = parse(sql)
+        resolver = Resolver(tz, time_column, type_of)
+        if condition:
+            _check_condition(tree, resolver.own_type(tree))
+        typed = resolver.resolve(tree, BOOLEAN if condition else "any")
+        written = write(typed, field_of, tz)
+        if typed.type == TIMESTAMP:
+            written = f"CAST({written} AS TIMESTAMP_NTZ)"
+        return Expression(tuple(uses.values()), written, not any(map(_is_unsteady, walk(tree))), is_portable(typed))
+
+
+def conjuncts(sql: str, option: str) -> list[str]:
+    """The parts that a condition joins with AND, each a condition itself. One that names no column is left out."""
+    with _as_usage_error(sql, option, condition=True):
+        parts = (part for part in _and_parts(parse(sql)) if _names_column(part))
+        return [f"{spell(part)} = TRUE" if isinstance(part, Column) else spell(part) for part in parts]
+
+
+def _and_parts(node: Node) -> list[Node]:
+    if isinstance(node, Call) and node.name == "and":
+        return [part for arg in node.args for part in _and_parts(arg)]
+    return [node]
+
+
+def _check_condition(tree: Node, type_: str) -> None:
+    if not _names_column(tree) and any(isinstance(node, Constant) and node.type == TEXT for node in walk(tree)):
+        raise WrongSql("it names no column. Quotes make a text; put a column's name in `backticks`.")
+    if type_ == OPEN and isinstance(tree, Column):
+        raise WrongSql(f"{spell(tree)} is not a condition. If it holds true and false, write {spell(tree)} = true.")
+    if type_ not in (BOOLEAN, OPEN, NULL, UNKNOWN):
+        raise WrongSql(f"{spell(tree)} is not a condition: its value is not true or false.")
+
+
+def _names_column(tree: Node) -> bool:
+    return any(isinstance(node, Column) for node in walk(tree))
+
+
+def _is_unsteady(node: Node) -> bool:
+    return isinstance(node, Call) and (node.name in UNSTEADY or (node.name == "unix_timestamp" and not node.args))
+
+
+@contextmanager
+def _as_usage_error(sql: str, option: str, condition: bool) -> Iterator[None]:
+    try:
+        yield
+    except WrongSql as error:
+        raise UsageError(f"{option}: {error}") from None
+    except RecursionError:
+        raise UsageError(f"{option}: the SQL is nested too deeply.") from None
+    except SyntaxError:
+        example = "condition such as \"city = 'East' AND price > 2\"" if condition else "value such as lower(mail)"
+        raise UsageError(
+            f"{option} {sql!r} is not a SQL {example}. Put a name that holds spaces or signs in `backticks`."
+        ) from None
