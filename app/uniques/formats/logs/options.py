@@ -1,8 +1,31 @@
-"""What the user has said about how web logs are written."""
+"""What the user has said about web logs and the addresses in them. Nothing here loads Arrow."""
 
 from dataclasses import dataclass
+from typing import Any
+
+from uniques.formats.logs.networks import networks
+from uniques.options import as_path, as_texts, matching, option
+
+# The columns that --geoip adds.
+PLACE_COLUMNS = ("country", "province", "city")
+
+
+def _trusted(value: Any) -> str:
+    """One spelling for one set of ranges, so that a store can compare them."""
+    return ",".join(sorted({str(network) for network in networks(",".join(as_texts(value)))}))
 
 
 @dataclass(frozen=True)
 class LogReading:
-    pass
+    trust_proxy: str | None = option(
+        "believe X-Forwarded-For from these addresses or CIDR ranges, or from all private ones: private",
+        "NETS",
+        convert=_trusted,
+    )
+    geoip: str | None = option("add country, province and city from this .mmdb database", "FILE", convert=as_path)
+    ip: str | None = option("the column with the address for --geoip (default: client)", "COL")
+    lang: str | None = option(
+        "the language of the names from --geoip, such as zh-CN (default: English)",
+        "LANG",
+        convert=matching(r"[a-z]{2,3}(?:[-_][a-z]{2,4})?", "a language's code, such as zh-CN, de or en"),
+    )
