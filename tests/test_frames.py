@@ -44,7 +44,7 @@ def test_periods_come_from_text_and_timestamps_whatever_the_sessions_zone(spark)
 
 def test_an_unreadable_time_fails(spark):
     frame = spark.createDataFrame([("a", "1412345")], "u string, t string")
-    with pytest.raises(Exception, match="'1412345' is no time"):
+    with pytest.raises(Exception, match=r"1412345.* is no time"):
         uniques.count_uniques(frame, "u", time="t", every="day").collect()
 
 

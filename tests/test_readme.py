@@ -8,7 +8,8 @@ import shutil
 import pytest
 
 from uniques.cli.arguments import parse
-from uniques.cli.execute import execute
+from uniques.cli.terminal import Terminal
+from uniques.runner import run
 
 
 @pytest.fixture
@@ -28,8 +29,9 @@ def blocks(spark, examples, tmp_path, monkeypatch):
 def test_commands(blocks, name, capfd, tmp_path):
     for example in re.split(r"^\$ uniques ", blocks(name, "console"), flags=re.MULTILINE)[1:]:
         command, shown = example.split("\n", 1)
-        said = execute(*parse(shlex.split(command)))
-        printed = capfd.readouterr().out + "".join(f"{line}\n" for line in said)
+        job, paths, options = parse(shlex.split(command))
+        run(job, *paths, console=Terminal(), **options)
+        printed = "".join(capfd.readouterr())
         assert printed.replace(str(tmp_path), "…") == shown, command
 
 

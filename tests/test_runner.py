@@ -10,10 +10,8 @@ import pytest
 
 import uniques
 from support import rows, totals, track
-from uniques.commands import COMMANDS
-from uniques.read.files import scan
-from uniques.read.task import Task
-from uniques.runner import JOBS
+from uniques.read.files import source
+from uniques.read.files.task import FileTask
 from uniques.spark.bundle import write_bundle
 
 BIN = Path(sys.executable).parent
@@ -40,10 +38,6 @@ def test_each_door_gives_what_run_gives(spark, examples, tmp_path, door):
     assert sorted(os.listdir(tmp_path)) == ["l.json", "uniques.zip"]
 
 
-def test_every_job_has_its_help():
-    assert list(JOBS) == list(COMMANDS)
-
-
 def test_a_callers_session_is_left_as_it_was(spark, examples, write):
     def state():
         context = spark.sparkContext
@@ -65,16 +59,16 @@ def test_a_retried_task_is_counted_once(spark, write, tmp_path, monkeypatch, job
     log = write("log", "".join(track(f"g{n % 9}", str(n % 2)) for n in range(100)) + "\ncut\n")
     clean = uniques.run(job, log, spark=spark, api=api, partitions=3)
 
-    class FailsOnceAtItsEnd(Task):
+    class FailsOnceAtItsEnd(FileTask):
         def __call__(self, splits):
             from pyspark import TaskContext  # noqa: PLC0415
 
-            yield from Task.__call__(self, splits)
+            yield from FileTask.__call__(self, splits)
             if TaskContext.get().attemptNumber() == 0:
                 (tmp_path / f"failed-{TaskContext.get().partitionId()}").touch()
                 raise RuntimeError("lost")
 
-    monkeypatch.setattr(scan, "Task", FailsOnceAtItsEnd)
+    monkeypatch.setattr(source, "FileTask", FailsOnceAtItsEnd)
     retried = uniques.run(job, log, spark=spark, api=api, partitions=3)
 
     assert len(list(tmp_path.glob("failed-*"))) == 3

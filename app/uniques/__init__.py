@@ -6,17 +6,19 @@ from typing import TYPE_CHECKING, Any
 from uniques.errors import DataError, UniquesError, UsageError
 
 if TYPE_CHECKING:
+    from uniques import rdd
+    from uniques.frames import count_uniques, dedup_records, distinct_values
     from uniques.ledger import Ledger
     from uniques.report.result import Result
     from uniques.runner import run
-    from uniques.transforms import rdd
-    from uniques.transforms.public import count_uniques, dedup_records, distinct_values
+    from uniques.store.store import Store
 
 __version__ = "0.1.0"
 __all__ = [
     "DataError",
     "Ledger",
     "Result",
+    "Store",
     "UniquesError",
     "UsageError",
     "count_uniques",
@@ -30,16 +32,21 @@ __all__ = [
 _HOMES = {
     "Ledger": "ledger",
     "Result": "report.result",
+    "Store": "store.store",
     "run": "runner",
-    "count_uniques": "transforms.public",
-    "dedup_records": "transforms.public",
-    "distinct_values": "transforms.public",
+    "count_uniques": "frames",
+    "dedup_records": "frames",
+    "distinct_values": "frames",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name == "rdd":
-        return import_module("uniques.transforms.rdd")
+        return import_module("uniques.rdd")
     if name in _HOMES:
         return getattr(import_module(f"uniques.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'uniques' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -47,6 +47,15 @@ def parse(group: type[Group], given: Mapping[str, Any]) -> Group:
     return group(**{name: _value(name, each, given[name]) for name, each in wanted})
 
 
+def parse_only(command: str, group: type[Group], given: Mapping[str, Any]) -> Group:
+    return parse(group, known_only(command, given, group))
+
+
+def given_in(*groups: Any) -> dict[str, Any]:
+    """The keyword arguments that would give these groups."""
+    return {name: getattr(group, name) for group in groups for name in options_of(group)}
+
+
 def known_only(command: str, given: Mapping[str, Any], *groups: Any) -> dict[str, Any]:
     """Refuses an option that none of the groups has. `from` is a keyword, so its option is `from_`; both are taken."""
     known = options_of(*groups)
@@ -114,3 +123,29 @@ def _value(name: str, wanted: Option, value: Any) -> Any:
         return wanted.convert(value)
     except (ValueError, TypeError) as error:
         raise UsageError(f"{flag(name)} {value!r}: {error}.") from None
+
+
+def id_option() -> Any:
+    return option("the columns that make an id: names or positions", "COLS", (), convert=as_columns)
+
+
+def by_option() -> Any:
+    return option("the columns to group by", "COLS", (), convert=as_columns)
+
+
+def time_option() -> Any:
+    return option("the column that holds the time", "COL", convert=str.strip)
+
+
+def totals_option() -> Any:
+    return option("put first in each period a row for all groups together")
+
+
+def where_option() -> Any:
+    return option("keep the records for which this Spark SQL condition holds", "SQL")
+
+
+def flat_inputs(given: Sequence[Any]) -> list[Any]:
+    """Paths as text, and DataFrames as they are. Each may come in a list."""
+    each = (one for item in given for one in (item if isinstance(item, list | tuple) else [item]))
+    return [os.fspath(one) if isinstance(one, os.PathLike) else one for one in each]

@@ -1,28 +1,33 @@
 """From a job's name to its function."""
 
-import os
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, Any, Protocol
 
-from pyspark.sql import SparkSession
+from uniques.errors import UsageError
+from uniques.formats.reading import Reading
+from uniques.jobs import count, dedup, distinct, filter_count, store, users
+from uniques.jobs.job import Job, Run
+from uniques.options import flag, flat_inputs, guess, known_only, parse
+from uniques.read.rules import Rules
+from uniques.spark.options import engine_options
+from uniques.write.options import Accounting, Writing
 
-from uniques.commands import check_call
-from uniques.context import Context
-from uniques.jobs import classic, dedup, general, report, store
-from uniques.report.result import Result
-from uniques.write.answer import Answer
-from uniques.write.deliver import deliver
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
 
-JOBS: dict[str, Callable[[Context], Answer]] = {
-    "count": general.count,
-    "distinct": general.distinct,
+    from uniques.report.result import Result
+
+JOBS: dict[str, Job] = {
+    "count": count.count,
+    "distinct": distinct.distinct,
     "dedup": dedup.dedup,
-    "uv": classic.uv,
-    "product-kinds": classic.product_kinds,
-    "distinct-users": classic.distinct_users,
-    "user-count": classic.user_count,
-    "comments-per-user": classic.comments_per_user,
-    "filter-count": classic.filter_count,
+    "uv": count.uv,
+    "product-kinds": count.product_kinds,
+    "distinct-users": users.distinct_users,
+    "user-count": users.user_count,
+    "comments-per-user": users.comments_per_user,
+    "filter-count": filter_count.filter_count,
     "load": store.load,
     "query": store.query,
     "retention": store.retention,
@@ -31,22 +36,64 @@ JOBS: dict[str, Callable[[Context], Answer]] = {
     "unload": store.unload,
     "forget": store.forget,
     "compact": store.compact,
-    "report": report.report,
+    "report": store.report,
 }
-Path = str | os.PathLike[str]
 
 
-def run(job: str, *paths: Path | Sequence[Path], spark: SparkSession | None = None, **options: Any) -> Result:
-    """Run a job as the command line would, with its options as keyword arguments.
+class Console(Protocol):
+    """How the command line watches a run."""
+
+    def progress(self, tasks: Callable[[], tuple[int, int] | None]) -> AbstractContextManager[None]: ...
+
+    def show(self, result: "Result", writing: Writing, text: Iterator[bytes]) -> None: ...
+
+
+def run(
+    job: str, *inputs: Any, spark: "SparkSession | None" = None, console: Console | None = None, **options: Any
+) -> "Result":
+    """Run a job on paths or on a DataFrame, with the command line's options as keyword arguments.
 
     Without `spark`, the active session is used, or one is started that lasts until Python exits.
     Raises `UsageError` or `DataError`, both of which are `UniquesError`s.
     """
-    listed = (given if isinstance(given, Sequence) and not isinstance(given, str) else [given] for given in paths)
-    flat = [os.fspath(path) for given in listed for path in given]
-    with Context(flat, check_call(job, flat, options), spark) as context:
-        answer = JOBS[job](context)
-        answer.frame, rows = context.engine.keep(answer.frame)
-        answer.settle(rows)
-        deliver(context, answer)
-        return Result(answer.frame, answer.ledger, answer.notes, rows, job, context.options)
+    chosen, paths = find_job(job), flat_inputs(inputs)
+    given = known_only(job, options, chosen.options, *chosen.shared)
+    own = parse(chosen.options, given)
+    _refuse_incomplete(job, paths, own)
+    shared = {name: value for name, value in given.items() if not hasattr(own, name)}
+    reading, rules, writing = parse(Reading, shared), parse(Rules, shared), parse(Writing, shared)
+
+    # Imported only now, so that help and usage errors load neither Spark nor Arrow.
+    from uniques.fs.locate import FileSystems
+    from uniques.report.result import Result
+    from uniques.spark.session import Session, session_of
+    from uniques.write.deliver import deliver
+    from uniques.write.outputs import Outputs
+
+    with Session(engine_options(shared), spark or session_of(paths), only_run=console is not None) as session:
+        session.check_api(getattr(own, "api", None))
+        with console.progress(session.progress) if console else nullcontext():
+            outputs = Outputs(FileSystems(session), writing, parse(Accounting, shared))
+            result = Result(job, chosen.answer(Run(paths, reading, rules, outputs), own))
+            if console is None:
+                result.keep(session.engine)
+            text = deliver(session.engine, outputs, result.answer, as_text=console is not None)
+        if console:
+            console.show(result, writing, text)
+        return result
+
+
+def find_job(name: str) -> Job:
+    if name not in JOBS:
+        raise UsageError(f"no job {name!r}.{guess(name, list(JOBS))} The jobs are: {', '.join(JOBS)}.")
+    return JOBS[name]
+
+
+def _refuse_incomplete(name: str, paths: Sequence[Any], own: Any) -> None:
+    job = JOBS[name]
+    words = len(job.paths.split())
+    if len(paths) < words or (len(paths) > words and not job.paths.endswith("...")) or "" in paths:
+        raise UsageError(f"{name} takes {job.paths}, as in: {job.example}")
+    for needed in job.needs:
+        if not getattr(own, needed):
+            raise UsageError(f"{name} needs {flag(needed)}, as in: {job.example}")

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from uniques.cli.terminal import lines_of, table
-from uniques.commands import COMMANDS
+from uniques.runner import JOBS
 from uniques.spark.jvm import ClassArchive, java_command
 
 COMMAND = [sys.executable, "-m", "uniques"]
@@ -20,10 +20,10 @@ NO_JAVA = {"JAVA_HOME": "/nowhere"}
 
 
 def test_help_has_an_example_for_each_job_and_loads_neither_spark_nor_arrow(cli):
-    for arguments, jobs in ((["--help"], COMMANDS), (["count", "--help"], ["count"])):
+    for arguments, jobs in ((["--help"], JOBS), (["count", "--help"], ["count"])):
         done = cli(*arguments, env={"PYTHONPROFILEIMPORTTIME": "1"})
         assert done.returncode == 0
-        assert all(COMMANDS[job].example in done.stdout for job in jobs)
+        assert all(JOBS[job].example in done.stdout for job in jobs)
         assert "uniques.options" in done.stderr
         assert not any(library in done.stderr for library in ("pyspark", "pyarrow", "numpy"))
 

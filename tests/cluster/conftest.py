@@ -52,8 +52,7 @@ def on_a_laptop(spark, inputs, tmp_path_factory):
     outputs = tmp_path_factory.mktemp("laptop")
     for name in JOBS:
         job, paths, options = parse(command(name, inputs, outputs))
-        chosen = {key: value for key, value in vars(options).items() if value != getattr(type(options), key)}
-        uniques.run(job, *paths, spark=spark, **{**chosen, "partitions": None})
+        uniques.run(job, *paths, spark=spark, **{**options, "partitions": None})
     found = outcomes(outputs, inputs)
     assert found["product-kinds"][0] == (inputs / "expected/product-kinds.tsv").read_text()
     assert all(text and ledger["kept"] for text, ledger in found.values())

@@ -1,5 +1,6 @@
 """Runs a scan without Spark: the same plan, tasks and audit, one task after another."""
 
+import json
 import tempfile
 from contextlib import nullcontext
 from dataclasses import dataclass, fields
@@ -16,14 +17,15 @@ from uniques.formats.reading import Reading
 from uniques.formats.stream import Blocks
 from uniques.ledger import Ledger
 from uniques.read.account import Account
-from uniques.read.audit import Audit
-from uniques.read.columns import RECORD, WEIGHT, Extract, Field
-from uniques.read.files.cuts import settle
+from uniques.read.audit import Audit, check_columns_occur, check_rejects
+from uniques.read.files.cuts import with_proven_cuts
 from uniques.read.files.splits import plan_tasks
+from uniques.read.files.task import FileTask
 from uniques.read.files.window import feed_task
-from uniques.read.task import ACCOUNT, REJECTS, ROWS, Task
-
-_READING = {field.name for field in fields(Reading)}
+from uniques.read.rules import Rules
+from uniques.read.task import ACCOUNTS, REJECTS, ROWS, Task
+from uniques.read.wanted import RECORD, Field, Wanted
+from uniques.values.rules import WEIGHT
 
 
 @dataclass
@@ -45,28 +47,32 @@ class Outcome:
 
 
 def read_files(paths, columns, *, tasks=1, block=None, record_type=None, **options):
-    """`columns` is as in `--id`, with `name=kind` for a field that is not text. Options are Reading's and Extract's."""
-    wanted = [Field(f"f{n}", *column.split("=")) for n, column in enumerate(columns.split(","))]
-    reading = Reading(**{name: options.pop(name) for name in _READING & set(options)})
-    extract = Extract(reading, tuple(wanted), **{"with_place": True, "with_rejects": True, **options})
-    task, sized = Task(extract, record_type or pa.string()), [(str(p), Path(p).stat().st_size) for p in paths]
+    """`columns` is as in `--id`, with `name=kind` for a field that is not text. Options go to the three groups."""
+    chosen = [Field(f"f{n}", *column.split("=")) for n, column in enumerate(filter(None, columns.split(",")))]
+    reading, rules = (_taken(group, options) for group in (Reading, Rules))
+    wanted = Wanted(tuple(chosen), **{"with_place": True, "with_rejects": True, **options})
+    task = FileTask(Task(wanted, rules, record_type or pa.string()), reading)
+    sized = [(str(path), Path(path).stat().st_size) for path in paths]
 
     def inspect(index):
         with open(paths[index], "rb") as stream:
-            return opening.inspect_file(str(paths[index]), stream, reading, extract.columns)
+            return opening.inspect_file(str(paths[index]), stream, reading, wanted.columns)
 
     def read(inspect):
         plan = plan_tasks(sized, tasks, inspect)
         batches = list(feed_task(plan, task, "", iter([pa.record_batch({"id": range(len(plan))})])))
-        accounts = [Account.from_json(text) for batch in batches for text in batch[ACCOUNT].drop_null().to_pylist()]
-        return batches, accounts, [split for splits in plan for split in splits]
+        reports = (text for batch in batches for text in batch[ACCOUNTS].drop_null().to_pylist())
+        return batches, [Account.from_dict(found) for text in reports for found in json.loads(text)]
 
     with mock.patch.object(opening, "Blocks", _in_blocks_of(block)) if block else nullcontext():
-        batches, audit = settle([path for path, _ in sized], extract, inspect, read)
+        batches, audit = with_proven_cuts([path for path, _ in sized], inspect, read)
+    check_rejects(audit.files, rules.max_rejects)
+    if wanted.columns_must_occur:
+        check_columns_occur(audit.files, wanted.columns)
     rows, rejects = (
         [row for batch in batches for row in batch[kind].flatten().to_pylist()] for kind in (ROWS, REJECTS)
     )
-    shown = [field.name for field in wanted] + [RECORD] * extract.with_record
+    shown = [field.name for field in chosen] + [RECORD] * wanted.with_record
     places = {(split, order): (Path(path).name, lines) for split, order, path, lines in audit.places}
     return Outcome(
         [tuple(row[name] for name in shown) for row in rows for _ in range(row[WEIGHT])],
@@ -102,6 +108,10 @@ def refusal(content, columns, name="a.csv", **options):
     with pytest.raises(UniquesError) as failure:
         read(content, columns, name, **options)
     return str(failure.value)
+
+
+def _taken(group, options):
+    return group(**{field.name: options.pop(field.name) for field in fields(group) if field.name in options})
 
 
 def _in_blocks_of(size):

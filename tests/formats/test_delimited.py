@@ -35,7 +35,7 @@ def test_each_files_own_header_maps_its_columns():
 
 def test_ids_are_text_and_blank_or_null_ones_are_missing():
     found = read(
-        "id,n\n007,\n7,\n90000000000000000001,\n\\N,1\n\u3000,1\nNULL,1\n", "id", required=(("f0",),), nulls=("NULL",)
+        "id,n\n007,\n7,\n90000000000000000001,\n\\N,1\n\u3000,1\nNULL,1\n", "id", required=(("f0",),), null=("NULL",)
     )
     assert (found.values, found.counts["missing_id"]) == (["007", "7", "90000000000000000001"], 3)
 

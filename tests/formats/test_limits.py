@@ -6,9 +6,11 @@ import pytest
 from formats.harness import read, refusal
 from uniques.formats.reading import Reading
 from uniques.packing.chunks import ChunkStream
-from uniques.read.columns import Extract, Field
 from uniques.read.files.splits import Split
+from uniques.read.files.task import FileTask
+from uniques.read.rules import Rules
 from uniques.read.task import Task
+from uniques.read.wanted import Field, Wanted
 
 MIB = 1 << 20
 
@@ -26,7 +28,7 @@ MIB = 1 << 20
 )
 def test_an_endless_record_is_refused_soon_after_the_limit(format_name, start, filler):
     chunks, accounts = repeat(filler * (MIB // len(filler)), 200), []
-    task = Task(Extract(Reading(format=format_name), (Field("f", "line"),)))
+    task = FileTask(Task(Wanted((Field("f", "line"),)), Rules()), Reading(format=format_name))
     list(task.read(Split(0, 0, "a", 0), io.BufferedReader(ChunkStream(chain([start], chunks))), accounts))
     assert accounts[0].fault.startswith("a record is over 64 MiB")
     assert 200 - len(list(chunks)) < 90

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from uniques.formats.delimited.quotes import unquote, unquote_one
 from uniques.formats.delimited.rows import Rows
 from uniques.read import reduce
-from uniques.read.columns import WEIGHT
 from uniques.read.files.splits import task_count
 from uniques.values.arrays import places
 from uniques.values.numbers import all_digits, integers
+from uniques.values.rules import WEIGHT
 
 CELL = st.sampled_from(["", "a", "bcdefghij" * 9])
 TABLE = st.lists(st.lists(CELL, min_size=1, max_size=90), min_size=1, max_size=8)

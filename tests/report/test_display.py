@@ -6,8 +6,8 @@ import lxml.html
 import pytest
 
 import uniques
-from uniques.commands import Options
 from uniques.report.plot import plot
+from uniques.write.answer import Chart
 
 ODD = "<b>$x$ %{y} &amp;"
 
@@ -57,14 +57,14 @@ def test_groups_are_bars_of_the_largest_with_no_markup(cities):
 )
 def test_periods_are_a_line_that_breaks_where_one_is_missing(spark, every, periods):
     frame = spark.createDataFrame(zip(periods, [5, 6, 7], strict=True), "period string, uniques long")
-    [line] = plot(frame, "count", Options(every=every)).data
+    [line] = plot(frame, Chart("uniques", every)).data
     assert list(line.y) == [5, 6, None, 7]
 
 
 def test_only_the_largest_groups_get_a_line(spark):
     counts = [("2025-01", str(size), size) for size in range(1, 30)] + [("2025-02", None, 99)]
     frame = spark.createDataFrame(counts, "period string, city string, uniques long")
-    figure = plot(frame, "query", Options(every="month"))
+    figure = plot(frame, Chart("uniques", "month"))
     assert [(line.name, *line.y) for line in figure.data[:2]] == [("(empty)", 0, 99), ("29", 29, 0)]
     assert len(figure.data) == 8
     assert "the top 8" in figure.layout.title.text
@@ -79,9 +79,9 @@ def test_retention_is_a_triangle_of_shares(spark):
         ("2025-02", 1, 2, 1),
     ]
     frame = spark.createDataFrame(cells, "cohort string, offset long, size long, returned long")
-    assert [list(row) for row in plot(frame, "retention", Options()).data[0].z] == [[0.25, 0], [0.5, None]]
+    assert [list(row) for row in plot(frame, Chart("returned", "month")).data[0].z] == [[0.25, 0], [0.5, None]]
 
 
-def test_a_result_with_no_counts_says_which_jobs_have_a_chart(spark):
-    with pytest.raises(uniques.UsageError, match="These jobs do: count"):
-        plot(spark.range(1), "dedup", Options())
+def test_a_result_with_no_counts_says_which_jobs_have_a_chart(spark, write):
+    with pytest.raises(uniques.UsageError, match=r"dedup gives no counts to draw\. Jobs such as count"):
+        uniques.run("dedup", write("a", "k\n"), spark=spark).plot()

@@ -11,7 +11,7 @@ from store.make_fixture import FORGOTTEN, HORIZON, LOGS, VISITS
 from store.model import DEFINITIONS, Model, csv, label, manifest_of, shifted, stored, strays
 from support import totals
 from uniques import DataError, UniquesError, UsageError
-from uniques.context import Context
+from uniques.store.ingest import load
 from uniques.store.table import draft, keys
 from uniques.store.table.folder import StoreFolder
 from uniques.store.table.snapshot import Snapshot
@@ -65,7 +65,7 @@ def test_a_store_of_format_1_opens_and_goes_on(run, shop, write):
 
 
 def test_a_load_in_which_nothing_is_new_parses_nothing_and_changes_nothing(run, shop, write, monkeypatch):
-    monkeypatch.setattr(Context, "read", None)
+    monkeypatch.setattr(load, "read", None)
     monkeypatch.setattr("uniques.store.ingest.fingerprints.open_member", None)
     before = manifest_of(shop)
     loaded = run("load", shop, write("logs/monday.csv", csv(LOGS["monday.csv"])).parent)
@@ -117,7 +117,7 @@ def test_where_reads_groups_as_count_does_and_periods_cross_years(run, write, tm
     weeks = Counter(label(day, "week") for day in days)
     found = run("query", store, every="week", where="city > 10", to="2029-12-31")
     assert found.rows == [(week, 1, records) for week, records in sorted(weeks.items())]
-    with pytest.raises(UniquesError, match="city holds 'n/a', which is no number"):
+    with pytest.raises(UniquesError, match=r"n/a.* is no number"):
         run("query", store, where="city > 10")
     with pytest.raises(UsageError, match="--from and --to"):
         run("query", store, where="at > '2020-01-01 10:00'")
@@ -145,14 +145,14 @@ def test_a_log_that_is_rotated_between_fingerprint_and_parse(run, shop, write, m
         log.rename(log.with_name("log.1.csv"))
         log.write_text(csv(OTHERS))
 
-    once(monkeypatch, Context, "read", rotate)
+    once(monkeypatch, load, "read", rotate)
     run("load", shop, log.parent)
     assert stored(shop)[0] == Counter(SHOP.visits + MORE + OTHERS)
 
 
 def test_a_log_that_grows_between_fingerprint_and_parse(run, shop, write, monkeypatch):
     log = write("log.csv", csv(MORE))
-    once(monkeypatch, Context, "read", lambda: log.write_text(csv(MORE + OTHERS)))
+    once(monkeypatch, load, "read", lambda: log.write_text(csv(MORE + OTHERS)))
     assert run("load", shop, log).rows == [("2025-01-07", 0, 2)]
     assert run("load", shop, log).rows == [("2025-01-08", 0, 2)]
 

@@ -11,11 +11,12 @@ from dataclasses import replace
 import pytest
 
 from uniques import DataError
-from uniques.commands import Options
-from uniques.context import Context
-from uniques.read.columns import numbered
+from uniques.formats.reading import Reading
+from uniques.fs.local import LocalFiles
+from uniques.read.files.listing import InputFile
 from uniques.store.ingest import contents, fingerprints
-from uniques.store.ingest.identity import LOADED_BEFORE, is_rotation, plan_load, settle_paths
+from uniques.store.ingest.identity import LOADED_BEFORE, is_rotation, judge_paths, plan_load
+from uniques.store.options import LoadOptions
 from uniques.store.table.manifest import Manifest, Source
 from uniques.values.times import DAY, SECOND
 
@@ -27,13 +28,9 @@ def log(count, start=0):
 
 
 def surveyed(paths, manifest):
-    context = Context([], Options())
-    extract = context.extract(numbered("id", ("user",)))
-    # With a scheme, so that the suite's session is not asked for its default file system.
-    files = context.list_inputs([f"file://{path}" for path in paths]).files
-    found = contents.survey(context, files, extract, manifest)
-    assert context.started is None
-    return found
+    """With no session: small local files need none."""
+    files = [InputFile(LocalFiles().stat(str(path)), LocalFiles()) for path in paths]
+    return contents.survey(None, files, Reading(), ["user"], manifest)
 
 
 def described(content, number=0, **more):
@@ -47,7 +44,7 @@ def holding(*paths, **more):
 
 
 def planned(manifest, *paths, **options):
-    return plan_load(surveyed(paths, manifest)[0], manifest, Options(**options))
+    return plan_load(surveyed(paths, manifest)[0], manifest, LoadOptions(**options))
 
 
 def outcomes(plan):
@@ -163,12 +160,12 @@ def test_new_content_at_a_loaded_path(write, day, options, outcome):
     manifest = holding(write("a.csv", log(3)), span=[0, 0])
     (arrival,) = planned(manifest, write("a.csv", log(3, 10)), **options).arrivals
     with pytest.raises(DataError, match="--replace"):
-        settle_paths([arrival], [described(arrival.content, 1, span=[0, 0])], manifest, Options())
-    settle_paths([arrival], [described(arrival.content, 1, span=[day * DAY] * 2)], manifest, Options(**options))
+        judge_paths([arrival], [described(arrival.content, 1, span=[0, 0])], manifest, LoadOptions())
+    judge_paths([arrival], [described(arrival.content, 1, span=[day * DAY] * 2)], manifest, LoadOptions(**options))
     assert (arrival.outcome, arrival.corrects) == (outcome, manifest.sources * (outcome == "corrected"))
 
 
-def test_a_settled_file_is_not_read_again_until_it_changes(write, monkeypatch):
+def test_a_file_at_rest_is_not_read_again_until_it_changes(write, monkeypatch):
     monkeypatch.setattr(contents, "_AT_REST_NS", -1)
     path = write("a.csv", log(3))
     manifest = holding(path)

@@ -6,21 +6,17 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from uniques import __version__
-from uniques.commands import (
-    COMMANDS,
-    ENGINE,
-    INPUT,
-    OPTIONS,
-    OUTPUT,
-    Options,
-    check_call,
-    find_command,
-    flag,
-    unknown_option,
-)
 from uniques.errors import UsageError
+from uniques.options import flag, options_of, unknown_option
+from uniques.runner import JOBS, find_job
 
-_SECTIONS = {"input": INPUT, "output": OUTPUT, "engine": ENGINE}
+_SECTIONS = {
+    "Reading": "input",
+    "Rules": "values",
+    "Writing": "output",
+    "Accounting": "output",
+    "EngineOptions": "engine",
+}
 _PATHS = ("DIR", "FILE")
 
 
@@ -30,8 +26,8 @@ class _Parser(argparse.ArgumentParser):
 
 
 def overview() -> str:
-    width = max(map(len, COMMANDS))
-    jobs = [f"  {name:{width}}  {job.summary}\n  {'':{width}}    {job.example}" for name, job in COMMANDS.items()]
+    width = max(map(len, JOBS))
+    jobs = [f"  {name:{width}}  {job.summary}\n  {'':{width}}    {job.example}" for name, job in JOBS.items()]
     return "\n".join(
         [
             "usage: uniques JOB INPUT... [-o DIR] [options]\n",
@@ -44,46 +40,47 @@ def overview() -> str:
     )
 
 
-def parse(arguments: Sequence[str]) -> tuple[str, list[str], Options]:
+def parse(arguments: Sequence[str]) -> tuple[str, list[str], dict[str, Any]]:
     """The job, its paths and its options. Help is printed here, and exits."""
     if not arguments:
-        raise UsageError(f"name a job: {', '.join(COMMANDS)}. See: uniques --help")
+        raise UsageError(f"name a job: {', '.join(JOBS)}. See: uniques --help")
     job, *rest = arguments
     if job in ("-h", "--help", "help", "--version"):
         print(f"uniques {__version__}" if job == "--version" else overview())
         raise SystemExit(0)
-    parser = _parser(job)
+    parser, groups = _parser(job), (JOBS[job].options, *JOBS[job].shared)
     literal = rest[rest.index("--") + 1 :] if "--" in rest else []
     found, unknown = parser.parse_known_intermixed_args(rest[: rest.index("--")] if "--" in rest else rest)
     if unknown:
-        raise unknown_option(
-            job, next((word for word in unknown if word.startswith("-")), unknown[0]).partition("=")[0]
-        )
-    given = vars(found)
+        word = next((word for word in unknown if word.startswith("-")), unknown[0])
+        raise unknown_option(job, word.partition("=")[0], *groups)
+    given, known = vars(found), options_of(*groups)
     paths = given.pop("paths", []) + literal
     for name, value in given.items():
-        if isinstance(value, list) and not OPTIONS[name].repeats:
-            if len(value) > 1 and OPTIONS[name].value != "COLS":
+        if isinstance(value, list) and not known[name].repeats:
+            if len(value) > 1 and known[name].value != "COLS":
                 raise UsageError(f"{flag(name)} is given twice. Give it once.")
             given[name] = ",".join(value)
-    return job, paths, check_call(job, paths, given)
+    return job, paths, given
 
 
 def _parser(job: str) -> argparse.ArgumentParser:
-    command = find_command(job)
+    command = find_job(job)
     parser = _Parser(
         f"uniques {job}",
         usage=f"uniques {job} {command.paths} [options]",
-        description=f"{command.summary[0].upper()}{command.summary[1:]}.\n\nexample:\n  {command.example}",
+        description=f"{command.summary}\n\nexample:\n  {command.example}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         argument_default=argparse.SUPPRESS,
         allow_abbrev=False,
     )
     parser.add_argument("paths", nargs="*", help=argparse.SUPPRESS)
-    groups = {title: parser.add_argument_group(title) for title in _SECTIONS}
-    for name in command.options:
-        option = OPTIONS[name]
-        section = next((groups[title] for title, names in _SECTIONS.items() if name in names), parser)
+    sections = {title: parser.add_argument_group(title) for title in dict.fromkeys(_SECTIONS.values())}
+    for name, option, section in (
+        (name, option, sections.get(_SECTIONS.get(group.__name__, ""), parser))
+        for group in (command.options, *command.shared)
+        for name, option in options_of(group).items()
+    ):
         text = f"{option.help}: {', '.join(option.choices)}" if option.choices else option.help
         how: dict[str, Any] = {"action": "store_true"}
         if option.value:

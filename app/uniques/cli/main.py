@@ -1,17 +1,17 @@
 """The entry point of `uniques`, `python -m uniques` and spark-submit."""
 
-import gc
 import logging
 import os
 import signal
 import sys
 import traceback
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
 
 from uniques.cli.arguments import parse
+from uniques.cli.terminal import Terminal, say
 from uniques.errors import UniquesError
+from uniques.runner import run
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -22,40 +22,20 @@ class _Stopped(BaseException):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
-    debug, signals, code = "--debug" in arguments, _stop_on_signals(), 1
+    debug, signals = "--debug" in arguments, _stop_on_signals()
     try:
         job, paths, options = parse(arguments)
         if not debug:
             logging.disable()
             warnings.simplefilter("ignore")
-        # Imported only now: help and usage errors load neither Spark nor Arrow.
-        with _never_collected():
-            from uniques.cli.execute import execute  # noqa: PLC0415
-
-        _say(execute(job, paths, options))
-        code = 0
+        run(job, *paths, console=Terminal(), **options)
+        return 0
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        code = 128 + signal.SIGPIPE
+        return 128 + signal.SIGPIPE
     except (Exception, _Stopped) as error:
         # A signal in the middle of a call to Spark can come out as any error.
-        code = 128 + signals[0] if signals else _report(error, debug)
-    finally:
-        if session := sys.modules.get("uniques.spark.start"):
-            with suppress(_Stopped):
-                session.stop_own_sessions(went_well=code == 0)
-    return code
-
-
-@contextmanager
-def _never_collected() -> Iterator[None]:
-    """Modules last as long as the process, so searching them for garbage, now and at exit, only takes time."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
+        return 128 + signals[0] if signals else _report(error, debug)
 
 
 def _stop_on_signals() -> list[int]:
@@ -76,27 +56,12 @@ def _stop_on_signals() -> list[int]:
 
 def _report(error: BaseException, debug: bool) -> int:
     if debug:
-        _say("".join(traceback.format_exception(error)).splitlines())
+        say("".join(traceback.format_exception(error)).splitlines())
     if isinstance(error, UniquesError):
-        _say(f"uniques: {error}".split("\n"))
+        say(f"uniques: {error}".split("\n"))
         return error.exit_code
     if isinstance(error, ModuleNotFoundError):
-        _say([f"uniques: {sys.executable} lacks the module {error.name}. Install it, or set PYSPARK_PYTHON."])
+        say([f"uniques: {sys.executable} lacks the module {error.name}. Install it, or set PYSPARK_PYTHON."])
     else:
-        _say([f"uniques: the run failed: {type(error).__name__}: {error}"[:500], "--debug shows the whole traceback."])
+        say([f"uniques: the run failed: {type(error).__name__}: {error}"[:500], "--debug shows the whole traceback."])
     return 1
-
-
-def _say(lines: Sequence[str]) -> None:
-    from uniques.cli.terminal import printable  # noqa: PLC0415
-
-    text = "".join(f"{printable(line)}\n" for line in lines).encode(errors="surrogateescape")
-    if "PYSPARK_GATEWAY_PORT" in os.environ:
-        with suppress(Exception):
-            from uniques.spark.start import write_to_launcher_stderr  # noqa: PLC0415
-
-            write_to_launcher_stderr(text)
-            return
-    with suppress(OSError):
-        sys.stderr.buffer.write(text)
-        sys.stderr.buffer.flush()

@@ -1,20 +1,65 @@
-"""What people see on a terminal: a table, and progress."""
+"""What the command line shows: the rows, as a table if it is a terminal, progress and messages."""
 
+import gc
 import os
 import re
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import chain, islice
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from wcwidth import wcswidth
+
+if TYPE_CHECKING:
+    from uniques.report.result import Result
+    from uniques.write.options import Writing
 
 _MEASURED_ROWS = 1000
 _MAX_COLUMN_WIDTH = 60
 _CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _BAR_WIDTH = 20
+
+
+class Terminal:
+    """The runner's console."""
+
+    def __init__(self) -> None:
+        # The modules that a run starts by importing last as long as the process. Searching them for garbage, during
+        # the import and at exit, only takes time.
+        gc.disable()
+
+    def progress(self, tasks: Callable[[], tuple[int, int] | None]) -> AbstractContextManager[None]:
+        gc.freeze()
+        gc.enable()
+        return progress(sys.stderr.buffer, tasks)
+
+    def show(self, result: "Result", writing: "Writing", text: Iterator[bytes]) -> None:
+        if sys.stdout.isatty() and result.answer.is_printed and not writing.output:
+            lines = lines_of(text)
+            if not result.answer.verbatim and writing.output_format in (None, "tsv"):
+                lines = table(result.frame.dtypes, lines)
+            text = (f"{line}\n".encode() for line in lines)
+        # Under `python -u`, `sys.stdout.buffer` may write only a part of what it is given.
+        with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
+            stdout.writelines(text)
+        say(result.remarks)
+
+
+def say(lines: Sequence[str]) -> None:
+    """On standard error."""
+    text = "".join(f"{printable(line)}\n" for line in lines).encode(errors="surrogateescape")
+    if "PYSPARK_GATEWAY_PORT" in os.environ:
+        with suppress(Exception):
+            from uniques.spark.start import write_to_launcher_stderr  # noqa: PLC0415 - loads Spark
+
+            write_to_launcher_stderr(text)
+            return
+    with suppress(OSError):
+        sys.stderr.buffer.write(text)
+        sys.stderr.buffer.flush()
 
 
 def printable(text: str) -> str:

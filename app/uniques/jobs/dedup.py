@@ -1,106 +1,90 @@
 """`dedup`: each line once, or one record for each key."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
-from pyspark.sql import Column, DataFrame
-from pyspark.sql import functions as F
+from uniques.errors import UsageError
+from uniques.jobs.job import ApiOption, Run, job
+from uniques.options import as_columns, as_path, matching, option, where_option
+from uniques.read.wanted import PLACE, RECORD, Field, Wanted, names, numbered
+from uniques.write.answer import Answer, LeftOut
 
-from uniques.context import Context
-from uniques.errors import DataError, UsageError
-from uniques.formats.records import Shape
-from uniques.jobs.apis import api
-from uniques.read.columns import PLACE, RECORD, Field, names, numbered
-from uniques.read.files.scan import Scan
-from uniques.transforms.survivors import SURVIVES, by_rank, mark_survivors
-from uniques.values.columns import fold
-from uniques.write.answer import Answer, Verbatim
+if TYPE_CHECKING:
+    from uniques.read.records import Records
 
-_LINE, _RANK, _ORDER = "line", "rank", "_uniques_order"
+_LINE = "line"
 
 
-def dedup(context: Context) -> Answer:
-    options = context.options
-    in_input_order = bool(options.key or options.keep_order or options.keep or options.duplicates)
-    if in_input_order and options.api == "rdd":
-        raise UsageError(
-            "--api rdd gives sorted whole lines only. Leave it out for --key, --keep, --keep-order or --duplicates."
-        )
-    return _by_key(context) if options.key else _whole_lines(context, in_input_order)
+@dataclass(frozen=True)
+class DedupOptions(ApiOption):
+    key: tuple[str, ...] = option("compare these columns, not whole lines", "COLS", (), convert=as_columns)
+    keep: str = option(
+        "the record that survives: first (default), last or latest:COL",
+        "WHICH",
+        "",
+        convert=matching(r"first|last|latest:.*\S.*", "first, last or latest:COL"),
+    )
+    keep_order: bool = option("keep lines in input order, not sorted")
+    duplicates: str | None = option("save the records that did not survive", "DIR", convert=as_path)
+    where: str | None = where_option()
+
+    @property
+    def needs_order(self) -> bool:
+        return bool(self.key or self.keep_order or self.keep or self.duplicates)
+
+    def __post_init__(self) -> None:
+        if self.needs_order and self.api == "rdd":
+            raise UsageError(
+                "--api rdd gives sorted whole lines only. Leave it out for --key, --keep, --keep-order or --duplicates."
+            )
 
 
-def _whole_lines(context: Context, with_place: bool) -> Answer:
-    options, keep = context.options, (context.options.keep or "").lower()
-    if options.format not in (None, "lines") or options.sep or keep.startswith("latest"):
+@job(DedupOptions, "uniques dedup examples/visits")
+def dedup(run: Run, options: DedupOptions) -> Answer:
+    """Each line once; with --key, one record for each key."""
+    from uniques.transforms.distinct import distinct_rows
+    from uniques.write.verbatim import surroundings
+
+    run.outputs.add_folder("duplicates", options.duplicates)
+    if options.key:
+        return _by_key(run, options)
+    if run.reading.format not in (None, "lines") or run.reading.sep or ranked_by(options.keep):
         raise UsageError(
             "--format, --sep and --keep latest:COL need --key COLS. Without it, dedup compares whole lines."
         )
-    scan = context.read(context.extract([Field(_LINE, _LINE, "line")], "lines", with_place=with_place))
-    verbatim = _surroundings(scan)
-    if not with_place:
-        lines = api(context, scan).distinct([_LINE]).orderBy(_LINE)
-        return Answer(lines, scan.ledger, scan, verbatim, drops_duplicates=True)
-    marked = mark_survivors(scan.records, [_LINE], PLACE, keep == "last")
-    survivors, duplicates = _divide(context, marked, _LINE, PLACE if options.keep_order else _LINE)
-    return Answer(survivors, scan.ledger, scan, verbatim, drops_duplicates=True, duplicates=duplicates)
+    wanted = Wanted((Field(_LINE, _LINE, "line"),), where=options.where, with_place=options.needs_order)
+    lines = run.of("lines").read(wanted)
+    verbatim = surroundings(lines.shapes, None)
+    if options.needs_order:
+        return _survivors(lines, options, [_LINE], _LINE, PLACE if options.keep_order else _LINE, verbatim=verbatim)
+    once = distinct_rows(lines.by_range([_LINE]), [_LINE], options.api)
+    return lines.answer(once, left_out=LeftOut("duplicate"), verbatim=verbatim)
 
 
-def _by_key(context: Context) -> Answer:
-    key, keep = numbered("key", context.options.key), context.options.keep or "first"
-    rank = (Field(_RANK, keep.partition(":")[2].strip(), "rank"),) if ":" in keep else ()
-    scan = context.read(context.extract(key + rank, with_record=True, with_place=True))
-    is_text = dict(scan.records.dtypes)[RECORD] == "string"
-    verbatim, output_format = _surroundings(scan), _output_format(context, scan, is_text)
-
-    records, latest = by_rank(scan.records, _RANK) if rank else (scan.records, list[Column]())
-    marked = mark_survivors(records, names(key), PLACE, keep.lower() == "last", latest)
-    survivors, duplicates = _divide(context, marked, RECORD if is_text else f"{RECORD}.*", PLACE)
-    return Answer(survivors, scan.ledger, scan, verbatim if is_text else None, output_format, True, duplicates)
+def ranked_by(keep: str) -> tuple[Field, ...]:
+    """The field that `latest:COL` compares, if any."""
+    return (Field("_uniques_rank", keep.partition(":")[2].strip(), "rank"),) if ":" in keep else ()
 
 
-def _divide(context: Context, marked: DataFrame, shown: str, order: str) -> tuple[DataFrame, DataFrame]:
-    if context.options.duplicates:
-        marked = context.engine.hold(marked)
+def _by_key(run: Run, options: DedupOptions) -> Answer:
+    from uniques.write.verbatim import surroundings
 
-    def sorted_by(records: DataFrame, column: str) -> DataFrame:
-        return records.select(shown, F.col(column).alias(_ORDER)).orderBy(_ORDER).drop(_ORDER)
-
-    return sorted_by(marked.where(SURVIVES), order), sorted_by(marked.where(~F.col(SURVIVES)), PLACE)
-
-
-def _output_format(context: Context, scan: Scan, is_text: bool) -> str:
-    chosen = context.options.output_format
-    if not is_text:
-        return chosen or "parquet"
-    shapes = [file.shape for file in scan.audit.files if file.records]
-    if chosen and shapes and chosen != _as_output_format(shapes[0]):
-        raise UsageError("dedup --key leaves records unchanged, in the input's format. Leave --output-format out.")
-    return "tsv"
+    key, chosen = numbered("key", options.key), run.outputs.writing.output_format
+    records = run.read(Wanted(key + ranked_by(options.keep), where=options.where, with_record=True, with_place=True))
+    if dict(records.frame.dtypes)[RECORD] != "string":
+        return _survivors(records, options, names(key), f"{RECORD}.*", PLACE, output_format=chosen or "parquet")
+    verbatim = surroundings(records.shapes, chosen)
+    return _survivors(records, options, names(key), RECORD, PLACE, verbatim=verbatim, output_format="tsv")
 
 
-def _as_output_format(shape: Shape) -> str | None:
-    return "jsonl" if shape.format == "jsonl" else {"\t": "tsv", ",": "csv", ";": "csv"}.get(shape.separator)
+def _survivors(
+    records: "Records", options: DedupOptions, key: Sequence[str], shown: str, order: str, **more: Any
+) -> Answer:
+    from uniques.transforms.survivors import either_side, mark_survivors
 
-
-def _surroundings(scan: Scan) -> Verbatim:
-    """The one header and footer under which every file's records belong."""
-    files = [file for file in scan.audit.files if file.records or file.shape.header]
-    for file in files[1:]:
-        if _layout(file.shape) != _layout(files[0].shape) or (
-            file.shape.format == "lines" and file.shape.header != files[0].shape.header
-        ):
-            raise DataError(
-                f"{file.path} and {files[0].path} differ in format, separator or columns, so their records cannot "
-                f"stand under one header:\n  {file.shape.header[:100]!r}\n  {files[0].shape.header[:100]!r}\n"
-                "De-duplicate each kind on its own."
-            )
-    titled = next((file for file in files if file.shape.header), None)
-    if titled is None:
-        return Verbatim()
-    if any("\udc80" <= character <= "\udcff" for character in titled.shape.header):
-        raise DataError(f"{titled.path}: its header does not decode. Name its encoding with --encoding.")
-    return Verbatim(titled.shape.header, titled.shape.footer)
-
-
-def _layout(shape: Shape) -> tuple[str, str, Sequence[str]]:
-    """JSON and XML records name their own columns, so those may differ."""
-    return shape.format, shape.separator, [fold(name) for name in shape.columns] if shape.separator else ()
+    marked = mark_survivors(records.frame, key, PLACE, options.keep.lower() == "last", *names(ranked_by(options.keep)))
+    if options.duplicates:
+        marked = records.engine.hold(marked)
+    survivors, duplicates = either_side(marked, True, [shown], order), either_side(marked, False, [shown], PLACE)
+    return records.answer(survivors, left_out=LeftOut("duplicate"), duplicates=duplicates, **more)

@@ -1,139 +1,81 @@
-"""The store's commands. The first path is the store."""
+"""The store's commands. The first path is the store, and each command is the `Store` verb of the same name."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
-from pyspark.sql import DataFrame
-
-from uniques.commands import Options
-from uniques.context import Context
-from uniques.errors import UsageError
-from uniques.ledger import Ledger
-from uniques.store import compact as compaction
-from uniques.store import forget as erasure
-from uniques.store.ingest import load as loading
-from uniques.store.ingest import unload as unloading
-from uniques.store.ingest.identity import ADDED, LOADED_BEFORE
-from uniques.store.questions import counts
-from uniques.store.questions import overlap as overlaps
-from uniques.store.questions import retention as cohorts
-from uniques.store.questions.history import days_frame, history_frame
-from uniques.store.questions.selection import Selection
-from uniques.store.table.days import day_number, day_text
-from uniques.store.table.draft import Draft, change_store
-from uniques.store.table.snapshot import Snapshot, locate_store, read_store
+from uniques.jobs.job import Run, job
+from uniques.options import given_in
+from uniques.report.options import ReportOptions
+from uniques.spark.options import EngineOptions
+from uniques.store import options as of
 from uniques.write.answer import Answer
+from uniques.write.options import Writing
 
-_NAMED_FILES = 20
+if TYPE_CHECKING:
+    from uniques.store.store import Store
 
-
-def load(context: Context) -> Answer:
-    done = loading.load(context, context.paths[0], context.paths[1:])
-    files, days = (done.change.files, done.change.days) if done.change else ([], [])
-    # Last night's files come again every night; the others are news.
-    skipped = [f"skipped {path}: {why}" for path, why in done.skipped if why != LOADED_BEFORE]
-    notes = _few(skipped) + _few([f"{file['outcome']}: {file['path']}" for file in files if file["outcome"] != ADDED])
-    if again := len(done.skipped) - len(skipped):
-        notes.append(f"skipped {again:,} file{'s' * (again != 1)} already loaded")
-    horizon = done.draft.manifest.horizon
-    arrived = done.draft.manifest.sources[-len(done.ledger.files) :] if done.change else []
-    if horizon is not None and any(source.days and source.days[0] < horizon for source in arrived):
-        notes.append(f"days before {day_text(horizon)} are dropped, so their records count only for first days")
-    return Answer(days_frame(done.draft, days), done.ledger, done.scan, notes=notes + ["no day changed"] * (not days))
+_PRINTS = {"paths": "STORE", "shared": (Writing, EngineOptions)}
+_QUIET = {"paths": "STORE", "shared": (EngineOptions,)}
 
 
-def query(context: Context) -> Answer:
-    options, every = context.options, _every(context.options)
-    common: dict[str, Any] = {
-        "by": options.by,
-        "selection": _selection(options),
-        "totals": options.totals,
-        "new": options.new,
-    }
-    if options.rolling and every not in (None, "day"):
-        raise UsageError(f"--rolling gives a row for each day, so it does not go with --every {every}.")
-    if options.rolling:
-        return _answer(context, partial(counts.rolling, length=options.rolling, **common))
-    return _answer(context, partial(counts.counts, every=every, **common))
+@job(
+    of.LoadOptions,
+    "uniques load shop examples/orders.csv --id customer --by city --time ordered",
+    paths="STORE INPUT...",
+)
+def load(run: Run, options: of.LoadOptions) -> Answer:
+    """Add logs to a store, which keeps each day's distinct ids; known files are skipped."""
+    return _store(run).load(*run.inputs[1:], **given_in(options, run.reading, run.rules)).answer
 
 
-def retention(context: Context) -> Answer:
-    options = context.options
-    return _answer(context, partial(cohorts.retention, every=_every(options) or "week", selection=_selection(options)))
+@job(of.QueryOptions, "uniques query shop --by city --every month --totals", **_PRINTS)
+def query(run: Run, options: of.QueryOptions) -> Answer:
+    """Uniques and records from a store, for any range, period or rolling window."""
+    return _store(run).query(**given_in(options)).answer
 
 
-def overlap(context: Context) -> Answer:
-    options = context.options
-    if options.by[1:]:
-        raise UsageError("overlap takes one column in --by.")
-    return _answer(context, partial(overlaps.overlap, column=options.by[0], selection=_selection(options)))
+@job(of.RetentionOptions, "uniques retention shop --every month", **_PRINTS)
+def retention(run: Run, options: of.RetentionOptions) -> Answer:
+    """How many of each period's first-time ids came back."""
+    return _store(run).retention(**given_in(options)).answer
 
 
-def history(context: Context) -> Answer:
-    return Answer(read_store(context, context.paths[0], history_frame), Ledger())
+@job(of.OverlapOptions, "uniques overlap shop --by city", **_PRINTS)
+def overlap(run: Run, options: of.OverlapOptions) -> Answer:
+    """The ids that each two groups of a store share."""
+    return _store(run).overlap(**given_in(options)).answer
 
 
-def unload(context: Context) -> Answer:
-    def work(draft: Draft) -> Answer:
-        change = unloading.unload(draft, context.paths[1:])
-        notes = _few([f"unloaded {file['path']}" for file in change.files]) if change else ["unloaded before"]
-        return Answer(days_frame(draft, change.days if change else []), Ledger(), notes=notes)
-
-    return _change(context, work)
+@job(of.NoOptions, "uniques history shop", **_PRINTS)
+def history(run: Run, _: of.NoOptions) -> Answer:
+    """Each change to a store: its files, its ledger and the days that it changed."""
+    return _store(run).history().answer
 
 
-def forget(context: Context) -> Answer:
-    def work(draft: Draft) -> Answer:
-        found, given = erasure.forget(draft, context.options.id_), len(set(context.options.id_))
-        note = f"erased {found:,} of {given:,} id{'s' * (given != 1)}"
-        note += "; the store did not hold the rest" * (found < given)
-        return Answer(_no_rows(draft), Ledger(), notes=[f"{note}. Later loads skip {'them' if given > 1 else 'it'}."])
-
-    return _change(context, work)
+@job(of.UnloadOptions, "uniques unload shop examples/orders.csv", **_PRINTS | {"paths": "STORE FILE..."})
+def unload(run: Run, options: of.UnloadOptions) -> Answer:
+    """Take loaded files' records out of a store."""
+    return _store(run).unload(*run.inputs[1:], **given_in(options)).answer
 
 
-def compact(context: Context) -> Answer:
-    def work(draft: Draft) -> Answer:
-        compaction.compact(draft, _day(context.options.before))
-        sizes = (
-            f"{len(m.parts):,} files of {sum(p.size for p in m.parts):,} bytes" for m in (draft.base, draft.manifest)
-        )
-        notes = [" became ".join(sizes)]
-        if (horizon := draft.manifest.horizon) is not None:
-            notes.append(f"days before {day_text(horizon)} are dropped")
-        return Answer(_no_rows(draft), Ledger(), notes=notes)
-
-    return _change(context, work)
+@job(of.ForgetOptions, "uniques forget shop --id c1", **_QUIET)
+def forget(run: Run, options: of.ForgetOptions) -> Answer:
+    """Erase an id and its visits from a store, and skip it in later loads."""
+    return _store(run).forget(**given_in(options)).answer
 
 
-def _answer(context: Context, ask: Callable[[Snapshot], counts.Table]) -> Answer:
-    table = read_store(context, context.paths[0], ask)
-    return Answer(table.frame, Ledger(), notes=table.notes)
+@job(of.CompactOptions, "uniques compact shop", **_QUIET)
+def compact(run: Run, options: of.CompactOptions) -> Answer:
+    """Merge a store's small files; with --before, drop old days."""
+    return _store(run).compact(**given_in(options)).answer
 
 
-def _change(context: Context, work: Callable[[Draft], Answer]) -> Answer:
-    return change_store(context, locate_store(context, context.paths[0]), work, creates=False)
+@job(ReportOptions, "uniques report shop -o shop.html", **_QUIET)
+def report(run: Run, options: ReportOptions) -> Answer:
+    """One page of charts from a store, which opens offline."""
+    return _store(run).report(**given_in(options)).answer
 
 
-def _no_rows(draft: Draft) -> DataFrame:
-    return days_frame(draft, [])
+def _store(run: Run) -> "Store":
+    from uniques.store.store import Store
 
-
-def _every(options: Options) -> str | None:
-    if options.every == "hour":
-        raise UsageError("--every hour: the store keeps days. Give day, week or month, or run `count` on the logs.")
-    return options.every
-
-
-def _selection(options: Options) -> Selection:
-    return Selection(_day(options.from_), _day(options.to), options.where)
-
-
-def _day(text: str | None) -> int | None:
-    return None if text is None else day_number(text)
-
-
-def _few(lines: list[str]) -> list[str]:
-    more = len(lines) - _NAMED_FILES
-    return [*lines[:_NAMED_FILES], f"and {more:,} more"] if more > 1 else lines
+    return Store.in_run(run.inputs[0], run.outputs)

@@ -1,1 +1,1 @@
-"""From files, by way of splits and blocks, to a DataFrame of kept records and the accounts of all the others."""
+"""From a source, files or a DataFrame, to a frame of the kept records and the ledger of all the others."""

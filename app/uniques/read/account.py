@@ -1,15 +1,18 @@
 """What a task reports of one split, or of one member of an archive."""
 
-import json
 from dataclasses import dataclass, field
+from typing import Any
 
 from uniques.formats.records import Shape
 
 
 @dataclass
 class Account:
+    # Splits and files are numbered in input order.
     split: int
-    member: str | None = None
+    file: int
+    path: str
+    starts_file: bool = True
     # The member's place in its archive.
     order: int = 0
     lines: int = 0
@@ -19,23 +22,17 @@ class Account:
     # The earliest and latest instant of the kept records, in microseconds, where the job has a period.
     span: list[int] = field(default_factory=list)
     has_clock: bool = False
-    # Whether a `digits` field is false in any record.
-    has_non_digits: bool = False
     shape: Shape = field(default_factory=lambda: Shape(""))
     passed_over: list[str] = field(default_factory=list)
     ended_at_boundary: bool = True
     # In a task's last account: what the task has handed to Spark, after folding its repeats.
-    folded_rows: int = 0
-    folded_bytes: int = 0
+    rows: int = 0
+    bytes: int = 0
     # A fault is reported, not raised: it counts only if the split turns out to have started at a record.
     fault: str | None = None
     fault_line: int | None = None
     fault_is_usage: bool = False
 
-    def to_json(self) -> str:
-        return json.dumps({**vars(self), "shape": vars(self.shape)})
-
     @classmethod
-    def from_json(cls, text: str) -> "Account":
-        found = json.loads(text)
+    def from_dict(cls, found: dict[str, Any]) -> "Account":
         return cls(**{**found, "shape": Shape(**found["shape"])})

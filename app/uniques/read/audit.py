@@ -5,11 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from uniques.errors import DataError, UniquesError, UsageError
+from uniques.errors import DataError, UsageError
 from uniques.formats.records import Shape
 from uniques.ledger import SKIP_REASONS, Ledger, describe_reject
 from uniques.read.account import Account
-from uniques.read.files.splits import Split
 from uniques.read.task import MAX_SAMPLES
 from uniques.values.columns import unknown_column
 
@@ -65,12 +64,11 @@ class Audit:
     passed_over: list[str] = field(default_factory=list)
     # For each split and member with rejects: its file's path, and the lines before it.
     places: list[tuple[int, int, str, int]] = field(default_factory=list)
-    # Files with a cut in the middle of a record. What their later splits said is void.
+    # Files with a cut in the middle of a record. What their later splits said does not count.
     miscut: set[int] = field(default_factory=set)
     # What the tasks have handed to Spark.
-    folded_rows: int = 0
-    folded_bytes: int = 0
-    has_non_digits: bool = False
+    rows: int = 0
+    bytes: int = 0
 
     def ledger(self) -> Ledger:
         ledger = Ledger()
@@ -84,36 +82,30 @@ class Audit:
         return ledger
 
 
-def add_up(accounts: Iterable[Account], splits: Sequence[Split]) -> Audit:
+def add_up(accounts: Iterable[Account]) -> Audit:
     """Raises the first fault in input order. Each cut is proven by the split before it having ended at a record."""
-    audit, by_index = Audit(), {split.index: split for split in splits}
+    audit = Audit()
     for account in sorted(accounts, key=lambda account: (account.split, account.order)):
-        split = by_index[account.split]
-        if split.file in audit.miscut:
+        if account.file in audit.miscut:
             continue
-        if not split.start:
-            audit.files.append(FileAccount(split.file, _path(split, account.member), account.shape))
-        elif not audit.files or audit.files[-1].file != split.file:
-            # Its task stopped at a void fault before reaching this file's start; the next scan will.
+        if account.starts_file:
+            audit.files.append(FileAccount(account.file, account.path, account.shape))
+        elif not audit.files or audit.files[-1].file != account.file:
+            # The task that had this file's start stopped at a fault in a miscut file. The next scan will reach it.
             continue
         file = audit.files[-1]
         if account.fault and not audit.miscut:
-            raise fault(file.path, account, file.lines)
+            place = f"{file.path}:{file.lines + account.fault_line}" if account.fault_line else file.path
+            raise (UsageError if account.fault_is_usage else DataError)(f"{place}: {account.fault}")
         if account.samples:
             audit.places.append((account.split, account.order, file.path, file.lines))
         file.add(account)
-        audit.has_non_digits |= account.has_non_digits
-        audit.folded_rows += account.folded_rows
-        audit.folded_bytes += account.folded_bytes
-        audit.passed_over += [_path(split, name) for name in account.passed_over]
+        audit.rows += account.rows
+        audit.bytes += account.bytes
+        audit.passed_over += account.passed_over
         if not account.ended_at_boundary:
-            audit.miscut.add(split.file)
+            audit.miscut.add(account.file)
     return audit
-
-
-def fault(path: str, account: Account, lines_before: int = 0) -> UniquesError:
-    place = f"{path}:{lines_before + account.fault_line}" if account.fault_line else path
-    return (UsageError if account.fault_is_usage else DataError)(f"{place}: {account.fault}")
 
 
 def check_rejects(files: Sequence[FileAccount], limit: str | None) -> None:
@@ -147,7 +139,3 @@ def check_columns_occur(files: Sequence[FileAccount], columns: Sequence[str]) ->
         if filled and all(column in file.shape.unseen for file in filled):
             known = list(dict.fromkeys(name for file in filled for name in file.shape.columns))
             raise UsageError(f"{filled[0].path}: {unknown_column(column, known)}")
-
-
-def _path(split: Split, member: str | None) -> str:
-    return f"{split.path}!{member}" if member else split.path

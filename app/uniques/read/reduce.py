@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from uniques.read.columns import WEIGHT
 from uniques.values.arrays import Bytes, content, content_starts, lengths
+from uniques.values.rules import WEIGHT
 
 _BATCH_BYTES = 4 << 20
 _MAX_BYTES = 256 << 20

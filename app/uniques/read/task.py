@@ -1,31 +1,30 @@
-"""The work of one Spark task: reads its splits once, and yields kept rows, rejects and accounts together.
+"""The work of one Spark task, on any source: yields its kept rows, its rejects and its accounts together.
 
 Accounts travel as rows beside the data, not in accumulators, so a retried task replaces its own and adds nothing.
 Rows travel in packs, thousands to one array, which Spark stores at the speed of a copy.
 """
 
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import ExitStack
+import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import IO
 
 import numpy as np
 import pyarrow as pa
 
 from uniques.errors import DataError, UniquesError, UsageError
-from uniques.formats.opening import Opened, open_member, open_part
+from uniques.formats.opening import Opened
 from uniques.formats.records import FIRST_REJECTED, Reason, Records
-from uniques.packing.unpack import Unpacker
 from uniques.read.account import Account
-from uniques.read.columns import FILE, PLACE, RECORD, WEIGHT, Extract
-from uniques.read.files.splits import Split
 from uniques.read.label import field_type, label
 from uniques.read.reduce import Reducer
+from uniques.read.rules import Rules
+from uniques.read.wanted import FILE, PLACE, RECORD, Wanted
 from uniques.values.arrays import from_flags, from_numbers
+from uniques.values.rules import WEIGHT
 from uniques.values.times import Times
 
-ROWS, REJECTS, ACCOUNT = "rows", "rejects", "account"
+ROWS, REJECTS, ACCOUNTS = "rows", "rejects", "accounts"
 MAX_SAMPLES = 5
 _REJECT = pa.schema(
     {"split": pa.int64(), "order": pa.int64(), "line": pa.int64(), "reason": pa.string(), RECORD: pa.string()}
@@ -33,24 +32,27 @@ _REJECT = pa.schema(
 _PACK_ROWS, _PACK_BYTES, _PACKS_PER_BATCH = 4096, 128 << 10, 16
 _PLACES_PER_SPLIT = 1 << 40
 _SAMPLE_CHARACTERS = 120
+# Each table is ROWS or REJECTS.
+Tables = Iterator[tuple[str, pa.Table]]
 
 
-class _Undecodable(DataError):
-    def __init__(self, encoding: str | None, line: int) -> None:
-        super().__init__(f"it is not {encoding or 'UTF-8'}. Name its encoding with --encoding, such as gb18030.")
+class Undecodable(DataError):
+    def __init__(self, line: int) -> None:
+        super().__init__("its text does not decode. Name its encoding with --encoding, such as gb18030.")
         self.line = line
 
 
 @dataclass(frozen=True)
 class Task:
-    extract: Extract
+    wanted: Wanted
+    rules: Rules
     record_type: pa.DataType = pa.string()  # noqa: RUF009 - types are immutable
+    with_file: bool = False
 
     @cached_property
     def row_schema(self) -> pa.Schema:
-        extract = self.extract
-        columns = {field.name: field_type(field) for field in extract.fields}
-        added = {RECORD: extract.with_record, PLACE: extract.with_place, FILE: extract.members, WEIGHT: True}
+        columns = {field.name: field_type(field) for field in self.wanted.fields}
+        added = {RECORD: self.wanted.with_record, PLACE: self.wanted.with_place, FILE: self.with_file, WEIGHT: True}
         return pa.schema(
             columns | {name: self.record_type if name == RECORD else pa.int64() for name in added if added[name]}
         )
@@ -59,73 +61,38 @@ class Task:
     def schema(self) -> pa.Schema:
         packs = {ROWS: self.row_schema, REJECTS: _REJECT}
         return pa.schema(
-            {**{name: pa.list_(pa.struct(list(row))) for name, row in packs.items()}, ACCOUNT: pa.string()}
+            {**{name: pa.list_(pa.struct(list(row))) for name, row in packs.items()}, ACCOUNTS: pa.string()}
         )
 
-    def __call__(self, splits: Iterable[tuple[Split, IO[bytes]]]) -> Iterator[pa.RecordBatch]:
-        reducer, schema = Reducer(folds=not self.extract.with_place), self.schema
-        accounts: list[Account] = []
+    def packs(self, tables: Tables, accounts: list[Account]) -> Iterator[pa.RecordBatch]:
+        """What Spark gets. Reading the tables fills the list of accounts."""
+        reducer, schema = Reducer(folds=not self.wanted.with_place), self.schema
         sizes: list[tuple[int, int]] = []
 
-        def kept(tables: Iterator[pa.Table]) -> Iterator[pa.RecordBatch]:
-            for rows in tables:
+        def kept(folded: Iterator[pa.Table]) -> Iterator[pa.RecordBatch]:
+            for rows in folded:
                 sizes.append((len(rows), rows.nbytes))
                 yield from _packs(schema, ROWS, rows)
 
-        for split, stream in splits:
-            for kind, table in self.read(split, stream, accounts):
-                yield from kept(reducer.add(table)) if kind == ROWS else _packs(schema, kind, table)
-            if accounts[-1].fault:
-                break
+        for kind, table in tables:
+            yield from kept(reducer.add(table)) if kind == ROWS else _packs(schema, kind, table)
         yield from kept(reducer.drain())
         if accounts:
-            accounts[-1].folded_rows = sum(rows for rows, _ in sizes)
-            accounts[-1].folded_bytes = sum(size for _, size in sizes)
-            yield _batch(schema, ACCOUNT, pa.array([account.to_json() for account in accounts], pa.string()))
+            accounts[-1].rows, accounts[-1].bytes = sum(rows for rows, _ in sizes), sum(size for _, size in sizes)
+            yield _batch(schema, ACCOUNTS, pa.array([json.dumps(accounts, default=vars)]))
 
-    def read(
-        self, split: Split, stream: IO[bytes], accounts: list[Account]
-    ) -> Generator[tuple[str, pa.Table], None, None]:
-        """The split's kept rows and rejects, block by block. Its accounts are appended to the list."""
-        reading, columns, whole = self.extract.reading, self.extract.columns, self.extract.with_record
-        unpacker, row_schema = Unpacker(reading.member, reading.site_table), self.row_schema
-        account, place = Account(split.index), split.index * _PLACES_PER_SPLIT
+    def enter(self, opened: Opened, account: Account, before: int = 0, file: int = 0) -> Tables:
+        """The kept rows and the rejects, block by block. `before` records of this split have been read already."""
+        account.shape, place = opened.shape, account.split * _PLACES_PER_SPLIT + before
+        for records in opened.blocks:
+            if len(records.reasons):
+                yield from self._enter_block(records, account, place, file)
+                place += len(records.reasons)
+            account.lines += records.line_count()
+        account.ended_at_boundary = opened.ended_at_boundary
 
-        def tables(opened: Opened) -> Iterator[tuple[str, pa.Table]]:
-            nonlocal place
-            account.shape = opened.shape
-            for records in opened.blocks:
-                if len(records.reasons):
-                    yield from self._enter(records, account, row_schema, place, split.file)
-                    place += len(records.reasons)
-                account.lines += records.line_count()
-            account.ended_at_boundary = opened.ended_at_boundary
-
-        first = len(accounts)
-        try:
-            if split.cuttable:
-                end = None if split.ends_file else split.end
-                yield from tables(open_part(split.cuttable, stream, split.start, end, reading, columns, whole))
-                accounts.append(account)
-                return
-            for order, member in enumerate(unpacker.members(stream)):
-                if self.extract.members and (split.file, order) not in self.extract.members:
-                    continue
-                account.member, account.order = member.name, order
-                with ExitStack() as stack:
-                    yield from tables(open_member(split.path, member, reading, columns, whole, stack))
-                accounts.append(account)
-                account = Account(split.index, order=order + 1)
-            accounts[first].passed_over = unpacker.passed_over
-        except UniquesError as error:
-            account.fault, account.fault_is_usage = str(error), isinstance(error, UsageError)
-            account.fault_line = error.line if isinstance(error, _Undecodable) else None
-            accounts.append(account)
-
-    def _enter(
-        self, records: Records, account: Account, schema: pa.Schema, place: int, file: int
-    ) -> Iterator[tuple[str, pa.Table]]:
-        fields, times = label(records, self.extract)
+    def _enter_block(self, records: Records, account: Account, place: int, file: int) -> Tables:
+        fields, times = label(records, self.wanted, self.rules)
         reasons, count = records.reasons, len(records.reasons)
         kept = reasons == Reason.KEPT
         all_kept = bool(kept.all())
@@ -137,35 +104,36 @@ class Task:
             yield from self._rejects(records, account)
         if times and (timed := kept & times.valid).any():
             _widen_span(account, times, timed)
-        for name in (field.name for field in self.extract.fields if field.kind == "digits"):
-            account.has_non_digits |= fields[name].false_count > 0
-        if self.extract.with_record and fields[RECORD].type != self.record_type:
+        if self.wanted.with_record and fields[RECORD].type != self.record_type:
             raise DataError("its format or columns differ from the first file's. De-duplicate each kind on its own.")
-        if self.extract.with_place:
+        if self.wanted.with_place:
             fields[PLACE] = np.arange(place, place + count)
-        if self.extract.members:
-            fields[FILE] = np.full(count, self.extract.members[file, account.order])
+        if self.with_file:
+            fields[FILE] = np.full(count, file)
         fields[WEIGHT] = from_numbers(np.ones(count, np.int64))
-        rows = pa.RecordBatch.from_arrays([fields[name] for name in schema.names], schema=schema)
+        rows = pa.RecordBatch.from_arrays([fields[name] for name in self.row_schema.names], schema=self.row_schema)
         yield ROWS, pa.Table.from_batches([rows if all_kept else rows.filter(from_flags(kept))])
 
-    def _rejects(self, records: Records, account: Account) -> Iterator[tuple[str, pa.Table]]:
+    def _rejects(self, records: Records, account: Account) -> Tables:
         undecodable = np.flatnonzero(records.reasons == Reason.BAD_ENCODING)[:1]
-        if len(undecodable) and self.extract.max_rejects is None:
-            raise _Undecodable(
-                self.extract.reading.encoding, account.lines + 1 + int(records.lines_before(undecodable)[0])
-            )
+        if len(undecodable) and self.rules.max_rejects is None:
+            raise Undecodable(account.lines + 1 + int(records.lines_before(undecodable)[0]))
         room = MAX_SAMPLES - len(account.samples)
-        which = np.flatnonzero(records.reasons >= FIRST_REJECTED)[: None if self.extract.with_rejects else room]
+        which = np.flatnonzero(records.reasons >= FIRST_REJECTED)[: None if self.wanted.with_rejects else room]
         if not len(which):
             return
         lines = (account.lines + 1 + records.lines_before(which)).tolist()
         reasons = [Reason(reason).name.lower() for reason in records.reasons[which]]
         texts = [record.decode(errors="backslashreplace") for record in records.shown(which)]
         account.samples += zip(lines[:room], reasons, (text[:_SAMPLE_CHARACTERS] for text in texts), strict=False)
-        if self.extract.with_rejects:
+        if self.wanted.with_rejects:
             places = [[account.split] * len(lines), [account.order] * len(lines)]
             yield REJECTS, pa.table([*places, lines, reasons, texts], _REJECT)
+
+
+def note_fault(account: Account, error: UniquesError) -> None:
+    account.fault, account.fault_is_usage = str(error), isinstance(error, UsageError)
+    account.fault_line = error.line if isinstance(error, Undecodable) else None
 
 
 def _widen_span(account: Account, times: Times, which: np.ndarray) -> None:

@@ -1,1 +1,1 @@
-"""One page of charts from a store."""
+"""What people look at: a store's page of charts, and a result in a notebook."""

@@ -8,19 +8,11 @@ import plotly.graph_objects as go
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from uniques.commands import Options
-from uniques.errors import UsageError
 from uniques.report.charts import chart_text
-from uniques.store.questions.retention import COHORT, OFFSET
-from uniques.transforms.counts import RECORDS, UNIQUES
+from uniques.values.rules import COHORT, OFFSET, RETURNED
+from uniques.write.answer import Chart
 
 _BARS, _LINES, _PERIODS, _COHORTS = 20, 8, 2000, 24
-# The column that each job's chart shows. Those before it are the keys.
-_MEASURES = {
-    **dict.fromkeys(("count", "uv", "product-kinds", "user-count", "query", "report"), UNIQUES),
-    **dict.fromkeys(("comments-per-user", "filter-count"), RECORDS),
-    "overlap": "both",
-}
 # How to read each kind of label as its first instant, and the most that lies between two neighbours.
 _CALENDAR = {
     "hour": ("{}", "%Y-%m-%dT%H", timedelta(hours=1)),
@@ -31,20 +23,17 @@ _CALENDAR = {
 _NAMED_TICKS = 12
 
 
-def plot(frame: DataFrame, job: str, options: Options) -> go.Figure:
-    if job == "retention":
-        return _triangle(frame, options.every or "week")
-    if job not in _MEASURES:
-        raise UsageError(f"{job} gives no counts to draw. These jobs do: {', '.join(_MEASURES)}, retention.")
-    measure = _MEASURES[job]
+def plot(frame: DataFrame, chart: Chart) -> go.Figure:
+    measure, every = chart.measure, chart.every
+    if measure == RETURNED:
+        return _triangle(frame, str(every))
     names = frame.columns[: frame.columns.index(measure)]
     # By position, because a user's name for a column may hold dots and quotes.
     plain = frame.toDF(*(f"c{index}" for index in range(len(frame.columns))))
     keys, value = plain.columns[: len(names)], plain.columns[len(names)]
-    every = "day" if options.rolling or job == "report" else options.every
     if not every:
         return _bars(plain.select(*keys, value), measure, names)
-    title = f"{measure} in {options.rolling} days" if options.rolling else f"{measure} each {every}"
+    title = chart.title or f"{measure} each {every}"
     return _lines(plain.select(*keys, value), title, names[1:], every)
 
 

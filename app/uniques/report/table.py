@@ -6,7 +6,7 @@ from html import escape
 from pyspark.sql import DataFrame
 
 from uniques.report.charts import shortened
-from uniques.transforms.counts import RECORDS, UNIQUES
+from uniques.values.rules import RECORDS, UNIQUES
 
 _SHOWN_ROWS, _SHOWN_CHARACTERS = 20, 500
 # Other numbers may be keys, such as years, which read wrongly with thousands separators.

@@ -1,10 +1,12 @@
 """Which engine runs a job, and with what. Nothing here loads Spark."""
 
+import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from uniques.options import as_positive, as_texts, matching, option
+from uniques.errors import UsageError
+from uniques.options import as_positive, as_texts, matching, option, parse
 
 
 def _settings(value: Any) -> tuple[str, ...]:
@@ -34,3 +36,12 @@ class EngineOptions:
     @property
     def settings(self) -> dict[str, str]:
         return {key.strip(): value for key, _, value in (pair.partition("=") for pair in self.conf)}
+
+
+def engine_options(given: Mapping[str, Any]) -> EngineOptions:
+    options = parse(EngineOptions, given)
+    try:
+        usual = {"engine": options.engine or os.environ.get("UNIQUES_ENGINE") or None}
+        return replace(options, engine=parse(EngineOptions, usual).engine)
+    except UsageError as error:
+        raise UsageError(f"UNIQUES_ENGINE, the default of {error}") from None

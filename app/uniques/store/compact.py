@@ -3,13 +3,17 @@
 from pyspark.sql import functions as F
 
 from uniques.errors import UsageError
-from uniques.store.table.days import day_text
+from uniques.store.options import CompactOptions
+from uniques.store.questions.history import days_frame
+from uniques.store.table.days import day_number, day_text
 from uniques.store.table.draft import PART_ROWS, Draft
 from uniques.store.table.firsts import as_firsts
 from uniques.store.table.manifest import DAY, FIRSTS, IDS, KEY, VISITS
+from uniques.write.answer import Answer
 
 
-def compact(draft: Draft, before: int | None = None) -> None:
+def compact(options: CompactOptions, draft: Draft) -> Answer:
+    before = day_number(options.before) if options.before else None
     manifest, loaded = draft.manifest, draft.loaded_days
     if before is not None and loaded and before > loaded[-1] + 1:
         raise UsageError(
@@ -36,3 +40,8 @@ def compact(draft: Draft, before: int | None = None) -> None:
     draft.rewrite(IDS, manifest.table(IDS), lambda rows: rows.join(in_use, KEY, "left_semi"))
     draft.update(retired={})
     draft.record("compact")
+    sizes = (f"{len(m.parts):,} files of {sum(p.size for p in m.parts):,} bytes" for m in (draft.base, draft.manifest))
+    notes = [" became ".join(sizes)]
+    if (horizon := draft.manifest.horizon) is not None:
+        notes.append(f"days before {day_text(horizon)} are dropped")
+    return Answer(days_frame(draft, []), notes=notes)

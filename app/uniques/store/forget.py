@@ -8,17 +8,20 @@ import pyarrow as pa
 from pyspark.sql import functions as F
 
 from uniques.errors import UsageError
-from uniques.read.columns import names
+from uniques.read.wanted import names
+from uniques.store.options import ForgetOptions
+from uniques.store.questions.history import days_frame
 from uniques.store.table.draft import Draft
 from uniques.store.table.keys import salted, salted_id
 from uniques.store.table.manifest import DAY, FIRSTS, IDS, KEY, SOURCE, VISITS, Part
 from uniques.values.text import clean
+from uniques.write.answer import Answer
 
 
-def forget(draft: Draft, values: Sequence[str]) -> int:
-    """Returns how many of the ids the store had. The others are skipped by later loads all the same."""
+def forget(options: ForgetOptions, draft: Draft) -> Answer:
+    """Ids that the store does not hold are skipped by later loads all the same."""
     manifest = draft.manifest
-    hashes = {salted_id(manifest.salt, _id_parts(draft, value)) for value in values}
+    hashes = {salted_id(manifest.salt, _id_parts(draft, value)) for value in options.id}
     # By hash, so that the id's text gets into no plan, and so into none of Spark's logs.
     matching = draft.read(IDS).where(salted(manifest.salt, names(draft.ids)).isin(list(hashes)))
     keys = [row[0] for row in matching.select(KEY).collect()]
@@ -27,7 +30,11 @@ def forget(draft: Draft, values: Sequence[str]) -> int:
     # Committed even if nothing was found: that makes rubbish of what killed runs have left, which may hold the id.
     draft.update(forgotten=sorted({*manifest.forgotten, *hashes}), retired={})
     draft.record("forget")
-    return len(keys)
+    found, given = len(keys), len(hashes)
+    note = f"erased {found:,} of {given:,} id{'s' * (given != 1)}" + "; the store did not hold the rest" * (
+        found < given
+    )
+    return Answer(days_frame(draft, []), notes=[f"{note}. Later loads skip {'them' if given > 1 else 'it'}."])
 
 
 def _id_parts(draft: Draft, value: str) -> list[str | None]:

@@ -7,14 +7,30 @@ from operator import and_
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-SURVIVES = "survives"
+SURVIVES = "_uniques_survives"
+_ORDER = "_uniques_order"
 
 
-def all_missing(columns: Sequence[str]) -> Column:
-    return reduce(and_, (F.col(name).isNull() for name in columns))
+def mark_survivors(
+    records: DataFrame, key: Sequence[str], place: str, keep_last: bool = False, rank: str | None = None
+) -> DataFrame:
+    """Adds SURVIVES. The greatest `rank` wins, a missing one loses, and `place`, the input order, breaks ties."""
+    records, latest = _by_rank(records, rank) if rank else (records, [])
+    # Each record with a missing key is a key of its own: all survive, and they do not crowd into one task.
+    own_key = F.when(reduce(and_, (F.col(name).isNull() for name in key)), F.col(place))
+    preference = [*(value.desc_nulls_last() for value in latest), F.desc(place) if keep_last else F.asc(place)]
+    return records.withColumn(
+        SURVIVES, F.row_number().over(Window.partitionBy(*key, own_key).orderBy(*preference)) == 1
+    )
 
 
-def by_rank(records: DataFrame, rank: str) -> tuple[DataFrame, list[Column]]:
+def either_side(marked: DataFrame, survives: bool, shown: Sequence[str | Column], order: str) -> DataFrame:
+    """The shown columns of the survivors, or of the others, sorted by another column."""
+    side = marked.where(F.col(SURVIVES) == survives)
+    return side.select(*shown, F.col(order).alias(_ORDER)).orderBy(_ORDER).drop(_ORDER)
+
+
+def _by_rank(records: DataFrame, rank: str) -> tuple[DataFrame, list[Column]]:
     """How to compare a column of `values.ranks`: as instants if every value reads as a time, and else as numbers."""
     time, number = F.col(rank)["time"], F.col(rank)["number"]
     has_times, has_numbers = F.col("_uniques_has_times"), F.col("_uniques_has_numbers")
@@ -24,18 +40,8 @@ def by_rank(records: DataFrame, rank: str) -> tuple[DataFrame, list[Column]]:
     )
     mixed = F.raise_error("uniques.errors.DataError: the column for latest holds both times and numbers that are none.")
     as_time = F.when(has_times & has_numbers, mixed.cast("long")).when(~has_numbers, time)
-    # A decimal is exact for long numbers, which a double is not; the double tells finer fractions apart.
-    as_number = [F.when(has_numbers, number).cast(kind) for kind in ("decimal(38,12)", "double")]
+    # A double has the range, and a decimal tells long numbers apart that are one double.
+    as_number = [
+        F.when(has_numbers, F.expr(f"try_cast({rank}.number AS {kind})")) for kind in ("double", "decimal(38,12)")
+    ]
     return records.crossJoin(F.broadcast(kinds)), [as_time, *as_number]
-
-
-def mark_survivors(
-    records: DataFrame, key: Sequence[str], place: str, keep_last: bool = False, latest: Sequence[Column] = ()
-) -> DataFrame:
-    """Adds SURVIVES. The greatest `latest` wins, a missing one loses, and `place`, the input order, breaks ties."""
-    # Each record with a missing key is a key of its own: all survive, and they do not crowd into one task.
-    own_key = F.when(all_missing(key), F.col(place))
-    preference = [*(value.desc_nulls_last() for value in latest), F.desc(place) if keep_last else F.asc(place)]
-    return records.withColumn(
-        SURVIVES, F.row_number().over(Window.partitionBy(*key, own_key).orderBy(*preference)) == 1
-    )

@@ -7,3 +7,9 @@ WHITE_SPACE = (
 )
 MISSING = ("", "\\N")
 PERIODS = ("hour", "day", "week", "month")
+
+# The columns of an answer.
+UNIQUES, RECORDS, PERIOD = "uniques", "records", "period"
+COHORT, OFFSET, SIZE, RETURNED = "cohort", "offset", "size", "returned"
+# Equal records are folded into one row on their way to Spark. This column says how many a row stands for.
+WEIGHT = "records"

@@ -1,11 +1,13 @@
-"""What a job hands back."""
+"""What a job hands back. Nothing here loads Spark."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-
-from pyspark.sql import DataFrame
+from typing import TYPE_CHECKING
 
 from uniques.ledger import Ledger
-from uniques.read.files.scan import Scan
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
 
 
 @dataclass(frozen=True)
@@ -16,24 +18,45 @@ class Verbatim:
     footer: str = ""
 
 
+@dataclass(frozen=True)
+class Chart:
+    """What `Result.plot` draws. The columns before the `measure` are the keys."""
+
+    measure: str
+    # The first key is such a period.
+    every: str | None = None
+    title: str | None = None
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """The job's chain drops kept records, for this reason. They are counted as the rows are written, to save a pass."""
+
+    reason: str
+    # The column that says how many records a row stands for, if not one.
+    weight: str | None = None
+
+
 @dataclass
 class Answer:
     # Sorted, under the names that users see.
     # Only rename or drop columns after the sort: Sail loses the order otherwise.
-    frame: DataFrame
-    ledger: Ledger
-    # Where the rejects are, if a scan was made.
-    scan: Scan | None = None
-    verbatim: Verbatim | None = None
-    # The format to write, where the job decides that and not `--output-format`.
-    output_format: str | None = None
-    # Kept records that are not in the frame are duplicates. The ledger learns how many as the rows are written.
-    drops_duplicates: bool = False
-    duplicates: DataFrame | None = None
+    frame: "DataFrame"
+    ledger: Ledger = field(default_factory=Ledger)
+    rejects: "Callable[[], DataFrame] | None" = None
     # Lines for standard error, after the ledger's.
     notes: list[str] = field(default_factory=list)
+    chart: Chart | None = None
+    left_out: LeftOut | None = None
+    verbatim: Verbatim | None = None
+    duplicates: "DataFrame | None" = None
+    # The format to write, where the job decides that and not `--output-format`.
+    output_format: str | None = None
+    # False where the job has written its own file, and the rows are only for Python callers.
+    is_printed: bool = True
 
-    def settle(self, rows: int | None) -> None:
-        if self.drops_duplicates and rows is not None:
-            self.ledger.set_aside("duplicate", self.ledger.kept - rows)
-            self.drops_duplicates = False
+    def enter_left_out(self, present: int | None) -> None:
+        """`present` records are in the frame."""
+        if self.left_out and present is not None:
+            self.ledger.set_aside(self.left_out.reason, self.ledger.kept - present)
+            self.left_out = None

@@ -5,62 +5,66 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import chain
 
-from pyspark.sql import DataFrame
-
-from uniques.context import Context
 from uniques.errors import UniquesError
 from uniques.fs.filesystem import FileSystem
+from uniques.spark.engine import EVERY_ROW, Engine
 from uniques.write.answer import Answer, Verbatim
+from uniques.write.outputs import Outputs
 from uniques.write.render import Renderer
 
 _ENDINGS = {"tsv": "", "csv": ".csv", "jsonl": ".jsonl", "parquet": ".parquet"}
 _MAX_REWRITTEN_PART = 32 << 20
 
 
-def deliver(context: Context, answer: Answer, as_text: bool = False) -> Iterator[bytes]:
+def deliver(engine: Engine, outputs: Outputs, answer: Answer, as_text: bool = False) -> Iterator[bytes]:
     """Everything is computed before anything is published. With `as_text` and no `-o`, returns the rows' text."""
-    output_format = answer.output_format or context.options.output_format or "tsv"
-    frames = {"output": answer.frame, "duplicates": answer.duplicates}
+    output_format = answer.output_format or outputs.writing.output_format or "tsv"
     text: Iterator[bytes] = iter(())
     with ExitStack() as stack:
         finished = {}
-        for name, folder in context.folders.items():
+        # The result comes last: whoever sees it can rely on the rest.
+        for name, folder in sorted(outputs.folders.items(), key=lambda item: item[0] == "output"):
             finished[name] = target = f"{stack.enter_context(folder.staging())}/result"
-            if (frame := frames.get(name)) is not None:
-                rows = _write(context, folder.filesystem, target, answer, frame, output_format, name == "output")
-                answer.settle(rows if name == "output" else None)
-            elif answer.scan:
-                rejects = answer.scan.rejects()
-                _write(context, folder.filesystem, target, Answer(rejects, answer.ledger), rejects, "jsonl", False)
+            if name == "output":
+                _write(engine, folder.filesystem, target, answer, output_format)
+            elif name == "duplicates" and answer.duplicates is not None:
+                _write(
+                    engine,
+                    folder.filesystem,
+                    target,
+                    Answer(answer.duplicates, verbatim=answer.verbatim),
+                    output_format,
+                )
+            elif answer.rejects:
+                _write(engine, folder.filesystem, target, Answer(answer.rejects()), "jsonl")
             else:
                 folder.filesystem.make_folder(target)
-        if as_text and "output" not in finished:
-            text = _spool(context, answer, "tsv" if output_format == "parquet" else output_format)
+        if as_text and answer.is_printed and "output" not in finished:
+            text = _spool(engine, answer, "tsv" if output_format == "parquet" else output_format)
         ledger = answer.ledger.to_json()
-        # The result comes last: whoever sees it can rely on the rest.
-        if context.ledger_file:
-            context.ledger_file.write(ledger)
+        if outputs.ledger:
+            outputs.ledger.write(ledger)
         for name, target in finished.items():
-            context.folders[name].commit(target, ledger)
+            outputs.folders[name].commit(target, ledger)
     return text
 
 
-def _spool(context: Context, answer: Answer, output_format: str) -> Iterator[bytes]:
-    render = _renderer(answer, answer.frame, output_format, with_header=False)
-    chunks, rows = context.engine.spool(answer.frame, _must_count(answer), render)
-    answer.settle(rows)
+def _spool(engine: Engine, answer: Answer, output_format: str) -> Iterator[bytes]:
+    render = _renderer(answer, output_format, with_header=False)
+    chunks, present = engine.spool(answer.frame, _summed(answer), render)
+    answer.enter_left_out(present)
     around = Verbatim(render.header) if render else _around(answer, output_format)
     return chain([_line(around.header)], chunks, [_line(around.footer)])
 
 
-def _renderer(answer: Answer, frame: DataFrame, output_format: str, with_header: bool) -> Renderer | None:
+def _renderer(answer: Answer, output_format: str, with_header: bool) -> Renderer | None:
     if output_format == "parquet" or (answer.verbatim and output_format == "tsv"):
         return None
-    return Renderer(output_format, frame.columns, answer.verbatim is None, with_header)
+    return Renderer(output_format, answer.frame.columns, answer.verbatim is None, with_header)
 
 
-def _must_count(answer: Answer) -> str | None:
-    return "*" if answer.drops_duplicates and answer.ledger.kept > 0 else None
+def _summed(answer: Answer) -> str | None:
+    return (answer.left_out.weight or EVERY_ROW) if answer.left_out and answer.ledger.kept else None
 
 
 def _around(answer: Answer, output_format: str) -> Verbatim:
@@ -71,21 +75,11 @@ def _line(text: str) -> bytes:
     return f"{text}\n".encode() if text else b""
 
 
-def _write(
-    context: Context,
-    filesystem: FileSystem,
-    folder: str,
-    answer: Answer,
-    frame: DataFrame,
-    output_format: str,
-    counted: bool,
-) -> int | None:
+def _write(engine: Engine, filesystem: FileSystem, folder: str, answer: Answer, output_format: str) -> None:
     """Fill a new folder with `part-00000` and on, and nothing else."""
-    render = _renderer(answer, frame, output_format, with_header=True)
+    render = _renderer(answer, output_format, with_header=True)
     file_format = "parquet" if output_format == "parquet" else "text"
-    rows = context.engine.write(
-        frame, filesystem.uri(folder), file_format, _must_count(answer) if counted else None, render
-    )
+    answer.enter_left_out(engine.write(answer.frame, filesystem.uri(folder), file_format, _summed(answer), render))
     entries = filesystem.children(folder) if filesystem.stat(folder) else []
     parts = sorted(
         (entry for entry in entries if entry.name.startswith("part-")), key=lambda entry: _number(entry.name)
@@ -117,7 +111,6 @@ def _write(
     for number, path in reversed(list(enumerate(paths))):
         if (name := f"part-{number:0{width}d}{_ENDINGS[output_format]}") != path.rpartition("/")[2]:
             filesystem.rename(path, f"{folder}/{name}")
-    return rows
 
 
 def _number(name: str) -> int:

@@ -7,25 +7,25 @@ from typing import IO, Any
 
 import pyarrow as pa
 
-from uniques.context import Context
 from uniques.errors import DataError, UniquesError, UsageError
 from uniques.read.files.feed import over_files
 from uniques.read.files.listing import InputFile
 from uniques.read.files.splits import Split
 from uniques.read.files.window import Window
+from uniques.spark.session import Session
 
 # Takes a file's path and its bytes, and returns something that JSON can carry.
 Work = Callable[[str, IO[bytes]], Any]
 _SCHEMA = pa.schema({"answer": pa.string()})
 
 
-def each_file(context: Context, files: Sequence[InputFile], work: Work, worth_a_job: int = 16 << 20) -> list[Any]:
+def each_file(session: Session, files: Sequence[InputFile], work: Work, worth_a_job: int = 16 << 20) -> list[Any]:
     """Local files of fewer bytes than `worth_a_job` are read here, in less time than tasks take to start."""
     are_local = all(file.filesystem.is_direct for file in files)
     if are_local and sum(file.entry.size for file in files) < worth_a_job:
         texts = [_here(work, Split(n, n, file.entry.path, file.entry.size)) for n, file in enumerate(files)]
     else:
-        frame, _ = over_files(context.engine, files, partial(_in_task, work), _SCHEMA)
+        frame = over_files(session.engine, files, partial(_in_task, work), _SCHEMA)
         texts = [row[0] for row in frame.collect()]
     answers = {answer["file"]: answer for answer in map(json.loads, texts)}
     for number, file in enumerate(files):

@@ -8,7 +8,6 @@ from typing import IO, Any
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
-from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
 from uniques.formats.opening import Cuttable
@@ -16,6 +15,7 @@ from uniques.read.files.listing import InputFile
 from uniques.read.files.remote import cut_size, over_sources, plan_source
 from uniques.read.files.splits import Split, plan_tasks, task_count
 from uniques.read.files.window import checksum_of_ends, feed_task
+from uniques.read.scan import spark_schema
 from uniques.spark.engine import Engine
 
 # Called once in each task, with its splits in order. Each stream holds its split's bytes; read it before the next.
@@ -29,28 +29,23 @@ def over_files(
     schema: pa.Schema,
     partitions: int | None = None,
     inspect: Callable[[int], Cuttable | None] = lambda _: None,
-) -> tuple[DataFrame, list[list[Split]]]:
-    """The consumer's batches, and the splits of each task. A file is cut only if `inspect` of its index allows.
-
-    Spark itself deals out the splits of remote files, in an order of its own; they are returned as one task's.
-    """
+) -> DataFrame:
+    """The consumer's batches. A file is cut only if `inspect` of its index allows."""
     local = [number for number, file in enumerate(files) if file.filesystem.is_direct]
     remote = {number: file for number, file in enumerate(files) if not file.filesystem.is_direct}
     sized = [(files[number].entry.path, files[number].entry.size) for number in local]
     count = partitions or task_count([size for _, size in sized], engine.slots)
     tasks = plan_tasks(sized, count, lambda index: inspect(local[index])) if local else []
-    spark_schema = from_arrow_schema(schema, prefer_timestamp_ntz=True)
     if not remote:
-        return _over_tasks(engine, tasks, consumer, spark_schema), tasks
+        return _over_tasks(engine, tasks, consumer, spark_schema(schema))
 
     cut = cut_size(list(remote.values()), engine.slots, partitions)
     sources = [plan_source(number, file, cut, inspect) for number, file in remote.items()]
     tasks = [[replace(split, file=local[split.file]) for split in task] for task in tasks]
     _number_in_input_order([*tasks, *(source.splits for source in sources)])
-    frames = over_sources(engine, sources, cut, consumer, spark_schema)
-    frames += [_over_tasks(engine, tasks, consumer, spark_schema)] if tasks else []
-    remote_splits = [split for source in sources for split in source.splits]
-    return reduce(lambda one, other: one.union(other), frames), [*tasks, remote_splits]
+    frames = over_sources(engine, sources, cut, consumer, spark_schema(schema))
+    frames += [_over_tasks(engine, tasks, consumer, spark_schema(schema))] if tasks else []
+    return reduce(lambda one, other: one.union(other), frames)
 
 
 def _over_tasks(engine: Engine, tasks: list[list[Split]], consumer: Consumer, schema: StructType) -> DataFrame:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from uniques.errors import DataError
 from uniques.fs.filesystem import Entry, FileSystem
-from uniques.fs.locate import Locator
+from uniques.fs.locate import FileSystems
 from uniques.fs.names import is_housekeeping
 
 
@@ -25,10 +25,6 @@ class Listing:
     places: set[str] = field(default_factory=set)
     _seen: set[Hashable] = field(default_factory=set)
 
-    @property
-    def size(self) -> int:
-        return sum(file.entry.size for file in self.files)
-
     def add(self, entry: Entry, filesystem: FileSystem, named: bool) -> None:
         if not named and is_housekeeping(entry.name):
             self.passed_over.append(entry.path)
@@ -44,10 +40,10 @@ class Listing:
             self.add(child, filesystem, named=False)
 
 
-def list_inputs(paths: Sequence[str], locate: Locator) -> Listing:
+def list_inputs(paths: Sequence[str], filesystems: FileSystems) -> Listing:
     listing = Listing()
     for path in paths:
-        filesystem = locate(path)
+        filesystem = filesystems.of(path)
         if entry := filesystem.stat(path):
             listing.add(entry, filesystem, named=True)
             continue
@@ -59,4 +55,5 @@ def list_inputs(paths: Sequence[str], locate: Locator) -> Listing:
             listing.add(match, filesystem, named=False)
     if not listing.files:
         raise DataError(f"no file to read in {', '.join(paths)}. Dot files and markers such as _SUCCESS do not count.")
+    filesystems.session.expect(sum(file.entry.size for file in listing.files))
     return listing

@@ -9,10 +9,13 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 import sqlglot
+from pyspark.errors import PySparkException
+from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
 from sqlglot import exp
 
 from uniques.errors import DataError, UsageError
-from uniques.read.columns import Field
+from uniques.read.wanted import Field
 from uniques.values.columns import fold
 from uniques.values.periods import iso_text
 from uniques.values.times import parse_times
@@ -29,6 +32,15 @@ class Condition:
     fields: tuple[Field, ...]
     # In terms of the fields' names.
     sql: str
+
+    def check(self, spark: SparkSession) -> None:
+        sample = spark.range(0).select("id", *(F.lit(None).cast("string").alias(field.name) for field in self.fields))
+        try:
+            kind = sample.select(F.expr(self.sql)).dtypes[0][1]
+        except PySparkException as error:
+            raise UsageError(f"--where: {str(error).strip().splitlines()[0][:300]}") from error
+        if kind != "boolean":
+            raise UsageError(f"--where is a {kind}, not a condition that is true or false.")
 
 
 def read_condition(sql: str, tz: str | None = None, time_column: str | None = None) -> Condition:

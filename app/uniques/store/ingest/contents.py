@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from uniques.context import Context
-from uniques.read.columns import Extract
+from uniques.formats.reading import Reading
 from uniques.read.files.each_file import each_file
 from uniques.read.files.listing import InputFile
+from uniques.spark.session import Session
 from uniques.store.ingest import fingerprints
 from uniques.store.ingest.fingerprints import HEAD_DIGITS
 from uniques.store.table.manifest import Manifest, Source
@@ -49,8 +49,8 @@ def stamp_of(file: InputFile, pattern: str | None) -> str | None:
     return f"{entry.size} {entry.modified_ns} {entry.changed_ns} {pattern or ''}" if is_at_rest else None
 
 
-def read_digests(context: Context, files: Sequence[InputFile], pattern: str | None) -> list[list[Content]]:
-    answers = each_file(context, files, partial(fingerprints.digests, pattern))
+def read_digests(session: Session, files: Sequence[InputFile], pattern: str | None) -> list[list[Content]]:
+    answers = each_file(session, files, partial(fingerprints.digests, pattern))
     return [
         [
             Content(file, order, place_of(file) + (f"!{name}" if name else ""), digest, size, ends_line)
@@ -61,10 +61,10 @@ def read_digests(context: Context, files: Sequence[InputFile], pattern: str | No
 
 
 def survey(
-    context: Context, files: Sequence[InputFile], extract: Extract, manifest: Manifest
+    session: Session, files: Sequence[InputFile], reading: Reading, columns: Sequence[str], manifest: Manifest
 ) -> tuple[list[Content], dict[str, list[str]]]:
     """Every content in input order, the new ones with head and prefixes; and what to add to the manifest's `seen`."""
-    pattern, known = extract.reading.member, known_digests(manifest)
+    pattern, known = reading.member, known_digests(manifest)
     stamps = {file: stamp_of(file, pattern) for file in files}
     found: dict[InputFile, list[Content]] = {}
     for file, stamp in stamps.items():
@@ -72,21 +72,21 @@ def survey(
         if before == stamp and all(digest in known for digest in digests):
             found[file] = [Content(file, order, place, digest) for order, digest in enumerate(digests)]
     unread = [file for file in files if file not in found]
-    found.update(zip(unread, read_digests(context, unread, pattern), strict=True))
+    found.update(zip(unread, read_digests(session, unread, pattern), strict=True))
     contents = [content for file in files for content in found[file]]
 
     new = list({c.digest: c for c in reversed(contents) if c.digest not in known}.values())[::-1]
-    _add_heads(context, new, extract)
-    _add_prefixes(context, new, manifest.sources, pattern)
+    _add_heads(session, new, reading, columns)
+    _add_prefixes(session, new, manifest.sources, pattern)
     seen = {place_of(file): [stamp, *(c.digest for c in found[file])] for file in unread if (stamp := stamps[file])}
     return contents, seen
 
 
-def have_changed(context: Context, contents: Sequence[Content], pattern: str | None) -> bool:
+def have_changed(session: Session, contents: Sequence[Content], pattern: str | None) -> bool:
     """Whether the bytes that were listed are no longer those that were surveyed. Growth leaves them as they were."""
     files = files_of(contents)
     touched = [file for file in files if not is_as_listed(file)]
-    now = {(c.file, c.order): c.digest for members in read_digests(context, touched, pattern) for c in members}
+    now = {(c.file, c.order): c.digest for members in read_digests(session, touched, pattern) for c in members}
     return any(now.get((c.file, c.order)) != c.digest for c in contents if c.file in touched)
 
 
@@ -94,21 +94,27 @@ def is_as_listed(file: InputFile) -> bool:
     return file.filesystem.stat(file.entry.path) == file.entry
 
 
+def was_rotated(file: InputFile) -> bool:
+    """Whether it was moved, replaced or rewritten since it was listed, rather than added to."""
+    listed, now = file.entry, file.filesystem.stat(file.entry.path)
+    return now is None or now.identity != listed.identity or (now != listed and now.size <= listed.size)
+
+
 def files_of(contents: Iterable[Content]) -> list[InputFile]:
     return list(dict.fromkeys(content.file for content in contents))
 
 
-def _add_heads(context: Context, contents: Sequence[Content], extract: Extract) -> None:
+def _add_heads(session: Session, contents: Sequence[Content], reading: Reading, columns: Sequence[str]) -> None:
     orders: dict[str, set[int]] = defaultdict(set)
     for content in contents:
         orders[content.file.entry.path].add(content.order)
-    files, work = files_of(contents), partial(fingerprints.heads, extract.reading, extract.columns, dict(orders))
-    answers = dict(zip(files, each_file(context, files, work), strict=True))
+    files, work = files_of(contents), partial(fingerprints.heads, reading, columns, dict(orders))
+    answers = dict(zip(files, each_file(session, files, work), strict=True))
     for content in contents:
         content.head = answers[content.file][str(content.order)]
 
 
-def _add_prefixes(context: Context, new: Sequence[Content], loaded: Sequence[Source], pattern: str | None) -> None:
+def _add_prefixes(session: Session, new: Sequence[Content], loaded: Sequence[Source], pattern: str | None) -> None:
     """Only a content with the same first record can be a prefix, or one whose only record may be half written."""
     starts: dict[str, list[Content | Source]] = defaultdict(list)
     everything: list[Content | Source] = [*loaded, *new]
@@ -122,6 +128,6 @@ def _add_prefixes(context: Context, new: Sequence[Content], loaded: Sequence[Sou
             candidates[content] = shorter
             sizes[content.file.entry.path][content.order] = {other.size for other in shorter}
     files, work = files_of(candidates), partial(fingerprints.prefixes, pattern, dict(sizes))
-    answers = dict(zip(files, each_file(context, files, work), strict=True))
+    answers = dict(zip(files, each_file(session, files, work), strict=True))
     for content, others in candidates.items():
         content.prefixes = {other.digest for other in others} & set(answers[content.file][str(content.order)])

@@ -1,12 +1,11 @@
 """What the first load fixes: which columns are ids, groups and time, and how they are read."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
-from uniques.commands import Options, flag
 from uniques.errors import UsageError
 from uniques.formats.registry import time_column
+from uniques.options import flag
 from uniques.store.table.manifest import Manifest
 from uniques.values.columns import fold
 
@@ -15,33 +14,34 @@ _FIXED = ("id", "by", "time", "tz", "format", "where", "null", "time_format", "h
 _DEFAULTS = ("sep", "encoding", "member")
 
 
-def define(given: Options) -> dict[str, Any]:
-    time = given.time or time_column(given.format)
-    for name, value in (("--id COLS", given.id), ("--time COL", time)):
+def define(given: Mapping[str, Any]) -> dict[str, Any]:
+    """From all the options of a first load."""
+    time = given["time"] or time_column(given["format"])
+    for name, value in (("--id COLS", given["id"]), ("--time COL", time)):
         if not value:
             raise UsageError(
                 f"the first load into a store needs {name}, as in: uniques load STORE logs/ --id user --time at"
             )
-    return {name: getattr(given, name) for name in (*_FIXED, *_DEFAULTS)} | {"time": str(time).strip()}
+    return {name: given[name] for name in (*_FIXED, *_DEFAULTS)} | {"time": time}
 
 
-def load_options(given: Options, manifest: Manifest) -> Options:
+def as_defined(given: Mapping[str, Any], manifest: Manifest) -> dict[str, Any]:
     """The options to read with. Those that were given must agree with the store's."""
-    stored: Mapping[str, Any] = manifest.definitions
-    chosen = {name: getattr(given, name) or stored[name] for name in _DEFAULTS}
+    stored = manifest.definitions
+    chosen = {name: given[name] or stored.get(name) for name in _DEFAULTS}
     for name in _FIXED:
-        value, fixed = getattr(given, name), stored[name]
+        value, fixed = given[name], stored.get(name)
         # Naming the format that the endings of the loaded files implied changes nothing.
         if name == "format" and not fixed and value in {source.format for source in manifest.sources}:
             continue
-        if value and _comparable(name, value) != _comparable(name, fixed):
+        if value and _comparable(name, value) != _comparable(name, fixed or ()):
             has = f"{flag(name)} {_shown(fixed)}".strip() if fixed else f"no {flag(name)}"
             raise UsageError(
                 f"{flag(name)} differs from the store's first load, which had {has}. "
                 f"Leave {flag(name)} out, or load into a new store."
             )
-        chosen[name] = tuple(fixed) if isinstance(fixed, list) else fixed
-    return replace(given, **chosen)
+        chosen[name] = fixed
+    return {**given, **chosen}
 
 
 def _comparable(name: str, value: Any) -> Any:

@@ -1,6 +1,5 @@
 """What is worked out from the bytes of one file. Each function answers for every member, in the archive's order."""
 
-import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from hashlib import sha256
@@ -12,17 +11,9 @@ import numpy as np
 from uniques.formats.opening import open_member
 from uniques.formats.reading import Reading
 from uniques.formats.records import Reason
-from uniques.packing.chunks import chunks_of
 from uniques.packing.unpack import Member, Unpacker
 
 HEAD_RECORDS, HEAD_DIGITS = 100, 8
-
-
-def checksum(_path: str, stream: IO[bytes]) -> int:
-    value = 0
-    for chunk in chunks_of(stream):
-        value = zlib.crc32(chunk, value)
-    return value
 
 
 def digests(pattern: str | None, _path: str, stream: IO[bytes]) -> list[tuple[str | None, str, int, bool]]:

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from uniques.commands import Options
 from uniques.errors import DataError
 from uniques.store.ingest.contents import Content, known_digests
 from uniques.store.ingest.fingerprints import HEAD_DIGITS, HEAD_RECORDS
+from uniques.store.options import LoadOptions
 from uniques.store.table.manifest import Manifest, Source
 from uniques.values.times import DAY, SECOND
 
@@ -36,8 +36,8 @@ class Plan:
     skipped: list[tuple[str, str]] = field(default_factory=list)
 
 
-def plan_load(contents: Sequence[Content], manifest: Manifest, options: Options) -> Plan:
-    """All that can be told before parsing. `settle_paths` does the rest, which takes the records' times."""
+def plan_load(contents: Sequence[Content], manifest: Manifest, options: LoadOptions) -> Plan:
+    """All that can be told before parsing. `judge_paths` does the rest, which takes the records' times."""
     plan, known = Plan(), known_digests(manifest)
     new: dict[str, Content] = {}
     for content in contents:
@@ -59,11 +59,13 @@ def plan_load(contents: Sequence[Content], manifest: Manifest, options: Options)
         outdates = [digest for digest in own if digest not in loaded]
         plan.arrivals.append(Arrival(content, GROWN if extends else ADDED, extends, outdates=outdates))
     if not options.add:
-        _settle_heads(plan, manifest, options.replace)
+        _judge_heads(plan, manifest, options.replace)
     return plan
 
 
-def settle_paths(arrivals: Sequence[Arrival], parsed: Sequence[Source], manifest: Manifest, options: Options) -> None:
+def judge_paths(
+    arrivals: Sequence[Arrival], parsed: Sequence[Source], manifest: Manifest, options: LoadOptions
+) -> None:
     """New content at a loaded path is a rotation, or needs the user's word. `parsed` describes each arrival."""
     loaded = {source.number: source for source in manifest.sources}
     successors = {
@@ -101,7 +103,7 @@ def is_rotation(old: Source, new: Source) -> bool:
     return new.span[0] // DAY > old.span[1] // DAY
 
 
-def _settle_heads(plan: Plan, manifest: Manifest, may_replace: bool) -> None:
+def _judge_heads(plan: Plan, manifest: Manifest, may_replace: bool) -> None:
     """Of files that start with the same records, only one may stay: with `--replace`, the last to come."""
     extended = {source.number for arrival in plan.arrivals for source in arrival.extends}
     starts: dict[str, list[Source | Arrival]] = defaultdict(list)

@@ -3,112 +3,133 @@
 import secrets
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
 
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from uniques.commands import Options
-from uniques.context import Context
 from uniques.errors import DataError, UniquesError, UsageError
+from uniques.formats.reading import Reading
 from uniques.ledger import Ledger
-from uniques.read.columns import FILE, WEIGHT, Extract, Field, names
-from uniques.read.files.listing import Listing
-from uniques.read.files.scan import Scan
-from uniques.store.ingest.contents import Content, files_of, have_changed, is_as_listed, known_digests, survey
-from uniques.store.ingest.definitions import define, load_options
-from uniques.store.ingest.identity import Arrival, plan_load, settle_paths
+from uniques.options import given_in, parse
+from uniques.read.files.listing import Listing, list_inputs
+from uniques.read.files.source import FileSource
+from uniques.read.records import Records, read
+from uniques.read.rules import Rules
+from uniques.read.wanted import FILE, Field, Wanted, names
+from uniques.spark.session import Session
+from uniques.store.ingest.contents import Content, files_of, have_changed, known_digests, survey, was_rotated
+from uniques.store.ingest.definitions import as_defined, define
+from uniques.store.ingest.identity import ADDED, LOADED_BEFORE, Arrival, Plan, judge_paths, plan_load
 from uniques.store.ingest.unload import take_out
-from uniques.store.questions.history import changed_days
+from uniques.store.options import LoadOptions
+from uniques.store.questions.history import changed_days, days_frame, first_few
 from uniques.store.table.days import day_text
-from uniques.store.table.draft import Draft, change_store
+from uniques.store.table.draft import Draft
 from uniques.store.table.firsts import as_firsts
 from uniques.store.table.keys import with_keys
-from uniques.store.table.manifest import DAY, FIRSTS, SOURCE, VISITS, Change, Source
-from uniques.store.table.snapshot import locate_store
+from uniques.store.table.manifest import DAY, FIRSTS, SOURCE, VISITS, Change, Manifest, Source
+from uniques.store.table.versions import StartOver, Table
+from uniques.values.rules import WEIGHT
+from uniques.write.answer import Answer
+from uniques.write.outputs import Outputs
 from uniques.write.publish import overlaps
-
-_READINGS = 3
 
 
 @dataclass(frozen=True)
-class Loaded:
-    draft: Draft
-    # Unlike the history's, this ledger shows the text of some rejects.
-    ledger: Ledger
-    # Each skipped path, with why.
-    skipped: list[tuple[str, str]]
-    # These two are None if nothing was new.
-    change: Change | None = None
-    scan: Scan | None = None
+class Load:
+    inputs: Sequence[str]
+    options: LoadOptions
+    reading: Reading
+    rules: Rules
+    # A load that another command overtakes starts over, but parses its files only once.
+    _parsed: dict[object, Records] = field(default_factory=dict)
 
-
-def load(context: Context, store: str, inputs: Sequence[str]) -> Loaded:
-    folder, given = locate_store(context, store), context.options
-    if given.add and given.replace:
-        raise UsageError("--add and --replace are two answers to one question. Give one.")
-    # A load that is overtaken parses its files only once.
-    scans: dict[object, Scan] = {}
-    reading = 0
-    while True:
-        reading += 1
-        listing = context.list_inputs(inputs)
-        if touched := sorted(place for place in listing.places if overlaps(folder.root, place)):
-            raise UsageError(f"the store {store} is, holds or lies inside the input {touched[0]}. Keep them apart.")
-        try:
-            return change_store(context, folder, partial(_load, listing, given, scans), creates=True)
-        except (UniquesError, OSError):
-            # A log that is rotated while it is read can fail in many ways. Under its new name it will not.
-            if reading == _READINGS or all(map(is_as_listed, listing.files)):
+    def into(self, table: Table, outputs: Outputs) -> Answer:
+        def attempt(draft: Draft) -> Answer:
+            listing = list_inputs(self.inputs, outputs.filesystems)
+            outputs.keep_clear_of(listing.places)
+            if touched := sorted(place for place in listing.places if overlaps(table.folder.root, place)):
+                root = table.folder.root
+                raise UsageError(f"the store {root} is, holds or lies inside the input {touched[0]}. Keep them apart.")
+            try:
+                return self._add(draft, listing, with_rejects="rejects" in outputs.folders)
+            except (UniquesError, OSError) as error:
+                # A log that is rotated while it is read can fail in many ways. Under its new name it will not.
+                if any(map(was_rotated, listing.files)):
+                    raise StartOver from error
                 raise
 
+        return table.change(attempt, creates=True)
 
-def _load(listing: Listing, given: Options, scans: dict[object, Scan], draft: Draft) -> Loaded:
-    context = draft.context
-    if not draft.base.version:
-        draft.update(definitions=define(given), salt=secrets.token_hex(16))
-    context.options = options = load_options(given, draft.manifest)
-    fields = (*draft.ids, *draft.groups, Field(DAY, draft.manifest.definitions["time"], "day"))
-    extract = context.extract(fields, required=(names(draft.ids),), columns_must_occur=not draft.base.version)
+    def _add(self, draft: Draft, listing: Listing, with_rejects: bool) -> Answer:
+        given = given_in(self.options, self.reading, self.rules)
+        if not draft.base.version:
+            draft.update(definitions=define(given), salt=secrets.token_hex(16))
+        defined = as_defined(given, draft.manifest)
+        reading, rules, time = parse(Reading, defined), parse(Rules, defined), defined["time"]
+        wanted = Wanted(
+            (*draft.ids, *draft.groups, Field(DAY, time, "day")),
+            (names(draft.ids),),
+            defined["where"],
+            time,
+            with_rejects=with_rejects,
+            columns_must_occur=not draft.base.version,
+        )
 
-    contents, seen = survey(context, listing.files, extract, draft.manifest)
-    plan = plan_load(contents, draft.manifest, options)
-    loaded = Loaded(draft, Ledger(), plan.skipped)
-    if plan.arrivals:
-        scan = _parse(context, extract, [arrival.content for arrival in plan.arrivals], scans)
-        ledger = Ledger(scan.ledger)
-        loaded = Loaded(draft, ledger, plan.skipped, _enter(draft, plan.arrivals, scan, ledger), scan)
-    if passed_over := listing.passed_over + loaded.ledger.get("passed_over", []):
-        loaded.ledger["passed_over"] = passed_over
-    if plan.skipped:
-        loaded.ledger["skipped_files"] = [{"path": path, "reason": why} for path, why in plan.skipped]
-    known, seen = known_digests(draft.manifest), draft.manifest.seen | seen
-    draft.update(seen={path: found for path, found in seen.items() if all(digest in known for digest in found[1:])})
-    draft.retire_gently()
-    return loaded
+        contents, seen = survey(draft.session, listing.files, reading, wanted.columns, draft.manifest)
+        plan = plan_load(contents, draft.manifest, self.options)
+        ledger, change, rejects = Ledger(), None, None
+        if plan.arrivals:
+            records = self._parse(draft.session, [arrival.content for arrival in plan.arrivals], reading, wanted, rules)
+            ledger, rejects = Ledger(records.ledger), records.rejects
+            change = _enter(draft, plan.arrivals, records, ledger, self.options)
+        if passed_over := listing.passed_over + ledger.get("passed_over", []):
+            ledger["passed_over"] = passed_over
+        if plan.skipped:
+            ledger["skipped_files"] = [{"path": path, "reason": why} for path, why in plan.skipped]
+        known, seen = known_digests(draft.manifest), draft.manifest.seen | seen
+        draft.update(seen={path: found for path, found in seen.items() if all(digest in known for digest in found[1:])})
+        draft.retire_gently()
+        days = days_frame(draft, change.days if change else [])
+        return Answer(days, ledger, rejects, _notes(plan, change, draft.manifest))
+
+    def _parse(
+        self, session: Session, contents: Sequence[Content], reading: Reading, wanted: Wanted, rules: Rules
+    ) -> Records:
+        """FILE is each record's index in `contents`."""
+        files = {file: index for index, file in enumerate(files_of(contents))}
+        key = (reading, wanted, rules, *((content.file.entry, content.order, content.digest) for content in contents))
+        if key not in self._parsed:
+            members = {(files[content.file], content.order): index for index, content in enumerate(contents)}
+            records = read(session, FileSource(session, list(files), reading, members=members), wanted, rules)
+            if have_changed(session, contents, reading.member):
+                raise DataError("an input was rewritten while it was read. Run again when nothing is rewriting it.")
+            self._parsed[key] = records
+        return self._parsed[key]
 
 
-def _parse(context: Context, extract: Extract, contents: Sequence[Content], scans: dict[object, Scan]) -> Scan:
-    """FILE is each record's index in `contents`."""
-    files = {file: index for index, file in enumerate(files_of(contents))}
-    key = (context.options, *((content.file.entry, content.order, content.digest) for content in contents))
-    if key not in scans:
-        members = {(files[content.file], content.order): index for index, content in enumerate(contents)}
-        scan = context.read(replace(extract, members=members), list(files))
-        if have_changed(context, contents, extract.reading.member):
-            raise DataError("an input was rewritten while it was read. Run again when nothing is rewriting it.")
-        scans[key] = scan
-    return scans[key]
+def _notes(plan: Plan, change: Change | None, manifest: Manifest) -> list[str]:
+    # Last night's files come again every night; the others are news.
+    skipped = [f"skipped {path}: {why}" for path, why in plan.skipped if why != LOADED_BEFORE]
+    files = change.files if change else []
+    notes = first_few(skipped) + first_few([f"{f['outcome']}: {f['path']}" for f in files if f["outcome"] != ADDED])
+    if again := len(plan.skipped) - len(skipped):
+        notes.append(f"skipped {again:,} file{'s' * (again != 1)} already loaded")
+    arrived, horizon = manifest.sources[-len(plan.arrivals) :] if change else [], manifest.horizon
+    if horizon is not None and any(source.days and source.days[0] < horizon for source in arrived):
+        notes.append(f"days before {day_text(horizon)} are dropped, so their records count only for first days")
+    return notes if change and change.days else [*notes, "no day changed"]
 
 
-def _enter(draft: Draft, arrivals: Sequence[Arrival], scan: Scan, ledger: Ledger) -> Change:
-    sources = _describe(draft, arrivals, scan)
-    settle_paths(arrivals, sources, draft.manifest, draft.context.options)
+def _enter(draft: Draft, arrivals: Sequence[Arrival], records: Records, ledger: Ledger, options: LoadOptions) -> Change:
+    sources = _describe(draft, arrivals, records)
+    judge_paths(arrivals, sources, draft.manifest, options)
     regrown = [arrival.extends[0] for arrival in arrivals if arrival.extends]
     removed = [old for arrival in arrivals for old in (*arrival.extends[1:], *arrival.corrects)]
     paths = draft.manifest.paths
     take_out(draft, removed, regrown)
-    days = _add_visits(draft, scan, [source.number for source in sources], ledger)
+    days = _add_visits(draft, records.frame, [source.number for source in sources], ledger)
 
     successors: dict[int, int] = {}
     entered = []
@@ -135,10 +156,10 @@ def _enter(draft: Draft, arrivals: Sequence[Arrival], scan: Scan, ledger: Ledger
     return draft.record("load", files=files, ledger=kept | {"reject_samples": places}, days=changed)
 
 
-def _describe(draft: Draft, arrivals: Sequence[Arrival], scan: Scan) -> list[Source]:
+def _describe(draft: Draft, arrivals: Sequence[Arrival], records: Records) -> list[Source]:
     """A grown file keeps its number."""
     sources, start = [], draft.base.next_source
-    for index, (arrival, account) in enumerate(zip(arrivals, scan.audit.files, strict=True)):
+    for index, (arrival, account) in enumerate(zip(arrivals, records.files, strict=True)):
         content, number = arrival.content, arrival.extends[0].number if arrival.extends else start + index
         identity = (content.path, content.digest, content.size, content.head, content.ends_line)
         sources.append(Source(number, *identity, account.shape.format, account.span, account.has_clock))
@@ -146,7 +167,7 @@ def _describe(draft: Draft, arrivals: Sequence[Arrival], scan: Scan) -> list[Sou
     return sources
 
 
-def _add_visits(draft: Draft, scan: Scan, numbers: Sequence[int], ledger: Ledger) -> dict[int, list[int]]:
+def _add_visits(draft: Draft, rows: DataFrame, numbers: Sequence[int], ledger: Ledger) -> dict[int, list[int]]:
     """Returns the days of each source."""
     if not ledger.kept:
         return {}
@@ -155,7 +176,7 @@ def _add_visits(draft: Draft, scan: Scan, numbers: Sequence[int], ledger: Ledger
     fresh = f"CAST({FILE} + {start} AS INT)"
     by_file = F.expr(f"CASE {FILE} {regrown} ELSE {fresh} END" if regrown else fresh)
     day = F.datediff(F.col(DAY).cast("date"), F.lit(day_text(0)).cast("date"))
-    visits = with_keys(draft, scan.records.withColumns({SOURCE: by_file, DAY: day}).drop(FILE), ledger.kept)
+    visits = with_keys(draft, rows.withColumns({SOURCE: by_file, DAY: day}).drop(FILE), ledger.kept)
     horizon = draft.manifest.horizon
     if horizon is None:
         visits = draft.read(VISITS, draft.add(VISITS, visits, ledger.kept, in_haste=True))

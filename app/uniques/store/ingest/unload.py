@@ -6,27 +6,33 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from uniques.errors import DataError
+from uniques.fs.filesystem import FileSystem
+from uniques.fs.locate import FileSystems
 from uniques.read.files.listing import InputFile
 from uniques.store.ingest.contents import read_digests
-from uniques.store.questions.history import changed_days
+from uniques.store.options import UnloadOptions
+from uniques.store.questions.history import changed_days, days_frame, first_few
 from uniques.store.table.days import day_text
 from uniques.store.table.draft import Draft
-from uniques.store.table.manifest import DAY, FIRSTS, SHARED, SOURCE, VISITS, Change, Source
+from uniques.store.table.manifest import DAY, FIRSTS, SHARED, SOURCE, VISITS, Source
+from uniques.write.answer import Answer
 
 UNLOADED = "unloaded"
 _DIGEST_DIGITS = 12
 
 
-def unload(draft: Draft, given: Sequence[str]) -> Change | None:
-    """None if all of them have been unloaded before."""
-    sources = list({source.number: source for name in given for source in _named(draft, name)}.values())
+def unload(given: Sequence[str], options: UnloadOptions, filesystems: FileSystems, draft: Draft) -> Answer:
+    pattern = options.member or draft.manifest.definitions["member"]
+    named = (source for name in given for source in _named(draft, filesystems.of(name), name, pattern))
+    sources = list({source.number: source for source in named}.values())
     draft.update(retired={})
     if not sources:
-        return None
+        return Answer(days_frame(draft, []), notes=["unloaded before"])
     take_out(draft, sources)
     days = {day for source in sources for day in source.days}
     files = [{"path": source.path, "outcome": UNLOADED, "digest": source.digest} for source in sources]
-    return draft.record("unload", files=files, days=changed_days(draft, days, days))
+    change = draft.record("unload", files=files, days=changed_days(draft, days, days))
+    return Answer(days_frame(draft, change.days), notes=first_few([f"unloaded {source.path}" for source in sources]))
 
 
 def take_out(draft: Draft, removed: Sequence[Source], regrown: Sequence[Source] = ()) -> None:
@@ -65,13 +71,13 @@ def _refuse_lost_first_days(draft: Draft, sources: Sequence[Source], horizon: in
         )
 
 
-def _named(draft: Draft, name: str) -> list[Source]:
+def _named(draft: Draft, filesystem: FileSystem, name: str, pattern: str | None) -> list[Source]:
     """By content if the file is still there, else by the path that it was loaded from, else by its digest."""
-    manifest, filesystem = draft.manifest, draft.context.filesystem(name)
+    manifest = draft.manifest
     entry, place = filesystem.stat(name), filesystem.resolve(name)
     unloaded = [file for change in manifest.history for file in change.files if file["outcome"] == UNLOADED]
     if entry and not entry.is_folder:
-        digests = _digests(draft, InputFile(entry, filesystem))
+        digests = _digests(draft, InputFile(entry, filesystem), pattern)
         if found := [source for source in manifest.sources if source.digest in digests and source.head]:
             return found
         if any(file["digest"] in digests for file in unloaded):
@@ -93,10 +99,9 @@ def _named(draft: Draft, name: str) -> list[Source]:
     return found
 
 
-def _digests(draft: Draft, file: InputFile) -> set[str]:
-    pattern = draft.context.options.member or draft.manifest.definitions["member"]
+def _digests(draft: Draft, file: InputFile, pattern: str | None) -> set[str]:
     try:
-        return {content.digest for content in read_digests(draft.context, [file], pattern)[0]}
+        return {content.digest for content in read_digests(draft.session, [file], pattern)[0]}
     except DataError:
         # A file that has been damaged since is still known by its path.
         return set()

@@ -2,18 +2,46 @@
 
 from typing import Any
 
+from uniques.errors import DataError
+from uniques.report.charts import require_plotly
+from uniques.report.file import ReportFile
+from uniques.report.options import ReportOptions
+from uniques.report.page import render_page
 from uniques.store.overview.groups import top_groups
 from uniques.store.overview.timeline import period_counts, rolling_counts, triangle
-from uniques.store.questions.counts import counts
+from uniques.store.questions.counts import NEW, counts
 from uniques.store.table.days import day_text
 from uniques.store.table.manifest import Change, Manifest
 from uniques.store.table.snapshot import Snapshot
+from uniques.store.table.versions import Table
+from uniques.values.rules import PERIOD, RECORDS, UNIQUES
+from uniques.write.answer import Answer, Chart
+from uniques.write.outputs import Outputs
+from uniques.write.publish import refuse_overlap
 
 _LOADS, _NAMED_FILES = 100, 3
+_DAILY = f"{PERIOD} string, {UNIQUES} long, {RECORDS} long, {NEW} long"
 
 
-def gather(snapshot: Snapshot) -> dict[str, Any]:
-    """The store must hold at least one day."""
+def report(options: ReportOptions, table: Table, outputs: Outputs) -> Answer:
+    """The answer's rows are the page's daily counts."""
+    require_plotly("report")
+    file = ReportFile(outputs.filesystems.of(options.output), options.output, options.overwrite)
+    refuse_overlap("-o", options.output, file.path, {table.folder.root})
+    file.check()
+    figures = table.read(_gather)
+    with file.staging() as staging:
+        file.publish(staging, render_page(figures))
+    days = [(day, *measures) for day, _, _, _, *measures in figures["periods"]["day"]["rows"]]
+    frame = table.session.engine.spark.createDataFrame(days, _DAILY).coalesce(1).orderBy(PERIOD)
+    hidden = [f"left out {group['column']}: its groups are ids" for group in figures["groups"] if "holdsIds" in group]
+    notes = [*hidden, f"wrote {options.output}: {figures['first']} to {figures['last']}"]
+    return Answer(frame, notes=notes, chart=Chart(UNIQUES, "day"), is_printed=False)
+
+
+def _gather(snapshot: Snapshot) -> dict[str, Any]:
+    if not snapshot.loaded_days:
+        raise DataError(f"{snapshot.folder.root}: the store holds no days to show. Add logs with `uniques load`.")
     manifest, days = snapshot.manifest, snapshot.loaded_days
     [(uniques, records)] = counts(snapshot).frame.collect()
     return {

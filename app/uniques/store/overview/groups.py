@@ -4,12 +4,12 @@ from typing import Any
 
 from pyspark.sql import functions as F
 
-from uniques.read.columns import names
+from uniques.read.wanted import names
 from uniques.report.charts import chart_text, shortened
 from uniques.store.questions.counts import counts
 from uniques.store.table.manifest import IDS, KEY, VISITS
 from uniques.store.table.snapshot import Snapshot
-from uniques.transforms.counts import RECORDS, UNIQUES
+from uniques.values.rules import RECORDS, UNIQUES
 
 _GROUPS, _NAME_LENGTH, _LABEL_LENGTH = 15, 500, 160
 

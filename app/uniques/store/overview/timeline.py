@@ -6,12 +6,12 @@ from typing import Any
 
 from pyspark.sql import functions as F
 
+from uniques.store.options import RetentionOptions
 from uniques.store.questions.counts import counts, rolling
-from uniques.store.questions.retention import COHORT, retention
-from uniques.store.questions.selection import Selection
+from uniques.store.questions.retention import retention
 from uniques.store.table.days import day_text, gaps, period_bounds
 from uniques.store.table.snapshot import Snapshot
-from uniques.transforms.counts import PERIOD, RECORDS, UNIQUES
+from uniques.values.rules import COHORT, PERIOD, RECORDS, UNIQUES
 
 _COHORTS = 12
 
@@ -55,7 +55,9 @@ def triangle(snapshot: Snapshot, every: str) -> dict[str, Any]:
     while len(bounds) < _COHORTS and bounds[0][0] > loaded[0]:
         bounds.insert(0, period_bounds(bounds[0][0] - 1, every))
     start = bounds[0][0]
-    cells = retention(snapshot, every, Selection(first=start if start > loaded[0] else None)).frame
+    cells = retention(
+        RetentionOptions(from_=day_text(start) if start > loaded[0] else None, every=every), snapshot
+    ).frame
     return {
         "periods": [[day_text(first, every), *_coverage(loaded, first, last)] for first, last in bounds],
         "cells": [list(row) for row in cells.where(F.col(COHORT) >= day_text(start, every)).collect()],

@@ -1,32 +1,32 @@
 """Uniques and records from a snapshot: by period, in rolling windows, and with the ids that are new."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from uniques.errors import UsageError
-from uniques.read.columns import WEIGHT
+from uniques.store.options import QueryOptions
 from uniques.store.questions.selection import EVERYTHING, Selection, day_range, visits_between
 from uniques.store.table.days import gap_notes, gaps, period_bounds, period_number, period_text
 from uniques.store.table.firsts import FIRST_DAY, first_days
 from uniques.store.table.manifest import DAY, KEY
 from uniques.store.table.snapshot import Snapshot
-from uniques.transforms.counts import PERIOD, RECORDS, UNIQUES, in_order
+from uniques.transforms.count_distinct import in_order
 from uniques.values.columns import distinct_names
+from uniques.values.rules import PERIOD, RECORDS, UNIQUES, WEIGHT
+from uniques.write.answer import Answer, Chart
 
 NEW = "new"
 # Which 64-bit word a key belongs in, and its bit there.
 WORD, BIT = f"shiftright({KEY}, 6)", f"shiftleft(CAST(1 AS BIGINT), CAST({KEY} & 63 AS INT))"
 
 
-@dataclass(frozen=True)
-class Table:
-    # Sorted, under the names that users see.
-    frame: DataFrame
-    # Days that are missing or dropped.
-    notes: list[str]
+def query(options: QueryOptions, snapshot: Snapshot) -> Answer:
+    how = Selection.of(options), options.totals, options.new
+    if options.rolling:
+        return rolling(snapshot, options.rolling, options.by, *how)
+    return counts(snapshot, options.by, options.every, *how)
 
 
 def counts(
@@ -36,7 +36,7 @@ def counts(
     selection: Selection = EVERYTHING,
     totals: bool = False,
     new: bool = False,
-) -> Table:
+) -> Answer:
     """Period, groups, UNIQUES and RECORDS. NEW counts those of a row's ids whose first day of all is in its period."""
     groups, days = _group_names(snapshot, by), day_range(snapshot, selection)
     visits, period = visits_between(snapshot, days.first, days.last, selection.where), [PERIOD] if every else []
@@ -54,7 +54,7 @@ def counts(
         first = period_bounds(first, every)[0] if selection.first is None else first
         last = period_bounds(last, every)[1] if selection.last is None else last
     missing = gap_notes(gaps(snapshot.loaded_days, first, last), every) if snapshot.loaded_days else []
-    return Table(_shown(snapshot, found, overall, by, every), days.notes + missing)
+    return Answer(_shown(snapshot, found, overall, by, every), notes=days.notes + missing, chart=Chart(UNIQUES, every))
 
 
 def rolling(
@@ -64,7 +64,7 @@ def rolling(
     selection: Selection = EVERYTHING,
     totals: bool = False,
     new: bool = False,
-) -> Table:
+) -> Answer:
     """As `counts`, for the `length` days that end on each day. The selection's range chooses those last days."""
     groups, loaded = _group_names(snapshot, by), snapshot.loaded_days
     days = day_range(snapshot, selection, reach=length - 1)
@@ -81,16 +81,18 @@ def rolling(
         return snapshot.computed(windows)
 
     frame = _shown(snapshot, count(groups), count(()) if totals and groups else None, by, "day")
+    chart = Chart(UNIQUES, "day", f"{UNIQUES} in {length} days")
     if first > last:
-        return Table(frame, days.notes)
+        return Answer(frame, notes=days.notes, chart=chart)
     start = first - length + 1
     short = min(last - first + 1, loaded[0] - start)
     early = [f"days missing: the first {short:,} of these windows start before the first loaded day"] * (short > 0)
-    return Table(frame, days.notes + early + gap_notes(gaps(loaded, max(loaded[0], start), last), None))
+    missing = gap_notes(gaps(loaded, max(loaded[0], start), last), None)
+    return Answer(frame, notes=days.notes + early + missing, chart=chart)
 
 
 def count_keys(visits: DataFrame, keys: Sequence[str], new: bool = False) -> DataFrame:
-    """What `transforms.counts.count_groups` gives for KEY, with one row to shuffle for up to 64 ids."""
+    """What `count_distinct` gives for KEY, with one row to shuffle for up to 64 ids."""
     bit = F.expr(BIT)
     marks = {UNIQUES: bit, **({NEW: F.when(F.col(NEW), bit).otherwise(0)} if new else {})}
     words = visits.groupBy(*keys, F.expr(WORD).alias("word")).agg(

@@ -11,8 +11,10 @@ from uniques.store.table.days import day_text
 from uniques.store.table.draft import Draft
 from uniques.store.table.manifest import DAY, VISITS, Change, Manifest
 from uniques.store.table.snapshot import Snapshot
-from uniques.transforms.counts import RECORDS, UNIQUES
+from uniques.values.rules import RECORDS, UNIQUES
+from uniques.write.answer import Answer
 
+_NAMED_FILES = 20
 _HISTORY = "number long, at string, command string, item string, name string, records long, before long, after long"
 
 
@@ -43,14 +45,20 @@ def days_frame(snapshot: Snapshot, days: list[dict[str, Any]]) -> DataFrame:
     return _in_order(snapshot, rows, "day string, before long, after long")
 
 
-def history_frame(snapshot: Snapshot) -> DataFrame:
+def history(snapshot: Snapshot) -> Answer:
     """For each change, a row for each of its files, ledger entries, placed rejects and changed days."""
     rows = [
         (number, change.at, change.command, item, name.encode(errors="backslashreplace").decode(), *figures)
         for number, change in enumerate(snapshot.manifest.history, 1)
         for item, name, *figures in list(_items(change)) or [("", "", None, None, None)]
     ]
-    return _in_order(snapshot, rows, _HISTORY)
+    return Answer(_in_order(snapshot, rows, _HISTORY))
+
+
+def first_few(lines: list[str]) -> list[str]:
+    """Of the notes on a change's files."""
+    more = len(lines) - _NAMED_FILES
+    return [*lines[:_NAMED_FILES], f"and {more:,} more"] if more > 1 else lines
 
 
 def _items(change: Change) -> Iterator[tuple[str, str, int | None, int | None, int | None]]:

@@ -2,15 +2,18 @@
 
 from pyspark.sql import functions as F
 
-from uniques.store.questions.counts import BIT, WORD, Table
-from uniques.store.questions.selection import EVERYTHING, Selection, day_range, visits_between
+from uniques.store.options import OverlapOptions
+from uniques.store.questions.counts import BIT, WORD
+from uniques.store.questions.selection import Selection, day_range, visits_between
 from uniques.store.table.days import gap_notes, gaps
 from uniques.store.table.snapshot import Snapshot
+from uniques.write.answer import Answer, Chart
 
 
-def overlap(snapshot: Snapshot, column: str, selection: Selection = EVERYTHING) -> Table:
+def overlap(options: OverlapOptions, snapshot: Snapshot) -> Answer:
     """`a`, `b` and `both`, for each pair a < b that shares ids. The missing group comes before all others."""
-    group, days = snapshot.group(column), day_range(snapshot, selection)
+    selection = Selection.of(options)
+    group, days = snapshot.group(options.by[0]), day_range(snapshot, selection)
     visits = visits_between(snapshot, days.first, days.last, selection.where)
     words = visits.groupBy(group.name, F.expr(WORD).alias("word")).agg(F.bit_or(F.expr(BIT)))
     a, b = F.col("a"), F.col("b")
@@ -19,4 +22,4 @@ def overlap(snapshot: Snapshot, column: str, selection: Selection = EVERYTHING) 
     sharing = pairs.where(((a < b) | (a.isNull() & b.isNotNull())) & (shared != 0))
     found = sharing.groupBy(a, b).agg(F.sum(F.bit_count(shared)).cast("bigint").alias("both"))
     missing = gap_notes(gaps(snapshot.loaded_days, days.first, days.last), None) if snapshot.loaded_days else []
-    return Table(snapshot.computed(found).orderBy(a, b), days.notes + missing)
+    return Answer(snapshot.computed(found).orderBy(a, b), notes=days.notes + missing, chart=Chart("both"))

@@ -2,23 +2,23 @@
 
 from pyspark.sql import functions as F
 
-from uniques.store.questions.counts import Table
-from uniques.store.questions.selection import EVERYTHING, Selection, day_range, visits_between
+from uniques.store.options import RetentionOptions
+from uniques.store.questions.selection import Selection, day_range, visits_between
 from uniques.store.table.days import gap_notes, gaps, period_bounds, period_number, period_text
 from uniques.store.table.firsts import FIRST_DAY, first_days
 from uniques.store.table.manifest import DAY, KEY
 from uniques.store.table.snapshot import Snapshot
-from uniques.transforms.counts import PERIOD
+from uniques.values.rules import COHORT, OFFSET, PERIOD, RETURNED, SIZE
+from uniques.write.answer import Answer, Chart
 
-COHORT, OFFSET, SIZE, RETURNED = "cohort", "offset", "size", "returned"
 
-
-def retention(snapshot: Snapshot, every: str = "week", selection: Selection = EVERYTHING) -> Table:
+def retention(options: RetentionOptions, snapshot: Snapshot) -> Answer:
     """COHORT, OFFSET, SIZE and RETURNED.
 
     The range chooses the first days that count, and where the table ends. With a condition, a cohort is those of its
     ids that met it in their first period, and only visits that meet it are returns.
     """
+    every, selection = options.every, Selection.of(options)
     days, loaded, horizon = day_range(snapshot, selection), snapshot.loaded_days, snapshot.manifest.horizon
     last = min(days.last, loaded[-1]) if loaded else days.first - 1
     visits = visits_between(snapshot, days.first, last, selection.where)
@@ -50,4 +50,4 @@ def retention(snapshot: Snapshot, every: str = "week", selection: Selection = EV
     notes = gap_notes(gaps(loaded, first, end), every) if loaded else []
     if days.notes:
         notes.insert(0, "`compact --before` has dropped days, so the returns in their periods are left out")
-    return Table(snapshot.computed(cells).orderBy(COHORT, OFFSET), notes)
+    return Answer(snapshot.computed(cells).orderBy(COHORT, OFFSET), notes=notes, chart=Chart(RETURNED, every))

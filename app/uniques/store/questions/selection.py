@@ -1,23 +1,18 @@
 """Which visits a question is about: a range of days, and a condition on the groups."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import partial
-from typing import Any
+from dataclasses import dataclass, field, replace
 
-import pyarrow as pa
-import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from uniques.errors import DataError, UsageError
-from uniques.read.columns import Field, names
-from uniques.store.table.days import day_text
+from uniques.read.convert import with_fields
+from uniques.read.rules import Rules
+from uniques.read.wanted import Wanted, names
+from uniques.store.options import RangeOptions
+from uniques.store.table.days import day_number, day_text
 from uniques.store.table.manifest import DAY, VISITS
 from uniques.store.table.snapshot import Snapshot
-from uniques.values.numbers import decimals
-from uniques.values.periods import iso_text
-from uniques.values.times import parse_times
 
 
 @dataclass(frozen=True)
@@ -26,6 +21,11 @@ class Selection:
     first: int | None = None
     last: int | None = None
     where: str | None = None
+
+    @classmethod
+    def of(cls, options: RangeOptions) -> "Selection":
+        first, last = (day_number(day) if day else None for day in (options.from_, options.to))
+        return cls(first, last, options.where)
 
 
 EVERYTHING = Selection()
@@ -71,27 +71,11 @@ def _filtered(snapshot: Snapshot, visits: DataFrame, where: str) -> DataFrame:
 
     definitions = snapshot.manifest.definitions
     condition = read_condition(where, definitions["tz"], definitions["time"])
-    visits = visits.withColumns({f.name: F.col(snapshot.group(f.column, "--where").name) for f in condition.fields})
-    snapshot.context.check_condition(condition.sql, condition.fields)
-    if parsed := [field for field in condition.fields if field.kind != "text"]:
-        convert: Any = partial(_convert, parsed, definitions["tz"], definitions["time_format"])
-        visits = visits.mapInArrow(convert, visits.schema)
-    return visits.where(condition.sql).drop(*names(condition.fields))
-
-
-def _convert(
-    fields: Sequence[Field], tz: str | None, time_format: str | None, batches: Iterator[pa.RecordBatch]
-) -> Iterator[pa.RecordBatch]:
-    """Groups as the scan reads numbers and times. A query has no ledger to reject a value in, so it fails."""
-    for batch in batches:
-        columns = dict(zip(batch.schema.names, batch.columns, strict=True))
-        for wanted in fields:
-            text = columns[wanted.name].cast(pa.string())
-            values = decimals(text) if wanted.kind == "number" else iso_text(parse_times(text, tz, time_format))
-            if len(bad := text.filter(pc.and_(values.is_null(), text.is_valid()))):
-                raise DataError(
-                    f"--where: {wanted.column} holds {bad[0].as_py()!r}, which is no {wanted.kind}. Compare it as "
-                    f"text, in quotes, or pass over such values with try_cast({wanted.column} AS DOUBLE)."
-                )
-            columns[wanted.name] = values.cast(columns[wanted.name].type)
-        yield pa.RecordBatch.from_arrays(list(columns.values()), schema=batch.schema)
+    fields = tuple(replace(f, column=snapshot.group(f.column, "--where").name) for f in condition.fields)
+    condition.check(snapshot.engine.spark)
+    if all(field.kind == "text" for field in fields):
+        visits = visits.withColumns({field.name: F.col(field.column) for field in fields})
+    else:
+        rules = Rules(tz=definitions["tz"], time_format=definitions["time_format"])
+        visits = with_fields(visits, Wanted(fields), rules, keeping=visits.columns)
+    return visits.where(condition.sql).drop(*names(fields))

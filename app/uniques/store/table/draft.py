@@ -1,4 +1,4 @@
-"""The next version of a store, while it is written; and the loop that commits it whole or not at all."""
+"""The next version of a store, while it is written."""
 
 import secrets
 import time
@@ -12,44 +12,23 @@ import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from uniques.context import Context
-from uniques.errors import DataError, UniquesError
-from uniques.read.columns import WEIGHT
+from uniques.errors import UniquesError
 from uniques.read.files.listing import InputFile
+from uniques.spark.session import Session
 from uniques.store.table.folder import DATA, STAGING, StoreFolder, stem
 from uniques.store.table.manifest import DAY, IDS, KEY, SOURCE, VISITS, Change, Manifest, Part
-from uniques.store.table.snapshot import ATTEMPTS, Found, Snapshot, loaded_version
+from uniques.store.table.snapshot import Snapshot
+from uniques.values.rules import WEIGHT
 
 PART_ROWS = 2_000_000
 _GRACE_SECONDS = 3600
 
 
-def change_store(context: Context, folder: StoreFolder, work: Callable[["Draft"], Found], creates: bool) -> Found:
-    """Commit what `work` does to a draft. If another writer commits first, it is done again on that one's version."""
-    for _ in range(ATTEMPTS):
-        base = folder.latest() if creates else loaded_version(folder)
-        draft = None
-        try:
-            draft = Draft(context, folder, base)
-            found = work(draft)
-            draft.confirm()
-        except BaseException as error:
-            if draft:
-                draft.discard()
-            if not isinstance(error, Exception) or folder.latest().version == base.version:
-                raise
-            continue
-        if committed := draft.commit():
-            folder.sweep(committed)
-            return found
-    raise DataError(f"{folder.root}: other commands changed the store {ATTEMPTS} times meanwhile. Run this again.")
-
-
 class Draft(Snapshot):
     """A snapshot whose manifest changes as files are written. Nobody else sees that before `commit`."""
 
-    def __init__(self, context: Context, folder: StoreFolder, base: Manifest) -> None:
-        super().__init__(context, folder, base)
+    def __init__(self, session: Session, folder: StoreFolder, base: Manifest) -> None:
+        super().__init__(session, folder, base)
         self.base, self.token, self._written = base, secrets.token_hex(6), 0
         self.version = base.version + 1
 
@@ -95,8 +74,8 @@ class Draft(Snapshot):
             rows = rows.groupBy(*keys).agg(F.sum(WEIGHT).alias(WEIGHT))
         return self._write(table, rows.sortWithinPartitions(*order), is_sorted=True)
 
-    def commit(self) -> Manifest | None:
-        """The manifest that now stands, or None if another writer came first."""
+    def commit(self) -> Manifest:
+        """The manifest that now stands. Raises if another writer came first."""
         if self.manifest == self.base:
             return self.base
         manifest = replace(self.manifest, version=self.version)
@@ -109,9 +88,9 @@ class Draft(Snapshot):
             landed = any(change.token == self.token for change in latest.history)
             if not landed:
                 self.discard()
-            if not isinstance(error, Exception) or latest.version == self.base.version:
+            if not (landed and isinstance(error, Exception)):
                 raise
-            return latest if landed else None
+            return latest
         return manifest
 
     def discard(self) -> None:

@@ -12,7 +12,7 @@ from operator import and_
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from uniques.read.columns import names
+from uniques.read.wanted import names
 from uniques.store.table.draft import Draft
 from uniques.store.table.manifest import IDS, KEY
 

@@ -2,69 +2,32 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+import zlib
+from collections.abc import Sequence
 from functools import cached_property
-from typing import TypeVar
+from typing import IO
 
 from pyspark.sql import DataFrame
 
-from uniques.context import Context
 from uniques.errors import DataError, UsageError
-from uniques.read.columns import WEIGHT, Field, names, numbered
+from uniques.packing.chunks import chunks_of
 from uniques.read.files.each_file import each_file
 from uniques.read.files.listing import InputFile
+from uniques.read.wanted import Field, names, numbered
 from uniques.spark.engine import Engine
-from uniques.store.ingest.fingerprints import checksum
+from uniques.spark.session import Session
 from uniques.store.table.folder import DATA, StoreFolder
 from uniques.store.table.manifest import DAY, FIRSTS, IDS, KEY, RESTORE, SHARED, SOURCE, VISITS, Manifest, Part
 from uniques.values.columns import fold
+from uniques.values.rules import WEIGHT
 
-Found = TypeVar("Found")
-ATTEMPTS = 25
 _CHECKED_HERE = 256 << 20
 _READ_OPTIONS = {"ignoreCorruptFiles": "false", "ignoreMissingFiles": "false"}
 
 
-def locate_store(context: Context, path: str) -> StoreFolder:
-    filesystem = context.filesystem(path)
-    if not filesystem.atomic_rename:
-        raise UsageError(
-            f"{path}: a store cannot live on an object store, which has no atomic rename. "
-            "Put it on a local, shared or HDFS path; the logs may stay where they are."
-        )
-    folder = StoreFolder(filesystem, filesystem.resolve(path))
-    context.check_outputs({folder.root})
-    return folder
-
-
-def read_store(context: Context, path: str, ask: Callable[["Snapshot"], Found]) -> Found:
-    """What `ask` makes of the latest version. It is asked again if a writer removes that version's files meanwhile.
-
-    So `ask` must finish its reading: a frame that it returns is one that `Snapshot.computed` has been through.
-    """
-    folder = locate_store(context, path)
-    for _ in range(ATTEMPTS):
-        manifest = loaded_version(folder)
-        try:
-            snapshot = Snapshot(context, folder, manifest)
-            found = ask(snapshot)
-            snapshot.confirm()
-            return found
-        except Exception:
-            if folder.latest().version == manifest.version:
-                raise
-    raise DataError(f"{folder.root}: the store changed {ATTEMPTS} times while it was read. Run this again.")
-
-
-def loaded_version(folder: StoreFolder) -> Manifest:
-    if not (manifest := folder.latest()).version:
-        raise DataError(f"{folder.root}: no store is there. Check the path, or make one with `uniques load`.")
-    return manifest
-
-
 class Snapshot:
-    def __init__(self, context: Context, folder: StoreFolder, manifest: Manifest) -> None:
-        self.context, self.folder, self.manifest = context, folder, manifest
+    def __init__(self, session: Session, folder: StoreFolder, manifest: Manifest) -> None:
+        self.session, self.folder, self.manifest = session, folder, manifest
         self.checked: dict[str, Part] = {}
         # On HDFS each look is a call to the name node, so there only the files that are read are looked at.
         for part in manifest.parts if folder.filesystem.is_direct else ():
@@ -93,10 +56,9 @@ class Snapshot:
 
     @cached_property
     def engine(self) -> Engine:
-        if self.context.input_bytes is None:
-            # Rows take far more room in memory than in Parquet.
-            self.context.input_bytes = 64 * sum(part.rows for part in self.manifest.parts)
-        engine = self.context.engine
+        # Rows take far more room in memory than in Parquet.
+        self.session.expect(64 * sum(part.rows for part in self.manifest.parts))
+        engine = self.session.engine
         # Listing files that we name one by one is not worth a job.
         engine.suggest("spark.sql.sources.parallelPartitionDiscovery.threshold", "100000")
         # Spark judges by a file's size what to gather on the driver, and a megabyte of keys holds millions.
@@ -142,7 +104,7 @@ class Snapshot:
             self._file(part)
 
     def checksums(self, files: Sequence[InputFile]) -> list[int]:
-        return each_file(self.context, files, checksum, _CHECKED_HERE)
+        return each_file(self.session, files, _checksum, _CHECKED_HERE)
 
     def uri(self, inside: str) -> str:
         return self.folder.filesystem.uri(f"{self._root_for_spark}/{inside}")
@@ -170,3 +132,10 @@ class Snapshot:
                 f"{path}: this file of the store is damaged ({entry.size:,} bytes, not {part.size:,}). {RESTORE}"
             )
         return InputFile(entry, self.folder.filesystem)
+
+
+def _checksum(_path: str, stream: IO[bytes]) -> int:
+    value = 0
+    for chunk in chunks_of(stream):
+        value = zlib.crc32(chunk, value)
+    return value

@@ -1,17 +1,15 @@
-"""What a job wants from its input."""
+"""What a job wants from its input. Nothing here loads Spark or Arrow."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from uniques.formats.reading import Reading
-
-# Columns that the scan adds to the fields.
-WEIGHT, RECORD, PLACE, FILE = "records", "record", "place", "file"
+# Columns that reading adds when asked: the whole record; a number that grows in input order; its file's number.
+RECORD, PLACE, FILE = "record", "place", "file"
 
 
 @dataclass(frozen=True)
 class Field:
-    """One column of the scanned frame. Its `kind` is one of:
+    """One column of the frame: its `name` there, the input's `column` that fills it, and its `kind`:
 
     text          trimmed; null when missing
     line          exactly as it stands
@@ -29,21 +27,17 @@ class Field:
 
 
 @dataclass(frozen=True)
-class Extract:
-    reading: Reading
+class Wanted:
     fields: tuple[Field, ...]
-    # Groups of text fields. A record in which all of one group are missing is skipped as `missing_id`.
+    # Groups of fields, by name. A record in which all of one group are missing is skipped as `missing_id`.
     required: tuple[tuple[str, ...], ...] = ()
-    nulls: tuple[str, ...] = ()
-    tz: str | None = None
-    time_format: str | None = None
-    # Add RECORD, the whole record; PLACE, a number that grows in input order.
+    # The user's SQL. Records for which it does not hold are skipped as `filtered`.
+    where: str | None = None
+    # The run's time column, which SQL always compares as a time.
+    time_column: str | None = None
     with_record: bool = False
     with_place: bool = False
-    # Read only these, each given as its file's index and its place in the archive, and add FILE: its number here.
-    members: Mapping[tuple[int, int], int] | None = field(default=None, hash=False)
     with_rejects: bool = False
-    max_rejects: str | None = None
     # In JSON and XML, whether a column that no record has is an error.
     columns_must_occur: bool = True
 
@@ -52,10 +46,10 @@ class Extract:
         return list(dict.fromkeys(field.column for field in self.fields))
 
 
-def numbered(prefix: str, columns: tuple[str, ...]) -> tuple[Field, ...]:
+def numbered(prefix: str, columns: Sequence[str]) -> tuple[Field, ...]:
     """Text fields under names of our own, so that a user's column name never meets Spark's parser."""
     return tuple(Field(f"{prefix}{index}", column) for index, column in enumerate(columns))
 
 
-def names(fields: tuple[Field, ...]) -> tuple[str, ...]:
+def names(fields: Sequence[Field]) -> tuple[str, ...]:
     return tuple(field.name for field in fields)

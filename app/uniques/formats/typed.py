@@ -1,0 +1,87 @@
+"""Records whose columns have types: the rows of Parquet and its kin, of tables and of DataFrames."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from uniques.errors import DataError
+from uniques.formats.records import Records
+from uniques.values.arrays import Ints
+
+_PLAINER = {pa.null(): pa.string(), pa.float16(): pa.float32(), pa.date64(): pa.date32()}
+_PLAINER |= dict.fromkeys((pa.large_string(), pa.string_view()), pa.string())
+_PLAINER |= dict.fromkeys((pa.large_binary(), pa.binary_view()), pa.binary())
+
+
+@dataclass
+class TypedRecords(Records):
+    """Its `values` keep their types, and rows stand in for lines."""
+
+    # What is at hand of each row: all its columns if whole records are wanted.
+    batch: pa.RecordBatch
+
+    @classmethod
+    def of(cls, values: Sequence[pa.Array], batch: pa.RecordBatch) -> "TypedRecords":
+        nowhere = np.zeros(len(batch), np.int64)
+        return cls(b"", 0, nowhere, nowhere, list(values), np.zeros(len(batch), np.uint8), batch)
+
+    def whole(self) -> pa.Array:
+        try:
+            return self.batch.to_struct_array().cast(pa.struct(portable(self.batch.schema)))
+        except pa.ArrowException as error:
+            raise DataError(f"Spark cannot carry its rows unchanged ({error}).") from error
+
+    def shown(self, which: Ints) -> list[bytes]:
+        rows = ({name: _shown(self.batch[name][row]) for name in self.batch.schema.names} for row in which.tolist())
+        return [json.dumps(row, default=str, ensure_ascii=False).encode() for row in rows]
+
+    def line_count(self) -> int:
+        return len(self.reasons)
+
+    def lines_before(self, which: Ints) -> Ints:
+        return which
+
+
+def leaves(fields: Sequence[pa.Field]) -> Iterator[tuple[str, ...]]:
+    """The path to each column. A struct's fields are columns, as in `user.id`."""
+    for field in fields:
+        inner = leaves(list(field.type)) if pa.types.is_struct(field.type) else [()]
+        yield from ((field.name, *path) for path in inner)
+
+
+def leaf(batch: pa.RecordBatch, path: tuple[str, ...]) -> pa.Array:
+    return pc.struct_field(batch[path[0]], list(path[1:])) if path[1:] else batch[path[0]]
+
+
+def portable(fields: Sequence[pa.Field]) -> list[pa.Field]:
+    """The nearest types that Spark has."""
+    return [pa.field(field.name, _portable_type(field.type)) for field in fields]
+
+
+def _portable_type(kind: pa.DataType) -> pa.DataType:
+    if pa.types.is_struct(kind):
+        return pa.struct(portable(list(kind)))
+    if pa.types.is_map(kind):
+        return pa.map_(_portable_type(kind.key_type), _portable_type(kind.item_type))
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind) or pa.types.is_fixed_size_list(kind):
+        return pa.list_(_portable_type(kind.value_type))
+    if pa.types.is_dictionary(kind):
+        return _portable_type(kind.value_type)
+    if isinstance(kind, pa.BaseExtensionType):
+        return _portable_type(kind.storage_type)
+    if pa.types.is_timestamp(kind):
+        return pa.timestamp("us", kind.tz and "UTC")
+    if pa.types.is_unsigned_integer(kind):
+        return pa.decimal128(20) if kind.bit_width == 64 else pa.int64()
+    return pa.binary() if pa.types.is_fixed_size_binary(kind) else _PLAINER.get(kind, kind)
+
+
+def _shown(cell: pa.Scalar) -> object:
+    try:
+        return cell.as_py()
+    except (ValueError, OverflowError):
+        return f"(a {cell.type} that cannot be shown)"

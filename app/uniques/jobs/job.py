@@ -1,0 +1,73 @@
+"""What a job is, and what it is given to work with."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from inspect import getdoc
+from typing import TYPE_CHECKING, Any
+
+from uniques.formats.reading import Reading
+from uniques.formats.registry import time_column
+from uniques.options import option
+from uniques.read.rules import Rules
+from uniques.read.wanted import Wanted
+from uniques.spark.options import EngineOptions
+from uniques.write.answer import Answer
+from uniques.write.options import Accounting, Writing
+
+if TYPE_CHECKING:
+    from uniques.read.records import Records
+    from uniques.write.outputs import Outputs
+
+READS_RECORDS = (Reading, Rules, Writing, Accounting, EngineOptions)
+
+
+@dataclass(frozen=True)
+class Run:
+    """One call of a job: its inputs, how they are to be read, and the outputs that must keep clear of them."""
+
+    inputs: Sequence[Any]
+    reading: Reading
+    rules: Rules
+    outputs: "Outputs"
+
+    def of(self, format_name: str, site_table: str | None = None) -> "Run":
+        """The same run, on the job's own format unless the user names another."""
+        reading = replace(self.reading, format=self.reading.format or format_name, site_table=site_table)
+        return replace(self, reading=reading)
+
+    def read(self, wanted: Wanted) -> "Records":
+        from uniques.read.records import read
+        from uniques.read.sources import open_source
+
+        filesystems, time = self.outputs.filesystems, wanted.time_column or time_column(self.reading.format)
+        source = open_source(self.inputs, self.reading, filesystems, self.outputs.keep_clear_of)
+        wanted = replace(wanted, time_column=time, with_rejects="rejects" in self.outputs.folders)
+        return read(filesystems.session, source, wanted, self.rules)
+
+
+@dataclass(frozen=True)
+class Job:
+    # Takes a `Run` and the job's own options. The first line of its docstring is the job's summary in help.
+    answer: Callable[[Run, Any], Answer]
+    options: type[Any]
+    example: str
+    # The own options that must be given.
+    needs: tuple[str, ...] = ()
+    # As in help: each word is one path, and a last word with dots is one or more.
+    paths: str = "INPUT..."
+    shared: tuple[type[Any], ...] = READS_RECORDS
+
+    @property
+    def summary(self) -> str:
+        return (getdoc(self.answer) or "").partition("\n")[0]
+
+
+def job(options: type[Any], example: str, **more: Any) -> Callable[[Callable[[Run, Any], Answer]], Job]:
+    return lambda answer: Job(answer, options, example, **more)
+
+
+@dataclass(frozen=True)
+class ApiOption:
+    """The jobs that replace the Hadoop programs run on either API."""
+
+    api: str = option("the Spark API that computes the answer", "API", "dataframe", choices=("dataframe", "rdd"))

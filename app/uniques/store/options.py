@@ -1,0 +1,101 @@
+"""The options of the store's verbs. Nothing here loads Spark."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from uniques.errors import UsageError
+from uniques.options import (
+    as_day,
+    as_texts,
+    by_option,
+    id_option,
+    matching,
+    option,
+    time_option,
+    totals_option,
+    where_option,
+)
+
+_PERIODS = ("day", "week", "month")
+
+
+def _window(value: Any) -> int:
+    return int(matching(r"0*[1-9][0-9]{0,4}", "a number of days, from 1 to 99999")(value))
+
+
+def _period(value: Any) -> str:
+    return matching("|".join(_PERIODS), "day, week or month: the store keeps days")(value).lower()
+
+
+@dataclass(frozen=True)
+class LoadOptions:
+    id: tuple[str, ...] = id_option()
+    by: tuple[str, ...] = by_option()
+    time: str | None = time_option()
+    where: str | None = where_option()
+    replace: bool = option("let a changed file take the place of the loaded one")
+    add: bool = option("count a file that looks like a changed one beside the loaded one")
+
+    def __post_init__(self) -> None:
+        if self.add and self.replace:
+            raise UsageError("--add and --replace are two answers to one question. Give one.")
+
+
+@dataclass(frozen=True)
+class RangeOptions:
+    from_: str | None = option("the first day", "DAY", convert=as_day)
+    to: str | None = option("the last day", "DAY", convert=as_day)
+    where: str | None = option("keep the visits whose groups meet this Spark SQL condition", "SQL")
+
+
+@dataclass(frozen=True)
+class QueryOptions(RangeOptions):
+    by: tuple[str, ...] = by_option()
+    every: str | None = option("count by day, week or month", "PERIOD", convert=_period)
+    rolling: int | None = option("for each day, count the N days that end on it", "N", convert=_window)
+    new: bool = option("add a column of the ids that are seen for the first time")
+    totals: bool = totals_option()
+
+    def __post_init__(self) -> None:
+        if self.rolling and self.every not in (None, "day"):
+            raise UsageError(f"--rolling gives a row for each day, so it does not go with --every {self.every}.")
+
+
+@dataclass(frozen=True)
+class RetentionOptions(RangeOptions):
+    every: str = option("make cohorts by day, week (default) or month", "PERIOD", "week", convert=_period)
+
+
+@dataclass(frozen=True)
+class OverlapOptions(RangeOptions):
+    by: tuple[str, ...] = by_option()
+
+    def __post_init__(self) -> None:
+        if len(self.by) != 1:
+            raise UsageError("overlap needs one column in --by.")
+
+
+@dataclass(frozen=True)
+class NoOptions:
+    pass
+
+
+@dataclass(frozen=True)
+class UnloadOptions:
+    member: str | None = option("take out only the members of an archive that match", "PATTERN")
+
+
+@dataclass(frozen=True)
+class ForgetOptions:
+    id: tuple[str, ...] = option(
+        "an id to erase; one of several columns as a CSV row", "VALUE", (), repeats=True, convert=as_texts
+    )
+
+    def __post_init__(self) -> None:
+        if not self.id:
+            raise UsageError("forget needs --id, as in: uniques forget shop --id c1")
+
+
+@dataclass(frozen=True)
+class CompactOptions:
+    before: str | None = option("drop the days before this one, but for each id's first", "DAY", convert=as_day)

@@ -1,0 +1,62 @@
+"""Distinct ids for each group: on a DataFrame, and on an RDD."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from operator import add
+from typing import TypeVar
+
+from pyspark import RDD
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from uniques.transforms.tuples import counts_as_frame, tuples
+from uniques.values.rules import RECORDS, UNIQUES, WEIGHT
+
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V", bound=Hashable)
+ALL_GROUPS = "(all)"
+_IS_GROUP = "is_group"
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """The columns that make an id, a period (one or none) and a group."""
+
+    ids: Sequence[str]
+    period: Sequence[str] = ()
+    by: Sequence[str] = ()
+    # Start each period with a row for all groups together.
+    totals: bool = False
+
+
+def count_distinct(
+    records: DataFrame, grouping: Grouping, api: str = "dataframe", estimate: Callable[[Column], Column] | None = None
+) -> DataFrame:
+    """Period, groups, UNIQUES and RECORDS, sorted. `estimate` takes the place of the exact count."""
+    ids, period, by = grouping.ids, grouping.period, grouping.by
+    # A struct, because count_distinct(a, b) drops rows in which either is null.
+    identity = F.struct(*ids) if ids[1:] else F.col(ids[0])
+    # A sketch gets text, because the hash of a struct does not tell ("a", null) from (null, "a").
+    uniques = estimate(F.to_json(identity) if ids[1:] else identity) if estimate else F.count_distinct(identity)
+
+    def count(*keys: str) -> DataFrame:
+        if api == "rdd":
+            pairs = tuples(records, *keys, *ids).map(lambda row: (row[: len(keys)], row[len(keys) :]))
+            return counts_as_frame(count_distinct_by_key(pairs), records.select(*keys), UNIQUES)
+        return records.groupBy(*keys).agg(uniques.alias(UNIQUES), F.coalesce(F.sum(WEIGHT), F.lit(0)).alias(RECORDS))
+
+    return in_order(count(*period, *by), period, by, count(*period) if grouping.totals else None)
+
+
+def count_distinct_by_key(pairs: "RDD[tuple[K, V]]") -> "RDD[tuple[K, int]]":
+    """For each key, its number of distinct values. No set is built for a key, so a huge one costs no memory."""
+    return pairs.distinct().map(lambda pair: (pair[0], 1)).reduceByKey(add)
+
+
+def in_order(counts: DataFrame, period: Sequence[str], by: Sequence[str], totals: DataFrame | None = None) -> DataFrame:
+    """Sorted by period and groups. `totals`, counted by period alone, come first in each period."""
+    if totals is None or not by:
+        return counts.orderBy(*period, *by) if period or by else counts
+    all_groups = totals.withColumns({name: F.lit(ALL_GROUPS) for name in by}).withColumn(_IS_GROUP, F.lit(False))
+    both = counts.withColumn(_IS_GROUP, F.lit(True)).unionByName(all_groups)
+    return both.orderBy(*period, _IS_GROUP, *by).drop(_IS_GROUP)

@@ -1,0 +1,23 @@
+"""Where a result and its accounts go. Nothing here loads Spark."""
+
+from dataclasses import dataclass
+
+from uniques.errors import UsageError
+from uniques.options import as_path, option
+
+
+@dataclass(frozen=True)
+class Writing:
+    output: str | None = option("write the result to this folder (default: standard output)", "DIR", convert=as_path)
+    output_format: str | None = option("how to write it", "NAME", choices=("tsv", "csv", "jsonl", "parquet"))
+    overwrite: bool = option("replace an earlier result")
+
+    def __post_init__(self) -> None:
+        if self.output_format == "parquet" and not self.output:
+            raise UsageError("--output-format parquet needs -o DIR.")
+
+
+@dataclass(frozen=True)
+class Accounting:
+    ledger: str | None = option("also save the ledger here, as JSON", "FILE", convert=as_path)
+    rejects: str | None = option("save every rejected record, with its place and reason", "DIR", convert=as_path)
