@@ -1,4 +1,4 @@
-"""Coverage-guided fuzzing of the parsers against the laws in tests/formats/laws.py. Needs `pip install atheris`.
+"""Coverage-guided fuzzing of the parsers against the laws in tests/formats. Needs `pip install atheris`.
 
     python tests/fuzz/fuzz.py TARGET CORPUS_FOLDER -max_total_time=600
     python tests/fuzz/fuzz.py TARGET CORPUS_FOLDER/crash-…      runs one find again
@@ -14,8 +14,8 @@ import atheris
 sys.path.insert(0, str(Path(__file__).parents[1]))
 with atheris.instrument_imports(include=["uniques"]):
     from formats import laws
+    from formats.logs import laws as log_laws
     from support import track
-    from uniques.formats.logs.access_log import COLUMNS
 
 _TABLES = (
     ("uid,city", {}),
@@ -27,6 +27,14 @@ _TABLES = (
     ("key=digits,value=integer", {"format": "key-value"}),
     ("uid,city=rank", {"encoding": "gb18030"}),
     ("line=line", {"format": "lines", "header": True}),
+)
+_LOGS = (
+    {"format": "access-log"},
+    {"format": "access-log", "trust_proxy": "private"},
+    {"log_format": '$remote_addr - $remote_user [$time_local] "$request" $status $bytes_sent $http_user_agent'},
+    {"format": "w3c", "trust_proxy": "private"},
+    {"format": "alb"},
+    {},
 )
 _ZONES = (None, "Asia/Shanghai", "America/New_York", "-19:59")
 _PATTERNS = (None, None, None, "%d/%m/%Y", "%Y-%m-%d %H:%M:%S.%f%z")
@@ -52,7 +60,16 @@ def jsonl(_, data, block, tasks):
 
 
 def access_log(choice, data, block, tasks):
-    laws.access_log_fields_stand_alone(data, COLUMNS[choice % len(COLUMNS)], block, tasks)
+    options = _LOGS[choice % len(_LOGS)]
+    column = log_laws.COLUMNS[choice // len(_LOGS) % len(log_laws.COLUMNS)]
+    log_laws.fields_stand_alone(data, column, block, tasks, **options)
+
+
+def log_visitor(choice, data, *_):
+    """The input's lines are what one visitor writes into a request."""
+    texts = [*data.split(b"\n"), *[b""] * len(log_laws.WRITTEN)]
+    server = log_laws.SERVERS[choice % len(log_laws.SERVERS)]
+    log_laws.a_visitor_moves_nothing(server, dict(zip(log_laws.WRITTEN, texts, strict=False)))
 
 
 def times(choice, data, *_):
@@ -95,8 +112,16 @@ TARGETS = {
         [
             '192.0.2.1 - - [01/Mar/2025:10:00:00 +0000] "GET / HTTP/1.1" 200 5 "-" "a \\" b"\n',
             '::1 - j d [01/Mar/2025:10:00:01 +0000] "-" 400 -\r\n\n',
+            'w-1 | a:80 ::2, 10.0.0.1 - - [01/Mar/2025:10:00:00 +0000] "GET /" 200 5 "-" "a/1" "::3, [::1]:8"\n',
+            '#Fields: date time c-ip X-Forwarded-For\n2025-03-01 10:00:00 ::1 ::2,+::1\n#Fields: cs(Host)\n"a b"\n',
+            'h2 2025-03-01T10:00:00.1Z a ::1:80 - -1 -1 -1 200 - 0 5 "GET http://a:80/ HTTP/2.0" "a/1" - -\n',
         ],
-        [' "-"', '\\"', " - - [", '] "', " HTTP/1.1", " 200 ", "\r\n", "\ufeff"],
+        [' "-"', '\\"', " - - [", '] "', " HTTP/1.1", " 200 ", "\r\n", "\ufeff", "#Fields: ", ", ", "10.0.0.1", "\t"],
+    ),
+    "log-visitor": (
+        log_visitor,
+        ["/a\njo\nhttp://r/\nF/1\nk\n198.51.100.66\n"],
+        ["[01/Jan/1999:00:00:00 +0000]", "1999-01-01T00:00:00+00:00", "198.51.100.66", ", ", " - - ", '" "', " 404 "],
     ),
     "times": (
         times,

@@ -1,61 +1,139 @@
-"""Apache and nginx access logs, in the common and the combined layout."""
+"""Access logs of nginx and Apache: by `--log-format`, or else in the usual layout that their first lines fit."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-import pyarrow.compute as pc
+import pyarrow as pa
 
-from uniques.formats.lines import split_lines
+from uniques.errors import DataError
+from uniques.formats.logs.columns import column_names
+from uniques.formats.logs.language import LINE_END, MORE_FIELDS, Layout, layout_of, parse_format
+from uniques.formats.logs.matching import Matcher, misfit
+from uniques.formats.logs.parser import FirstLines, LogParser
+from uniques.formats.logs.prefixes import prefixed_if_need_be, without_prefixes
+from uniques.formats.logs.tails import Tails, look_shifted
+from uniques.formats.logs.variables import ANY_TEXT, IP, ISO_TIME, LOCAL_TIME, NAME, QUOTED_TEXT, TOKEN, Kind
 from uniques.formats.reading import Reading
-from uniques.formats.records import Reason, Records, Shape, Stateless
-from uniques.formats.stream import Start, refuse_mixed_line_ends
-from uniques.values.arrays import flags, without
-from uniques.values.columns import find_column
+from uniques.formats.stream import Start
+from uniques.values.arrays import matches
 
-COLUMNS = ("client", "time", "method", "path", "status", "bytes", "referer", "agent")
+_HOST = "$host "
+_CLIENT = "$remote_addr - $remote_user "
+# A user's name may hold spaces only after the usual dash. Otherwise any field in front could pass for the client.
+_IDENTIFIED_CLIENT = "$remote_addr $remote_ident $remote_user "
+_STATUS = '[$time_local] "$request" $status'
+_COMMON = _STATUS + " $body_bytes_sent"
+_COMBINED = _COMMON + ' "$http_referer" "$http_user_agent"'
+_MAIN = _COMBINED + ' "$http_x_forwarded_for"'
+# Whatever follows the time, up to the request, is not understood. It need not be, for a job that wants no more.
+_TIME = "[$time_local] $unknown"
 
-_QUOTED = r'(?:[^"\\]|\\.)*'
-# The line in steps, each with the columns that it yields. A user name may hold spaces, but only after the usual
-# "-": otherwise a leading virtual host or a list of proxies would be read as the client. A log that was
-# truncated while its server ran starts with NULs.
-_STEPS = (
-    (("client", "time"), r"\A[ \t\x00]*(?P<client>[^ ]+) +(?:- [^\[]+|[^ ]+ +[^ ]+) +\[(?P<time>[^\]]+)\]"),
-    (
-        ("method", "path"),
-        rf' +"(?:(?P<method>[A-Za-z_-]+) (?P<path>{_QUOTED}?)(?: HTTP/[0-9.]+)?|{_QUOTED})"',
-    ),
-    (("status",), r" +(?P<status>\d{3}|-)"),
-    (("bytes",), r" +(?:(?P<bytes>\d+)|-)"),
-)
-_REFERER = rf'(?:[ \t]*\z| +"(?P<referer>{_QUOTED})")'
-_AGENT = rf'(?:[ \t]*\z| +"(?P<referer>{_QUOTED})" +"(?P<agent>{_QUOTED})")'
+_KINDS = {
+    "host": TOKEN,
+    # The server may log X-Forwarded-For here, which starts with whatever the visitor has sent.
+    "remote_addr": Kind(rf"(?:{ANY_TEXT}, *)?{NAME}", NAME),
+    "time_local": Kind(r'[^\[\]"]+'),
+}
+_KNOWN_TIME = {"time_local": Kind(f"{LOCAL_TIME}|{ISO_TIME}")}
+_KNOWN_FORWARDED = {"http_x_forwarded_for": Kind(rf"(?:{QUOTED_TEXT}, *)?{IP}|-")}
+_FROM_THE_TAIL = {"http_referer", "http_user_agent", "http_x_forwarded_for"}
 
-
-class AccessLogParser(Stateless):
-    """Reads each line only as far as the wanted columns, so that a fault further on costs nothing."""
-
-    def __init__(self, columns: Sequence[str]) -> None:
-        self.shape = Shape("access-log", columns=list(COLUMNS))
-        self.wanted = [COLUMNS[find_column(column, COLUMNS)] for column in columns]
-        self.pattern, unread = "", set(self.wanted)
-        for yielded, step in _STEPS:
-            if unread:
-                self.pattern += step
-                unread -= set(yielded)
-        if unread:
-            self.pattern += _AGENT if "agent" in unread else _REFERER
-        if unread or not {"client", "time"}.issuperset(self.wanted):
-            # Otherwise a quote that the server did not escape, or a damaged number, would pass for the field's end.
-            self.pattern += r"(?:\s|\z)"
-
-    def parse(self, data: bytes, last: bool) -> Records:
-        records = split_lines(data, last)
-        parts = pc.extract_regex(records.whole(), self.pattern)
-        unmatched = flags(parts.is_null())
-        records.values = [without(parts.field(name), unmatched) for name in self.wanted]
-        records.mark(unmatched, Reason.FIELD_COUNT)
-        return records
+_CLIENT_TO_TIME = r'(?:, *[^\s,]+)* +[-A-Za-z_]\S* .*\[[^\]]+\] +"'
+_STARTS_WITH_CLIENT = rf"\A[\s\x00]*{NAME}{_CLIENT_TO_TIME}"
+_STARTS_WITH_HOST = rf"\A[\s\x00]*{NAME} +{IP}{_CLIENT_TO_TIME}"
+_STARTS_WITH_ADDRESS = r"\A[\s\x00]*(?:[\d.]+|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*) "
+_ANY_ACCESS_LOG = rf'\[{LOCAL_TIME}\]|"[A-Z]+ \S+ HTTP/\d'
+_CURE = "Give the server's own format with --log-format."
 
 
-def open_access_log(start: Start, _: Reading, columns: Sequence[str]) -> AccessLogParser:
-    refuse_mixed_line_ends(start.data)
-    return AccessLogParser(columns)
+def is_access_log(start: Start) -> bool:
+    """Also in a layout that is not known, so that the refusal can name the cure. A header would come first."""
+    lines = without_prefixes(FirstLines(start).lines)
+    known = matches(lines, f"{_STARTS_WITH_CLIENT}|{_STARTS_WITH_HOST}") & matches(lines, f"{LOCAL_TIME}|{ISO_TIME}")
+    return bool(known.any() or matches(lines[:1], _ANY_ACCESS_LOG).any())
+
+
+def open_access_log(start: Start, reading: Reading, columns: Sequence[str]) -> LogParser:
+    first = FirstLines(start)
+    if reading.log_format:
+        return _by_format(parse_format(reading.log_format), first, reading, columns)
+    tails, unprefixed = Tails(first.lines), without_prefixes(first.lines)
+    count, has_host = tails.usual_count(), _has_host(unprefixed)
+    has_forwarded = tails.third_is_forwarded_for(count)
+    layouts = prefixed_if_need_be(_layouts(has_host, count, has_forwarded), first.lines, ["remote_addr", "time_local"])
+
+    has_lists = matches(unprefixed, rf"\A(?:{NAME} +)?{NAME}, *{IP}").any()
+    lacking = {"host": not has_host, "forwarded_for": not (has_forwarded or has_lists), "log_prefix": True}
+    listed = [name for name in column_names([*layouts[0].names, "http_x_forwarded_for"]) if not lacking.get(name)]
+    parser = LogParser("access-log", layouts, columns, reading.trust_proxy, listed)
+
+    matcher = parser.reader.matcher
+    like_a_log = matches(first.lines, _ANY_ACCESS_LOG)
+    # Without a single request, the start of a long file may be no more than a container's greetings.
+    if len(first) and (like_a_log.any() or start.whole_file) and not matcher.count(first.lines):
+        place = int(like_a_log.argmax())
+        why = misfit(layouts[0], first.lines[place].as_py())
+        raise DataError(f"line {first.numbers[place]} is in no known layout. As the nearest one reads it, {why}{_CURE}")
+    if _FROM_THE_TAIL.intersection(matcher.wanted) and tails.are_shifted(count):
+        raise DataError(f"the quoted fields behind the size do not start with referer and agent. {_CURE}")
+    return parser
+
+
+def _by_format(layout: Layout, first: FirstLines, reading: Reading, columns: Sequence[str]) -> LogParser:
+    layouts = prefixed_if_need_be([layout], first.lines, layout.names)
+    if len(first) and not _fits_any(layouts[0], first.lines):
+        raise _misfit(layouts[0], first)
+    parser = LogParser("access-log", layouts, columns, reading.trust_proxy, _listed(layout))
+    if len(first) and not parser.reader.matcher.count(first.lines):
+        raise _misfit(layouts[0], first)
+    return parser
+
+
+def _fits_any(layout: Layout, lines: pa.Array) -> bool:
+    """To the end of the line, however little the job wants of it."""
+    return any(matches(lines, attempt.pattern).any() for attempt in Matcher([layout], layout.names).attempts)
+
+
+def _misfit(layout: Layout, first: FirstLines) -> DataError:
+    why = misfit(layout, first.lines[0].as_py())
+    return DataError(f"line {first.numbers[0]} does not fit --log-format: {why}".rstrip())
+
+
+def _listed(layout: Layout) -> list[str]:
+    has_forwarded = any(name.endswith("x_forwarded_for") for name in layout.names)
+    return [name for name in column_names(layout.names) if name != "forwarded_for" or has_forwarded]
+
+
+def _has_host(lines: pa.Array) -> bool:
+    """An address in front of another could be either's proxy, so it takes a name or a port to tell a host."""
+    with_host = matches(lines, _STARTS_WITH_HOST)
+    named = with_host & ~matches(lines, _STARTS_WITH_ADDRESS)
+    return bool(named.any() and with_host.sum() > (matches(lines, _STARTS_WITH_CLIENT) & ~with_host).sum())
+
+
+def _layouts(has_host: bool, quoted_fields: int, has_forwarded: bool) -> list[Layout]:
+    """The file's usual layout first, then those that may be mixed in."""
+    usual, more = (_MAIN, quoted_fields - 3) if has_forwarded else (_COMBINED, quoted_fields - 2)
+    layouts = []
+    for client, kinds in ((_CLIENT, _KINDS), (_IDENTIFIED_CLIENT, {**_KINDS, "remote_user": Kind(r"[^ ]+")})):
+
+        def layout(text: str, end: str, client: str = client, kinds: dict[str, Kind] = kinds) -> Layout:
+            return replace(layout_of(_HOST * has_host + client + text), end=end).with_kinds(kinds)
+
+        layouts += [
+            layout(usual, _quoted_fields(more)),
+            layout(_COMMON, LINE_END),
+            layout(_COMBINED, _quoted_fields(0)),
+        ]
+        # A line with another number of fields than the first lines had must show that they are in place.
+        if has_forwarded or quoted_fields == 2:
+            layouts.append(replace(layout(_MAIN, MORE_FIELDS).with_kinds(_KNOWN_FORWARDED), unless=look_shifted))
+        layouts.append(replace(layout(_COMBINED, MORE_FIELDS), unless=look_shifted))
+        layouts += [layout(_COMMON, MORE_FIELDS), layout(_STATUS, MORE_FIELDS)]
+        layouts.append(layout(_TIME, MORE_FIELDS).with_kinds(_KNOWN_TIME))
+    return layouts
+
+
+def _quoted_fields(count: int) -> str:
+    """The rest of a line that has just so many more. The last may be cut."""
+    return rf'(?: [^"]*(?:"{QUOTED_TEXT}(?:"[^"]*|\z)){{{min(count, 100)}}}){"?" * (not count)}\z'

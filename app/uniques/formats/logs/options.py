@@ -3,11 +3,17 @@
 from dataclasses import dataclass
 from typing import Any
 
+from uniques.formats.logs.language import parse_format
 from uniques.formats.logs.networks import networks
 from uniques.options import as_path, as_texts, matching, option
 
 # The columns that --geoip adds.
 PLACE_COLUMNS = ("country", "province", "city")
+
+
+def _log_format(text: Any) -> str:
+    parse_format(str(text))
+    return str(text)
 
 
 def _trusted(value: Any) -> str:
@@ -17,6 +23,9 @@ def _trusted(value: Any) -> str:
 
 @dataclass(frozen=True)
 class LogReading:
+    log_format: str | None = option(
+        "the log's nginx log_format or Apache LogFormat, as it stands in the configuration", "TEXT", convert=_log_format
+    )
     trust_proxy: str | None = option(
         "believe X-Forwarded-For from these addresses or CIDR ranges, or from all private ones: private",
         "NETS",
