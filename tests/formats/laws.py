@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import unicodedata
 from datetime import datetime, timedelta, timezone
 
 import pyarrow as pa
@@ -19,6 +20,10 @@ LENIENT = {"max_rejects": "100%", "columns_must_occur": False}
 _EPOCH = datetime(1970, 1, 1)
 
 
+# What a sound parser may refuse in any format: bytes that are no text, or that pass for the start of a packed file.
+_NO_TEXT = rb"\0|\A(?:\xff\xfe|\xfe\xff|PAR1|BZh|Rar!|7z|SQLite|[^\n]{1,5}\Z)|\A[\x00-\x08\x0e-\x1f\xd0\xfd]"
+
+
 def attempt(data, columns, name, **options):
     """The outcome, or None for a refusal. Any other exception is a crash."""
     try:
@@ -28,7 +33,10 @@ def attempt(data, columns, name, **options):
 
 
 def any_split_agrees(data, columns, name, block, tasks, **options):
-    """Blocks and cuts change neither the values, the ledger and the rejects, nor whether the file is refused."""
+    """Blocks and cuts change neither the values, the ledger and the rejects, nor whether the file is refused.
+
+    Gives None for a refusal. The caller must check that the bytes call for one.
+    """
     whole = attempt(data, columns, name, **options)
     parts = attempt(data, columns, name, block=block, tasks=tasks, **options)
     assert (whole is None) == (parts is None)
@@ -48,13 +56,16 @@ def lines_of(data):
 
 def lines_agree_with_split(data, block, tasks):
     found, lines = any_split_agrees(data, "line=line", "a", block, tasks, format="lines"), lines_of(data)
-    if found and lines is not None:
+    if lines is not None:
+        if not found:
+            assert re.search(_NO_TEXT, data)
+            return
         assert found.ledger.read == len(lines)
         assert found.values == [line for line in lines if line.strip(WHITE_SPACE) and _is_text(line)]
 
 
 def csv_agrees_with_python(data, sep, block, tasks):
-    found = any_split_agrees(data, "1=line,2=line", "a.csv", block, tasks, sep=sep)
+    found = any_split_agrees(data, "1=line,2=line", "a.csv", block, tasks, sep=sep, quote="double")
     # Where we differ on purpose: a lone CR ends no row, a BOM is dropped, and a space may stand before a quote.
     if lines_of(data) is None or re.search(rb'\r(?!\n)|\xef\xbb\xbf| "|\0|(?i:sep=)', data):
         return
@@ -68,7 +79,7 @@ def csv_agrees_with_python(data, sep, block, tasks):
         assert found.ledger.read == len(rows)
         assert found.rows == [tuple(row[:2]) for row in filled if len(row) > 1 and _is_text(row[0] + row[1])]
     else:
-        assert not filled or len(filled[0]) < 2 or re.search(rb"[^\t\n\r -~]", data)
+        assert not filled or len(filled[0]) < 2 or re.search(_NO_TEXT, data)
 
 
 def xml_agrees_with_lxml(data, block, tasks):
@@ -99,7 +110,11 @@ def xml_agrees_with_lxml(data, block, tasks):
 
 def json_agrees_with_python(data, block, tasks):
     found, lines = any_split_agrees(data, "a=line,u.id=line", "a.jsonl", block, tasks), lines_of(data)
-    if not found or lines is None:
+    if lines is None:
+        return
+    if not found:
+        # Mixed line ends, one document, deep nesting, or a wanted key in a second spelling.
+        assert re.search(_NO_TEXT + rb"|\r(?!\n)|\A\W*(?:\[\s*\{|\{\s*\n)|(?:[\[{].*){200}|[AUID]|\\u", data)
         return
     assert found.ledger.read == len(lines)
     rejected = {line for _, line, _, _ in found.rejects}
@@ -126,7 +141,10 @@ def times_stand_alone(texts, zone, pattern):
     alone = [_times([text], zone, pattern) for text in texts]
     together = _times([*texts, "no time"], zone, pattern)
     if None in alone:
-        assert together is None
+        # Only a day and month in either order may be refused, or digits that are both an epoch and a compact time.
+        doubtful = [unicodedata.normalize("NFKC", text) for text, found in zip(texts, alone, strict=True) if not found]
+        assert all(re.match(r"\d\d?[-/.] ?\d|(?:19|20)\d{8}", text) for text in doubtful)
+        assert together is None or all(text.isdigit() for text in doubtful)
         return
     assert together[:-1] == [found[0] for found in alone]
     for text, found in zip(texts, together, strict=False):

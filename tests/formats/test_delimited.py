@@ -18,6 +18,12 @@ SAVED = {
     "ruled as by sqlcmd": "uid,city\n---,----\nu1,East\nu2,West\n",
     "sep line": "sep=;\nuid;city\nu1;East\nu2;West\n",
     "separator after the header": "uid,city,\nu1,East\nu2,West,\n",
+    "separator after every row but the header": "uid,city\nu1,East,\nu2,West,\t\n",
+    "24 titles": "Statement\n" * 12 + "Note: a, b\n" * 12 + "uid,n,city\nu1,1,East\nu2,2,West\n",
+    "any sep line": "SEP=:\r\nuid:city\r\nu1:East\r\nu2:West\r\n",
+    "sep line for a tab": "sep=\\t\nuid\tcity\nu1\tEast\nu2\tWest\n",
+    "tab, all in quotes": '"uid"\t"city"\n"u1"\t"East"\n"u2"\t"West"\n',
+    "footer": "uid|city\nu1|East\nu2|West\n(2 rows)\n",
     "blank rows": '\n\nuid,city\n \n,\nu1,East\n"",""\nu2,West\n\n',
 }
 
@@ -49,11 +55,6 @@ def test_an_id_of_several_columns_is_missing_only_when_all_are():
 def test_quotes_follow_rfc_4180_for_comma_and_semicolon(sep):
     found = read('a,b\n"x,""y""\nz",5" nail\n",",\n'.replace(",", sep), "a,b")
     assert found.rows == [(f'x{sep}"y"\nz', '5" nail'), (sep, None)]
-
-
-@pytest.mark.parametrize("sep", "\t|\x01")
-def test_quotes_are_plain_characters_otherwise(sep):
-    assert read(f'a{sep}b\n"big{sep}1\nend"{sep}2\n', "a").values == ['"big', 'end"']
 
 
 def test_a_quote_that_opens_a_long_tsv_does_not_make_it_a_csv():
@@ -88,7 +89,25 @@ def test_header_with_positions_is_the_first_row_below_the_titles(above):
 
 
 def test_a_narrower_header_never_costs_the_first_record_in_silence():
-    assert "field_count" in refusal("uid,city\nu1,East,\nu2,West,\n", "1", header=True)
+    assert "field_count" in refusal("uid,city\nu1,East,1\nu2,West,2\n", "1", header=True)
+
+
+def test_a_separator_after_every_row_hides_no_shifted_row():
+    found = read("a,b,c\n" + "1,2,3,\n" * 5 + "1,x,y,3,\n1,x,y,3\n1,3,\n4,5,6\n", "c")
+    assert (found.values, found.counts["field_count"]) == (["3"] * 5 + ["6"], 3)
+    assert read("a,b,c\n1,2,\n1,2,\n1,x,y,\n", "b").values == ["2", "2"]
+
+
+@pytest.mark.parametrize("footer", ["(2 rows)", "\n(2 rows affected)", "(2 行记录)", "2 rows selected."])
+def test_a_query_tools_footer_is_no_id(footer):
+    found = read(f" id\n----\n a\n(b)\n{footer}\n\n" * 2, "id")
+    assert (found.values, found.counts["header"], found.rejects) == (["a", "(b)"] * 2, 6, [])
+
+
+@pytest.mark.parametrize("above", ["Statement\n" * 24, "Statement,,\n" * 24, "sep=,\n\n" + "Export\n" * 22])
+def test_the_header_is_found_below_more_titles_than_there_are_records(above):
+    found = read(above + "uid,city,n\nu1,East,1\nu2,West,2\n", "1,2", header=True)
+    assert (found.rows, found.audit.files[0].shape.header_row) == (CLEAN, 25)
 
 
 def test_sep_names_any_other_separator():
@@ -115,8 +134,9 @@ def test_a_last_total_row_is_rejected_and_any_other_is_a_record():
         ("u1;1,5\nu2;2,5\n", "1", "Give --sep"),
         ("uid,city\nu1,East\ncity,uid\nWest,u2\n", "uid", "a second header has other columns or another order"),
         ("uid,city,n\nu1,East,1\ncity,uid,m\nWest,u2,2\n", "uid", "a second header has other columns"),
-        ('"uid"\t"city"\n"u1"\t"East"\n', "uid", "Quotes are plain characters"),
-        ("title\n" * 21 + "uid,city\n" + "u1,East\n" * 30, "uid", "no column 'uid'"),
+        ('"uid"\t"city"\nu1\t5" nail\n', "uid", "give --quote double"),
+        ("sep=§\nuid§city\n", "uid", "one ASCII character"),
+        ("title\n" * 101 + "uid,city\n" + "u1,East\n" * 30, "uid", "no column 'uid'"),
         ("u1,East\ru2,West\ru3,West\n", "1", "some of its lines end with CR alone"),
         ('uid,note\ru1,"a\nb\nc"\ru2,"d\ne\nf"\r', "uid", "some of its lines end with CR alone"),
     ],
@@ -125,8 +145,18 @@ def test_what_cannot_be_read_names_the_cause(text, columns, cause):
     assert cause in refusal(text, columns)
 
 
-def test_details_that_could_be_the_header_are_refused():
-    assert "header could be" in str(refusal("city,East\n\nuid,city\nu1,West\n", "city"))
+@pytest.mark.parametrize("details", ["city,East\n\n", "city,East\n", "city,East\nday,2025-03-01\n", "7,city\n"])
+def test_details_that_could_be_the_header_are_refused(details):
+    assert "header could be" in refusal(details + "uid,city\nu1,West\n", "city")
+
+
+@pytest.mark.parametrize("details", ["city,East\n", "city,East,\n", "Export,,\ncity,East,\nday,2025-03-01,\n\n"])
+def test_details_above_a_wider_header_are_titles(details):
+    assert read(details + "uid,city,n\nu1,West,1\n", "city").values == ["West"]
+
+
+def test_a_value_may_equal_its_columns_name():
+    assert read("word,kind\nword,noun\ngo,verb\n", "word").values == ["word", "go"]
 
 
 def test_a_header_that_comes_with_a_joined_file_is_skipped():

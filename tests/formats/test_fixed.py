@@ -47,9 +47,9 @@ def test_a_header_that_names_the_columns_may_move_them():
     assert products("省份,产品,价格,日期,市场,城市\nEast,tea,1,2014/1/1,m,\nWest,rice,2,2014/1/1,m,x\n").rows == CLEAN
 
 
-def test_at_most_twenty_rows_pass_as_titles():
-    assert products("title\n" * 20 + TEA + RICE).counts == {"kept": 2, "header": 20}
-    assert products("title\n" * 21 + TEA + RICE).counts == {"kept": 2, "header": 20, "field_count": 1}
+def test_at_most_a_hundred_rows_pass_as_titles():
+    assert products("title\n" * 100 + TEA + RICE).counts == {"kept": 2, "header": 100}
+    assert products("title\n" * 101 + TEA + RICE).counts == {"kept": 2, "header": 100, "field_count": 1}
 
 
 @pytest.mark.parametrize("text", ["just a title\n", "1\t2\t3\n4\t5\t6\n"])
@@ -57,10 +57,10 @@ def test_a_file_with_no_row_of_the_right_width_fails(text):
     assert "products has 6" in refusal(text, "product", "p", format="products", max_rejects="100%")
 
 
-def test_a_tsv_with_every_field_in_quotes_is_refused_unless_sep_is_given():
+def test_a_tsv_with_every_field_in_quotes_loses_them_unless_they_are_called_plain():
     text = '"tea"\t"1"\t"2014/1/1"\t"m"\t"East"\t""\n'
-    assert "every field is in quotes" in refusal(text, "product", "p", format="products")
-    assert products(text, sep="\t").rows == [('"tea"', '"East"')]
+    assert products(text).rows == [("tea", "East")]
+    assert products(text, quote="none").rows == [('"tea"', '"East"')]
 
 
 def test_key_value_reads_integers_and_checks_them_only_under_a_numeric_key():

@@ -18,16 +18,34 @@ def test_a_date_stays_text():
 
 
 def test_a_dotted_name_reaches_into_objects_in_any_case():
-    lines = ('{"user":{"id":1}}', '{"User":{" ID":2}}', '{"user.id":3}', '{"user":null}', '{"user":"x"}')
+    lines = ('{"User":{"ID":1}}', '{"User":{" ID":2}}', '{"User.ID":3}', '{"User":null}', '{"User":"x"}')
     assert jsonl(*lines, columns="user.id").values == ["1", "2", "3", None, None]
 
 
-def test_the_exact_spelling_wins_whatever_came_before():
-    assert jsonl('{"ID":1}', '{"ID":2,"id":3}').values == ["1", "3"]
+def test_keys_that_stand_side_by_side_are_two_columns():
+    lines = ('{"Id":1}', '{"Id":2,"id":3}', '{"id":null,"Id":4}')
+    assert jsonl(*lines, columns="id,Id").rows == [(None, "1"), ("3", "2"), (None, "4")]
+    assert "Name one as it is spelt" in refusal("\n".join(lines), "ID", "a.jsonl")
+
+
+@pytest.mark.parametrize("tasks", [1, 4])
+@pytest.mark.parametrize("keys", [("id", "Id"), ("Id", "id"), ("ID", "Id")])
+@pytest.mark.parametrize("above", [0, 3000])
+def test_two_spellings_in_different_records_are_never_mixed(tasks, keys, above):
+    one, other = (f'{{"{key}":"a"}}\n' * 3000 for key in keys)
+    assert "'Id'" in refusal('{"other":1}\n' * above + one + other, "id", "a.jsonl", tasks=tasks)
+    assert read('{"other":1}\n' * above + other, "id", "a.jsonl", tasks=tasks).values == [None] * above + ["a"] * 3000
+
+
+def test_a_list_of_one_value_is_that_value():
+    lines = [f'{{"h":{{"Agent":{value}}}}}' for value in ('["a"]', '["b"]', "[]", '["c","d"]', "[null]")]
+    for more, wanted in (([], []), (['{"h":{"Agent":"e"}}', '{"h":{"Agent":[7]}}'], ["e", "7"])):
+        found = jsonl(*lines, *more, columns="h.agent")
+        assert (found.values, found.counts["bad_value"]) == (["a", "b", None, None, *wanted], 1)
 
 
 def test_what_is_not_one_object_is_rejected():
-    found = jsonl('{"id":1}', "[1]", '{"id":2}{"id":3}', '{"id":[4]}', '{"id":5,"x":Inf}', '{"id":')
+    found = jsonl('{"id":1}', "[1]", '{"id":2}{"id":3}', '{"id":[4,5]}', '{"id":5,"x":Inf}', '{"id":')
     assert (found.values, found.counts) == (["1"], {"kept": 1, "bad_json": 4, "bad_value": 1})
 
 

@@ -4,12 +4,14 @@ import csv
 import io
 import json
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import etree
 
 from formats import laws
 from formats.harness import read
+from uniques.errors import DataError
 
 blocks, tasks = st.integers(1, 40), st.integers(1, 5)
 few = settings(max_examples=40)
@@ -46,13 +48,15 @@ def test_any_csv_agrees_with_python(data, block, tasks):
     tasks,
 )
 def test_headers_and_totals_survive_any_split(data, block, tasks):
-    laws.any_split_agrees(b"Export,\nuid,city\n" + data, "city,uid", "a.csv", block, tasks, with_record=True)
+    found = laws.any_split_agrees(b"Export,\nuid,city\n" + data, "city,uid", "a.csv", block, tasks, with_record=True)
+    assert found or b'"' in data or b"uid" in data
 
 
 @few
 @given(heaps("Prices\n", "tea\t1\t2014/1/1\tm\tEast\t\n", "p\tq\td\tm\tr\tc\n", "\t", "7", "\n"), blocks, tasks)
 def test_fixed_formats_survive_any_split(data, block, tasks):
-    laws.any_split_agrees(data, "product,date=day", "p", block, tasks, format="products")
+    found = laws.any_split_agrees(data, "product,date=day", "p", block, tasks, format="products")
+    assert found or not data.startswith(b"tea")
 
 
 @few
@@ -103,7 +107,7 @@ def test_a_run_of_plain_rows_agrees_with_lxml(values, block, tasks):
 
 @settings(max_examples=25)
 @given(
-    heaps('{"a":1,"u":{"id":"x"}}\n', '{"a":-0}\n', '{"a":2}{"a":3}\n', '{"A":4,"z":Inf}\n', '{"A":5}\n'), blocks, tasks
+    heaps('{"a":1,"u":{"id":"x"}}\n', '{"a":-0}\n', '{"a":2}{"a":3}\n', '{"a":4,"z":Inf}\n', '{"b":5}\n'), blocks, tasks
 )
 def test_json_of_steady_types_which_arrow_reads_agrees_with_python(data, block, tasks):
     laws.json_agrees_with_python(data, block, tasks)
@@ -142,3 +146,24 @@ def test_any_order_of_files_gives_the_same_rows_and_ledger(contents, random, tas
     assert (other.counts, sorted(other.rejects)) == (one.counts, sorted(one.rejects))
     assert sorted(other.ledger.files, key=repr) == sorted(one.ledger.files, key=repr)
     assert one.ledger.read == sum(content.count(b"\n") for _, content in files)
+
+
+@pytest.mark.parametrize(
+    ("law", "arguments"),
+    [
+        (laws.lines_agree_with_split, (b"one\ntwo\n", 3, 2)),
+        (laws.csv_agrees_with_python, ("k,v\né,1\n".encode(), ",", 3, 2)),
+        (laws.xml_agrees_with_lxml, (b'<r><row a="1"/></r>', 3, 2)),
+        (laws.json_agrees_with_python, (b'{"a":1}\n', 3, 2)),
+        (laws.times_stand_alone, (["2014-10-03"], None, None)),
+    ],
+)
+def test_no_law_holds_for_a_parser_that_refuses_everything(law, arguments, monkeypatch):
+    def refuse(*_, **__):
+        raise DataError("no")
+
+    law(*arguments)
+    monkeypatch.setattr(laws, "read", refuse)
+    monkeypatch.setattr(laws, "parse_times", refuse)
+    with pytest.raises(AssertionError):
+        law(*arguments)

@@ -54,7 +54,6 @@ def test_zeros_may_follow_gzip():
 def test_a_file_cut_at_any_byte_is_refused_or_whole(kind):
     data, whole = PACKED[kind], unpacked(PACKED[kind])
     for length in range(1, min(len(data), 2600)):
-        # What is cut within its signature is no longer known to be packed.
         assert not packing(data[:length]) or unpacked(data[:length]) in (None, whole), length
     message = refusal(data[: min(len(data) - 9, 1540)], "line=line", "cut", format="lines")
     assert message.startswith("cut") and "cut" in message.partition(":")[2]
@@ -68,6 +67,24 @@ def test_a_file_damaged_at_any_byte_is_refused_or_whole(kind, bits):
     for place in range(len(data)):
         damaged = data[:place] + bytes([data[place] ^ bits]) + data[place + 1 :]
         assert not packing(damaged) or unpacked(damaged) in (None, whole), place
+
+
+@pytest.mark.parametrize(
+    ("kind", "ending"),
+    [*zip(COMPRESSORS, ("gz", "bz2", "xz", "zst"), strict=True), *((kind, kind) for kind in ("zip", "7z", "tar"))],
+)
+def test_a_file_cut_before_its_signature_ends_is_no_text(kind, ending):
+    for length in (*range(1, 11), 50, 101, 260):
+        if length < len(PACKED[kind]):
+            assert "cut" in refusal(PACKED[kind][:length], "line=line", f"a.{ending}", format="lines"), length
+    assert "cut" in refusal(PACKED[kind][:9], "line=line", "a", format="lines")
+
+
+def test_zstd_may_have_a_window_of_two_gibibytes():
+    # A frame as `zstd --long=31` writes to a pipe: no size, the window's byte, and one raw block.
+    frame = b"(\xb5/\xfd\x00\xa8" + (4 << 3 | 1).to_bytes(3, "little") + b"one\n"
+    assert lines(frame * 2).values == ["one", "one"]
+    assert unpacked(frame[:-1]) is unpacked(frame + b"?") is None
 
 
 @pytest.mark.parametrize(

@@ -40,6 +40,8 @@ def test_dates_are_read_without_being_told(text):
             "1412371805",
             "1412371805000",
             "1412371805000.0",
+            "1412371805000000",
+            "1412371805000000000",
             "Fri, 03 Oct 2014 21:30:05 GMT",
             "Fri Oct  3 21:30:05 2014",
         ),
@@ -51,17 +53,31 @@ def test_the_clock_is_as_written_and_utc_for_epochs(text):
 
 
 def test_the_number_of_digits_says_what_a_number_is():
-    by_length = dict(
-        zip(range(1, 18), times(*("20011111111111111"[:n] for n in range(1, 18)), kind="day"), strict=True)
-    )
-    assert {length: day for length, day in by_length.items() if day} == {
-        8: "2001-11-11",
-        9: "1976-05-05",
-        10: "2033-05-31",
-        12: "1976-05-05",
-        13: "2033-05-31",
-        14: "2001-11-11",
+    found = times(*("14121111111111111111"[:n] for n in range(1, 21)), kind="day")
+    assert {length: day for length, day in enumerate(found, 1) if day} == {
+        **dict.fromkeys((8, 14, 17), "1412-11-11"),
+        **dict.fromkeys((9, 12), "1974-06-23"),
+        **dict.fromkeys((10, 13, 16, 19), "2014-09-30"),
     }
+
+
+@pytest.mark.parametrize(
+    ("text", "pattern", "as_epoch"),
+    [("2014100309", "%Y%m%d%H", "2033-10-28"), ("201410030930", "%Y%m%d%H%M", "1976-05-20")],
+)
+def test_a_compact_time_that_is_also_an_epoch_is_refused_until_it_is_named(text, pattern, as_epoch):
+    assert f"--time-format '{pattern}'" in refusal(f"t\n{text}\n2014-10-03\n", "t=day")
+    assert times(text, kind="hour", time_format=pattern) == ["2014-10-03T09"]
+    assert times(text, "2014-10-03", kind="day", time_format="%s") == [as_epoch, None]
+
+
+def test_epochs_of_which_some_look_compact_are_epochs():
+    assert set(times(*map(str, range(2014100300, 2014100500)), kind="day")) == {"2033-10-28"}
+
+
+def test_long_numbers_rank_as_numbers():
+    found = read("at\n2014100309\n1412371805000000001\n", "at=rank")
+    assert found.values == [{"time": None, "number": number} for number in ("2014100309", "1412371805000000001")]
 
 
 def test_what_is_no_time_is_rejected():

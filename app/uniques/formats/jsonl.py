@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,15 +12,15 @@ import pyarrow.compute as pc
 import pyarrow.json
 
 from uniques.errors import DataError
+from uniques.formats.json_keys import Key, Path, leaves
 from uniques.formats.lines import split_lines
 from uniques.formats.reading import Reading
-from uniques.formats.records import MAX_LISTED_COLUMNS, Reason, Records, Shape, Stateless
-from uniques.formats.stream import Start, refuse_mixed_line_ends
-from uniques.values.arrays import Flags, flags, matches, replaced
+from uniques.formats.records import Reason, Records, Shape
+from uniques.formats.stream import HEAD_LINES, Start, refuse_mixed_line_ends
+from uniques.values.arrays import Flags, flags, matches, replaced, without
 from uniques.values.columns import fold
 
 MAX_DEPTH = 200
-_ABSENT = object()
 _STRING = r'(?s)"(?:[^"\\]|\\.)*"?'
 _ESCAPE = re.compile(r'(\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt]))|\\')
 # Stands for a backslash that starts no escape, as in nginx's \x22. It matters only in a wanted value.
@@ -32,7 +32,6 @@ _TOKEN = (
 )
 _SOUND_OBJECT = rf"\A[ \t]*\{{(?:(?:{_TOKEN})?[ \t,:\[\]{{}}])*(?:{_TOKEN})?\}}[ \t]*\z"
 _ESCAPED_LETTER = r"\\u00(?:3[0-9]|[4-7])"
-Path = tuple[str, ...]
 
 
 class _Integer(str):
@@ -47,16 +46,27 @@ _DECODER = json.JSONDecoder(
 )
 
 
-class JsonlParser(Stateless):
+class JsonlParser:
     """Arrow reads a block whose wanted values each keep one type. Python's `json` reads the lines that it cannot."""
 
-    def __init__(self, columns: Sequence[str]) -> None:
+    def __init__(self, start: Start, columns: Sequence[str]) -> None:
         self.columns = list(columns)
+        head = split_lines(start.data, start.whole_file).whole()[:HEAD_LINES]
+        _refuse_deep_nesting(head)
+        first_records = [record for line in head.to_pylist() if (record := _object(line)) is not None]
+        self.keys = {column: Key(column, first_records) for column in columns}
         self.shape = Shape("jsonl", unseen=list(columns))
         # How each column was last spelled and typed.
         self.spelled: dict[str, tuple[Path, pa.DataType]] = {
             column: (tuple(column.split(".")), pa.string()) for column in columns
         }
+
+    def resume(self) -> None:
+        for key in self.keys.values():
+            key.resumed = True
+
+    def resumable(self) -> bool:
+        return all(key.resumable for key in self.keys.values())
 
     def parse(self, data: bytes, last: bool) -> Records:
         records = split_lines(data, last)
@@ -65,7 +75,7 @@ class JsonlParser(Stateless):
         objects = filled & matches(lines, _SOUND_OBJECT)
         for line in records.shown(np.flatnonzero(objects)[:1]):
             self._read_line(line)
-        values = self._read_block(lines, objects)
+        values = self._read_block(lines, objects) if self.columns else None
         if values is None:
             values, one_by_one = [pa.nulls(len(lines), pa.binary())] * len(self.columns), filled
         else:
@@ -100,6 +110,9 @@ class JsonlParser(Stateless):
             top, *inner = self.spelled[column][0]
             array = table[top].combine_chunks()
             array = pc.struct_field(array, inner) if inner else array
+            if pa.types.is_list(array.type):
+                # A longer list becomes null here, which sends its line to Python.
+                array = pc.list_element(without(array, ~flags(pc.equal(pc.list_value_length(array), 1))), 0)
             if array.null_count < len(array):
                 self.shape.note_seen(column)
             values.append(array.cast(pa.string()).view(pa.binary()).take(rows))
@@ -116,45 +129,50 @@ class JsonlParser(Stateless):
                     absent = absent[matches(lines.take(absent), rf"(?i){key}|\\u")]
                 doubtful[absent] = True
             path = self.spelled[column][0]
+            if self.keys[column].spelling != ".".join(path):
+                # No record has yet shown Python the key that Arrow looked for.
+                doubtful |= flags(array.is_valid())
             if path != tuple(column.split(".")):
-                # The exact spelling would win.
+                # The user's own spelling must not be passed over.
                 exact = set(column.split(".")) - set(path)
                 doubtful |= matches(lines, "|".join([_ESCAPED_LETTER, *(_quoted(key) for key in exact)]))
         return doubtful
 
     def _read_line(self, line: bytes) -> tuple[Reason, list[bytes | None]]:
         nothing: list[bytes | None] = [None] * len(self.columns)
-        try:
-            record = _decode(line.decode(errors="surrogateescape"))
-        except ValueError:
+        if (record := _object(line)) is None:
             return Reason.BAD_JSON, nothing
-        if not isinstance(record, dict):
-            return Reason.BAD_JSON, nothing
-        if self.shape.unseen or not self.shape.columns:
-            self.shape.note_columns([name for _, name in zip(range(MAX_LISTED_COLUMNS), _leaves(record), strict=False)])
+        if self.shape.unseen or not self.columns:
+            self.shape.note_columns(leaves(record))
         values = [self._value(record, column) for column in self.columns]
         if any(isinstance(value, dict | list) or _BROKEN in (value or "") for value in values):
             return Reason.BAD_VALUE, nothing
         return Reason.KEPT, [None if value is None else value.encode(errors="surrogatepass") for value in values]
 
     def _value(self, record: dict[str, Any], column: str) -> Any:
-        path, value = _find(record, column)
-        if value is _ABSENT:
+        if (found := self.keys[column].find(record)) is None:
             return None
         self.shape.note_seen(column)
-        if isinstance(value, bool):
-            self.spelled[column] = path, pa.bool_()
-            return json.dumps(value)
-        if isinstance(value, str):
-            self.spelled[column] = path, pa.int64() if isinstance(value, _Integer) else pa.string()
-        return value
+        path, value = found
+        # Caddy and Go's other programs log each header as a list, nearly always of one value.
+        if in_list := isinstance(value, list) and len(value) < 2:
+            value = value[0] if value else None
+        if isinstance(value, bool | str):
+            kind = pa.bool_() if isinstance(value, bool) else pa.int64() if isinstance(value, _Integer) else pa.string()
+            self.spelled[column] = path, pa.list_(kind) if in_list else kind
+        return json.dumps(value) if isinstance(value, bool) else value
 
 
-def _decode(line: str) -> Any:
+def _object(line: bytes) -> dict[str, Any] | None:
+    text = line.decode(errors="surrogateescape")
     try:
-        return _DECODER.decode(line)
+        try:
+            record = _DECODER.decode(text)
+        except ValueError:
+            record = _DECODER.decode(_ESCAPE.sub(lambda found: found[1] or _BROKEN, text))
     except ValueError:
-        return _DECODER.decode(_ESCAPE.sub(lambda found: found[1] or _BROKEN, line))
+        return None
+    return record if isinstance(record, dict) else None
 
 
 def _quoted(key: str) -> str:
@@ -162,42 +180,11 @@ def _quoted(key: str) -> str:
     return "".join(rf"\x{byte:02x}" for byte in f'"{key}"'.encode(errors="surrogateescape"))
 
 
-def _find(record: Any, column: str) -> tuple[Path, Any]:
-    """The value under a key that may itself hold dots, or under a path of keys. The exact spelling wins."""
-    found: tuple[Path, Any] = (), _ABSENT
-    if not isinstance(record, dict):
-        return found
-    first, dot, rest = column.partition(".")
-    if dot and (exact := _find(record.get(first), rest))[1] not in (None, _ABSENT):
-        return (first, *exact[0]), exact[1]
-    if record.get(column) is not None:
-        return (column,), record[column]
-    wanted = fold(column)
-    for key, value in record.items():
-        name = fold(key)
-        if name == wanted:
-            found = (key,), value
-        elif wanted.startswith(name + "."):
-            path, inner = _find(value, column.split(".", name.count(".") + 1)[-1])
-            found = found if inner is _ABSENT else ((key, *path), inner)
-        if found[1] is not _ABSENT and found[1] is not None:
-            break
-    return found
-
-
-def _leaves(record: dict[str, Any], prefix: str = "") -> Iterator[str]:
-    for key, value in record.items():
-        if isinstance(value, dict) and value:
-            yield from _leaves(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key
-
-
-def _arrow_fields(leaves: list[tuple[Path, pa.DataType]]) -> list[pa.Field] | None:
-    """The nested schema that holds these leaves, or None if one key would be both a value and an object."""
+def _arrow_fields(wanted: list[tuple[Path, pa.DataType]]) -> list[pa.Field] | None:
+    """The nested schema that holds these values, or None if one key would be both a value and an object."""
     fields = []
-    for key in dict.fromkeys(path[0] for path, _ in leaves):
-        below = [(path[1:], kind) for path, kind in leaves if path[0] == key]
+    for key in dict.fromkeys(path[0] for path, _ in wanted):
+        below = [(path[1:], kind) for path, kind in wanted if path[0] == key]
         if all(not path for path, _ in below):
             fields.append(pa.field(key, below[0][1]))
         elif all(path for path, _ in below) and (inner := _arrow_fields(below)):
@@ -228,4 +215,4 @@ def open_jsonl(start: Start, _: Reading, columns: Sequence[str]) -> JsonlParser:
     refuse_mixed_line_ends(start.data)
     if re.match(rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*\{|\{[ \t\r]*\n\s*")', start.data):
         raise DataError("it is one JSON document, not one object a line. Convert it, as `jq -c '.[]'` does.")
-    return JsonlParser(columns)
+    return JsonlParser(start, columns)

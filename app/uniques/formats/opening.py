@@ -25,7 +25,7 @@ from uniques.formats.stream import (
     with_line_feeds,
 )
 from uniques.packing.chunks import chunks_of, seekable
-from uniques.packing.unpack import Member, packing
+from uniques.packing.unpack import Member, packing, refuse_cut_signature
 from uniques.values.columns import is_position
 
 
@@ -58,6 +58,8 @@ def open_member(
     if found and found.signature:
         reader = found.open(stack.enter_context(seekable(chunks, member.source)), reading, columns)
         return Opened(reader.shape, reader.read(0, None, whole_records))
+    if splits_at_line_feeds(reading.encoding):
+        refuse_cut_signature(name, first)
     head, whole_file, text = read_head(as_utf8(chunks, reading.encoding))
     if ends_lines_with_cr(head):
         head, whole_file, text = read_head(with_line_feeds(text))
@@ -114,7 +116,7 @@ def _format_of(name: str, first: bytes, reading: Reading) -> Format | None:
     """As the user says, else by the file's ending, else by its first bytes."""
     if reading.format:
         return FORMATS[reading.format]
-    if getattr(reading, "log_format", None):
+    if reading.log_format:
         return FORMATS["access-log"]
     by_ending = (found for found in FORMATS.values() if ending(name) in found.endings)
     by_signature = (found for found in FORMATS.values() if found.signature and first.startswith(found.signature))
@@ -131,7 +133,7 @@ def _parser(found: Format | None, start: Start, reading: Reading, columns: Seque
 def _if_it_has_a_header(start: Start, reading: Reading, columns: Sequence[str]) -> Parser:
     """A header that holds the named columns proves a file to be delimited, whatever its ending."""
     cure = f"Its ending names no format; give --format, one of: {', '.join(FORMATS)}."
-    if all(map(is_position, columns)):
+    if columns and all(map(is_position, columns)):
         raise UsageError(cure)
     try:
         return _parser(FORMATS["delimited"], start, reading, columns)

@@ -32,6 +32,12 @@ class Reading(LogReading):
         "how the input is written (default: by job, or by file ending)", "NAME", choices=tuple(FORMATS)
     )
     sep: str | None = option("the field separator (default: the one that fits)", "CHAR", convert=_separator)
+    quote: str | None = option(
+        "how a quote inside a quoted field is written, or none if quotes are plain characters "
+        "(default: the one that fits)",
+        "STYLE",
+        choices=("double", "backslash", "none"),
+    )
     header: bool = option("the input has a header, although no column is given by name")
     encoding: str | None = option(
         "the input's encoding, such as gb18030 or utf-16 (default: UTF-8)", "NAME", convert=_encoding

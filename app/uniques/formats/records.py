@@ -1,8 +1,9 @@
 """What every format makes of a block of bytes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
+from itertools import islice
 from typing import Protocol
 
 import numpy as np
@@ -12,17 +13,21 @@ from uniques.errors import DataError
 from uniques.values.arrays import Bytes, Flags, Ints, slices
 
 MAX_RECORD_BYTES = 64 << 20
-MAX_LISTED_COLUMNS = 100
+_MAX_LISTED_COLUMNS, _MAX_COLUMNS = 100, 10_000
 
 
 class RecordTooLong(DataError):
     def __str__(self) -> str:
-        return "a record is over 64 MiB, which is the limit. Is a line end, quote or tag missing?"
+        return "a record is over 64 MiB, which is the limit. Is a line end, tag or quote missing? See --quote."
 
 
 class MixedLineEnds(DataError):
     def __str__(self) -> str:
         return "some of its lines end with CR alone and others with LF. Save it with one kind of line end."
+
+
+class NeedsWholeFile(Exception):
+    """A parser that started in the middle of a file has met something that depends on what came before."""
 
 
 class Reason(IntEnum):
@@ -93,12 +98,19 @@ class Shape:
     unseen: list[str] = field(default_factory=list)
     header: str = ""
     footer: str = ""
+    # Counted from 1.
+    header_row: int | None = None
     # What a parser has counted on the side, for a note to the user.
     tallies: dict[str, int] = field(default_factory=dict)
 
-    def note_columns(self, names: Sequence[str]) -> None:
-        if len(self.columns) < MAX_LISTED_COLUMNS:
-            self.columns = list(dict.fromkeys([*self.columns, *names]))[:MAX_LISTED_COLUMNS]
+    def note_columns(self, names: Iterable[str]) -> None:
+        """While a wanted column is unseen, the names are only for the message about it, so a few are enough."""
+        limit = _MAX_LISTED_COLUMNS if self.unseen else None
+        if limit is None or len(self.columns) < limit:
+            known = set(self.columns)
+            self.columns += [name for name in dict.fromkeys(islice(names, limit)) if name not in known]
+        if len(self.columns) > _MAX_COLUMNS:
+            raise DataError(f"its records have over {_MAX_COLUMNS:,} different keys, which is the limit for a list.")
 
     def note_seen(self, column: str) -> None:
         self.unseen = [name for name in self.unseen if name != column]

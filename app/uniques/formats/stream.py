@@ -3,14 +3,17 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 
 from uniques.errors import DataError
-from uniques.formats.records import MAX_RECORD_BYTES, MixedLineEnds, Parser, Records, RecordTooLong
+from uniques.formats.records import MAX_RECORD_BYTES, MixedLineEnds, NeedsWholeFile, Parser, Records, RecordTooLong
 from uniques.packing.chunks import BLOCK_BYTES
 
-_HEAD_BYTES, _HEAD_LINES = 1 << 14, 64
+# Enough for the most title rows that are allowed, a header and some records.
+HEAD_LINES = 128
+_HEAD_BYTES = 1 << 14
 _MAX_HEAD_STEP = 24 << 20
 _FILLED_LINE = re.compile(rb'^[ \t\r,;|"]*[^\s,;|"].*\n', re.MULTILINE)
 
@@ -64,9 +67,9 @@ def read_head(chunks: Iterator[bytes]) -> tuple[bytes, bool, Iterator[bytes]]:
 
 def _is_enough(head: bytes) -> bool:
     whole_lines = head.rfind(b"\n") + 1
-    filled = len(list(islice(_FILLED_LINE.finditer(head, 0, whole_lines), _HEAD_LINES)))
+    filled = len(list(islice(_FILLED_LINE.finditer(head, 0, whole_lines), HEAD_LINES)))
     if len(head) < BLOCK_BYTES:
-        return filled == _HEAD_LINES
+        return filled == HEAD_LINES
     # Only a long first line makes the head longer. XML may be all one line, of many records.
     if filled or 2 * whole_lines > len(head) or ends_lines_with_cr(head) or re.search(rb"<(?i:row)[\s/>]", head):
         return True
@@ -118,6 +121,11 @@ class Blocks:
         self.ended_at_boundary = False
 
     def __iter__(self) -> Iterator[Records]:
+        # The part then has not ended at a boundary, so the file is read again by one task.
+        with suppress(NeedsWholeFile):
+            yield from self._blocks()
+
+    def _blocks(self) -> Iterator[Records]:
         rest: bytes = b""
         fresh: list[bytes] = []
         waiting = 0

@@ -1,18 +1,22 @@
-"""Unpacks gzip, bzip2 and xz, of one stream or of many, as parallel packers and `cat` write them.
+"""Unpacks gzip, bzip2, xz and zstd, of one stream or of many, as parallel packers and `cat` write them.
 
 `bz2.open` and `lzma.open` would stop quietly at a damaged second stream, and Arrow fails on some sound ones.
 """
 
 import bz2
 import lzma
+import sys
 import zlib
 from collections.abc import Iterator
+from importlib import import_module
 from typing import Any
 
+from uniques.errors import DataError
 from uniques.packing.chunks import BLOCK_BYTES
 
 # A decompressor copies the input that it has not used, at every call.
 _PIECE_BYTES = 1 << 16
+_ARROW_WINDOW_LOG = 27
 
 
 class _GzipDecompressor:
@@ -28,7 +32,41 @@ class _GzipDecompressor:
         return found
 
 
-DECOMPRESSORS: dict[str, Any] = {"gz": _GzipDecompressor, "bz2": bz2.BZ2Decompressor, "xz": lzma.LZMADecompressor}
+class _LongZstdDecompressor:
+    """Arrow refuses a window of over 128 MiB, which `zstd --long=31` writes. Tasks need this library only for that."""
+
+    def __init__(self) -> None:
+        try:
+            self.zstd = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
+        except ImportError:
+            raise DataError("zstd --long needs a library where the tasks run: pip install backports.zstd") from None
+        self.inner = self.zstd.ZstdDecompressor(options={self.zstd.DecompressionParameter.window_log_max: 31})
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.inner, name)
+
+    def decompress(self, data: bytes, limit: int) -> Any:
+        try:
+            return self.inner.decompress(data, limit)
+        except self.zstd.ZstdError as error:
+            raise ValueError(error) from error
+
+
+def has_long_window(zstd_start: bytes) -> bool:
+    """By the frame's header (RFC 8878): a window byte, or else the whole content's size, which is then the window."""
+    descriptor = zstd_start[4:5] or b"\0"
+    if not descriptor[0] & 0x20:
+        return zstd_start[5:6] > bytes([(_ARROW_WINDOW_LOG - 10) << 3])
+    size = zstd_start[5 + (0, 1, 2, 4)[descriptor[0] & 3] :][: 1 << (descriptor[0] >> 6)]
+    return int.from_bytes(size, "little") > 1 << _ARROW_WINDOW_LOG
+
+
+DECOMPRESSORS: dict[str, Any] = {
+    "gz": _GzipDecompressor,
+    "bz2": bz2.BZ2Decompressor,
+    "xz": lzma.LZMADecompressor,
+    "zst": _LongZstdDecompressor,
+}
 
 
 def decompress(chunks: Iterator[bytes], kind: str) -> Iterator[bytes]:

@@ -22,7 +22,7 @@ from uniques.errors import DataError
 from uniques.fs.names import is_housekeeping
 from uniques.packing.archives import tar_members, zip_members
 from uniques.packing.chunks import BLOCK_BYTES, Chunks, ChunkStream, chunks_of, seekable
-from uniques.packing.compression import DECOMPRESSORS, decompress
+from uniques.packing.compression import DECOMPRESSORS, decompress, has_long_window
 from uniques.packing.seven_zip import seven_zip_members
 
 _ARCHIVES = {"zip": zip_members, "tar": tar_members, "7z": seven_zip_members}
@@ -32,6 +32,15 @@ _SITE_FILES: tuple[str, ...] = (
     *(f"{table}.xml" for table in "Badges Comments PostHistory PostLinks Posts Tags Users Votes".split()),
     "*.txt",
 )
+_SIGNATURES = {
+    r"gz|gzip|tgz": b"\x1f\x8b\x08",
+    r"bz2": b"BZh91AY&SY",
+    r"xz": b"\xfd7zXZ\0",
+    r"zst|zstd": b"(\xb5/\xfd",
+    r"zip": b"PK\x03\x04",
+    r"7z": b"7z\xbc\xaf'\x1c",
+}
+_TAR_BLOCK = 512
 _MAX_NESTING = 4
 _DAMAGE: tuple[type[Exception], ...] = (
     *(OSError, EOFError, ValueError, OverflowError, NotImplementedError, struct.error),
@@ -49,7 +58,21 @@ def packing(start: bytes) -> str | None:
     return None if kind.extension in ("tar", "lz") and b"\0" not in start[:512] else str(kind.extension)
 
 
-_MATCHERS = [kind for kind in filetype.types if kind.extension in (*DECOMPRESSORS, "zst", *_ARCHIVES, *_UNREADABLE)]
+def refuse_cut_signature(name: str, start: bytes) -> None:
+    """A packed file that ends within its signature would pass for a line of text. `start` is not empty."""
+    if len(start) >= _TAR_BLOCK or b"\n" in start:
+        return
+    # A tar starts with its first member's name, padded with NULs.
+    is_cut = bool(re.search(r"(?i)\.(?:tgz|tar(?:\.\w+)?)$", name) or re.match(rb"[^\0]{2,}(?:\0{4}|\0+\Z)", start))
+    for endings, signature in _SIGNATURES.items():
+        if signature.startswith(re.sub(rb"\ABZh\d", b"BZh9", start)):
+            is_text = start.isascii() and start.decode().isprintable()
+            is_cut |= not is_text or len(start) > 4 or bool(re.search(rf"(?i)\.(?:{endings})$", name))
+    if is_cut:
+        raise DataError(f"it is a packed file that is cut or damaged: it ends after {len(start)} byte(s).")
+
+
+_MATCHERS = [kind for kind in filetype.types if kind.extension in (*DECOMPRESSORS, *_ARCHIVES, *_UNREADABLE)]
 
 
 @dataclass(frozen=True)
@@ -95,13 +118,13 @@ class Unpacker:
             )
         if depth == _MAX_NESTING:
             raise DataError(f"it is packed more than {_MAX_NESTING} times over, which is the limit.")
-        for inner in _guarded(self._open(kind, member), kind):
+        for inner in _guarded(self._open(kind, member, start), kind):
             name = "/".join(part for part in (member.name, inner.name) if part) or None
             yield from self._unpack(Member(name, _guarded(inner.chunks, kind)), depth + 1)
 
-    def _open(self, kind: str, packed: Member) -> Iterator[Member]:
+    def _open(self, kind: str, packed: Member, start: bytes) -> Iterator[Member]:
         stream, choose = io.BufferedReader(ChunkStream(packed.chunks)), partial(self._choose, packed.name)
-        if kind == "zst":
+        if kind == "zst" and not has_long_window(start):
             yield Member(None, chunks_of(pa.CompressedInputStream(stream, "zstd")))
         elif kind in DECOMPRESSORS:
             yield Member(None, _in_blocks(decompress(packed.chunks, kind)))

@@ -1,13 +1,36 @@
 """Text as numbers. Whatever is not one becomes null."""
 
+import re
+from decimal import ROUND_HALF_UP, Context, Decimal
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from uniques.errors import DataError
 from uniques.values.arrays import content, flags, from_flags, lengths, matches, replaced, without
 
-# Spark compares numbers as DECIMAL(38,12), which leaves 26 digits before the point.
-_NUMBER = r"^[+-]?(?:(?:\d{1,26}(?:\.\d*)?|\.\d+)|\d(?:\.\d*)?[eE](?:-\d{1,3}|\+?0?(?:1?\d|2[0-5])))$"
+# Spark compares numbers as DECIMAL(38,12), which leaves 26 digits before the point. Every engine can cast these.
+_PLAIN = r"^[+-]?(?:\d{1,25}(?:\.\d*)?|\.\d+)$"
+_LIMIT, _STEP, _CONTEXT = Decimal(10**26), Decimal("1e-12"), Context(100, ROUND_HALF_UP)
+_TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}
+# Each form, with the marks that group its digits. `1,234` is in none, as its comma may be either kind.
+_GROUPED = (
+    (r"[1-9]\d{0,2}(?:(?:,\d{3}){2,}|(?:,\d\d)+,\d{3})|[1-9]\d{0,2}(?:,\d\d\d?)*,\d{3}\.\d+", ","),
+    (r"[1-9]\d{0,2}(?:[ \xa0\u202f'’]\d{3})+(?:[.,]\d+)?", " \xa0\u202f'’"),
+    (r"[1-9]\d{0,2}(?:\.\d{3})+,\d+", "."),
+    (r"(?![1-9]\d{0,2},\d{3}$)\d+,\d+(?:[eE][+-]?\d{1,3})?", ""),
+    (r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?", ""),
+)
+_FORMS = [(re.compile(form, re.ASCII), dict.fromkeys(map(ord, marks))) for form, marks in _GROUPED]
+# A currency's sign says nothing about the amount. Accountants write -5 as (5) or 5-.
+_AROUND = re.compile(
+    r"(?s)(?P<open>\()?(?P<sign>[+-]?)(?:[$€£¥￥] ?)?(?P<digits>.*?)(?: ?[€元])?(?P<minus>-?)(?(open)\))"
+)
+_ONE_COMMA, _ONE_POINT = r"^\D*[1-9]\d{0,2},\d{3}\D*$", r"^\D*[1-9]\d{0,2}\.\d{3}\D*$"
+_DECIMAL_COMMA = r",(?:\d\d?|\d{4,})\D*$|\.\d{3},|^\D*(?:0|\d{4,}),"
+_DECIMAL_POINT = r"^\D*[\d,]{1,25}\.(?:\d\d?|\d{4,})\D*$|,\d{3}[.,]\d"
+_MAX_CHARACTERS = 400
 _SAFE_DIGITS = 18
 _INT64 = np.iinfo(np.int64)
 
@@ -28,14 +51,42 @@ def integers(text: pa.Array) -> pa.Array:
     values = without(text, ~plain).cast(pa.int64())
     if values.null_count == text.null_count:
         return values
-    signed_or_long = ~plain & matches(text, r"^[+-]?\d{1,100}$")
-    numbers = map(int, text.filter(pa.array(signed_or_long)).to_pylist())
-    return replaced(values, signed_or_long, [n if _INT64.min <= n <= _INT64.max else None for n in numbers])
+    unusual = ~plain & matches(text, r"^[+-]?[\d０-９]{1,100}$")
+    numbers = map(int, text.filter(pa.array(unusual)).to_pylist())
+    return replaced(values, unusual, [n if _INT64.min <= n <= _INT64.max else None for n in numbers])
 
 
 def decimals(text: pa.Array) -> pa.Array:
-    """The values that are decimal numbers, still as text so that no digit is lost."""
-    return without(text, ~matches(text, _NUMBER))
+    """The values that are numbers, in plain digits with a point. They stay text, so that no digit is lost."""
+    unusual = ~matches(text, _PLAIN) & flags(text.is_valid())
+    if not unusual.any():
+        return text
+    encoded = text.filter(from_flags(unusual)).dictionary_encode()
+    written = encoded.dictionary
+    numbers = pa.array(map(_plain_number, written.to_pylist()), pa.string())
+    with_comma = written.filter(from_flags(matches(written, _DECIMAL_COMMA) & flags(numbers.is_valid())))
+    if len(with_comma) and (doubtful := matches(text, _ONE_POINT)).any():
+        raise DataError(
+            f"beside {with_comma[0].as_py()!r}, the point in {text[int(doubtful.argmax())].as_py()!r} may group "
+            "thousands or not. Save the numbers without grouping."
+        )
+    # Beside 12.5, the comma in 25,000 groups thousands.
+    if not len(with_comma) and (grouped := matches(written, _ONE_COMMA)).any() and matches(text, _DECIMAL_POINT).any():
+        bare = pc.replace_substring(written.filter(from_flags(grouped)), ",", "")
+        numbers = replaced(numbers, grouped, map(_plain_number, bare.to_pylist()))
+    return replaced(text, unusual, numbers.take(encoded.indices))
+
+
+def _plain_number(written: str) -> str | None:
+    if len(written) > _MAX_CHARACTERS or not (parts := _AROUND.fullmatch(written.translate(_TO_ASCII))):
+        return None
+    sign = parts["sign"] + parts["minus"] + ("-" if parts["open"] else "")
+    marks = next((marks for form, marks in _FORMS if form.fullmatch(parts["digits"])), None)
+    if marks is None or len(sign) > 1:
+        return None
+    number = Decimal(sign + parts["digits"].translate(marks).replace(",", "."))
+    fits = number.copy_abs() < _LIMIT and number.quantize(_STEP, context=_CONTEXT).copy_abs() < _LIMIT
+    return format(number, "f") if fits else None
 
 
 def _only_digits(text: pa.Array) -> bool:

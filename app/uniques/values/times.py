@@ -1,6 +1,7 @@
 """Text as times, whatever the machine's zone and locale."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
@@ -10,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from uniques.errors import DataError, UsageError
-from uniques.values.arrays import Flags, Ints, flags, matches
+from uniques.values.arrays import Flags, Ints, flags, lengths, matches
 
 SECOND = 1_000_000
 DAY = 86_400 * SECOND
@@ -35,13 +36,24 @@ _WEEKDAY = r"(?:(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*,? )?"
 _MONTHS = "JANUARY FEBRUARY MARCH APRIL MAY JUNE JULY AUGUST SEPTEMBER OCTOBER NOVEMBER DECEMBER".split()
 _MONTH_NAMES = [month[:letters] for letters in (None, 3, 4) for month in _MONTHS]
 _DAY, _NAME, _YEAR = r"(?P<day>\d\d?)(?:ST|ND|RD|TH)?", r"(?P<name>[A-Z]+)\.?", r"(?P<year>\d{4})"
+# Seconds, then milliseconds, then microseconds and nanoseconds.
+_EPOCH_FORMS = (
+    r"(?P<epoch>\d{9,10})(?:\.(?P<fraction>\d+))?",
+    r"(?P<epoch>\d{9,10})(?P<fraction>\d{3})(?:\.\d+)?",
+    r"(?P<epoch>\d{10})(?P<fraction>\d{6})(?:\d{3})?(?:\.\d+)?",
+)
+_EPOCH_PATTERN = "%s"
+# A date and clock of 1900 to 2099 with no marks, in as many digits as an epoch may have.
+_COMPACT_OR_EPOCH = (
+    r"^(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:[01]\d|2[0-4])(?:[0-5]\d(?:[0-5]\d\d\d(?:\d{3})?)?)?$"
+)
 _FORMS = (
     rf"{_YEAR}[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?:(?:T|,? +){_CLOCK})?",
     rf"\[?{_WEEKDAY}{_DAY}\.?[-/ ]{_NAME},?[-/ ]{_YEAR}(?:(?::|,? +){_CLOCK})?\]?",
-    r"(?P<epoch>\d{9,10})(?:\.(?P<fraction>\d+))?",
-    r"(?P<epoch>\d{9,10})(?P<fraction>\d{3})(?:\.\d+)?",
+    *_EPOCH_FORMS,
     rf"{_COMPACT_DATE}(?: +{_CLOCK})?",
     rf"{_COMPACT_DATE}[T ]?(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d){_FRACTION}{_ZONE}",
+    rf"{_COMPACT_DATE}(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)(?P<fraction>\d{{3}})",
     rf"{_COMPACT_DATE}T(?P<hour>\d\d)(?::?(?P<minute>\d\d)(?::(?P<second>\d\d){_FRACTION})?)?{_ZONE}",
     rf"{_YEAR} ?年 ?(?P<month>\d\d?) ?月 ?(?P<day>\d\d?) ?[日号](?: ?(?:星期|周).)?(?: *{_CLOCK})?",
     rf"{_WEEKDAY}{_NAME} {_DAY},? {_YEAR}(?:,? +{_CLOCK})?",
@@ -89,6 +101,8 @@ def time_zone(name: str) -> tzinfo:
 
 
 def check_time_format(pattern: str) -> None:
+    if pattern == _EPOCH_PATTERN:
+        return
     sample = datetime(2014, 10, 23, tzinfo=timezone.utc)
     try:
         whole_date = datetime.strptime(sample.strftime(pattern), pattern).date() == sample.date()
@@ -104,7 +118,7 @@ def parse_times(text: pa.Array, zone: str | None = None, pattern: str | None = N
     """Read trimmed text as times. A date such as 03/10/2014 raises, unless `pattern` says how to read it."""
     encoded = text.fill_null("").dictionary_encode()
     distinct, index = encoded.dictionary, encoded.indices.to_numpy()
-    written = _by_pattern(distinct, pattern) if pattern else _plain_iso(distinct) or _by_forms(distinct)
+    written = _as_written(distinct, pattern)
     valid = written.valid & (written.wall >= _FIRST) & (written.wall < _LAST + DAY)
     wall = np.where(valid, written.wall, 0)
     instant = wall - written.offset
@@ -115,6 +129,39 @@ def parse_times(text: pa.Array, zone: str | None = None, pattern: str | None = N
         instant = np.where(written.has_offset, instant, wall - _zone_offsets(near - shift, zone))
         valid &= wall < _LAST + DAY
     return Times(valid[index], wall[index], instant[index], written.has_clock[index])
+
+
+def may_be_compact(text: pa.Array) -> Flags:
+    """Which values, such as 2014100309, read both as an epoch and as a date and clock."""
+    return matches(text, _COMPACT_OR_EPOCH)
+
+
+def _as_written(text: pa.Array, pattern: str | None) -> _Written:
+    if pattern and pattern != _EPOCH_PATTERN:
+        return _by_pattern(text, pattern)
+    if not pattern and (written := _plain_iso(text)):
+        return written
+    # NFKC turns full-width digits and punctuation into ASCII.
+    plain = pc.ascii_upper(pc.utf8_normalize(text, "NFKC"))
+    if not pattern:
+        _refuse_compact_times(plain)
+    return _by_forms(plain, _EPOCH_FORMS if pattern else _FORMS)
+
+
+def _refuse_compact_times(text: pa.Array) -> None:
+    """Among epochs, at most a quarter read as a date and clock by chance. Where most do, they may be that."""
+    if not (either := may_be_compact(text)).any():
+        return
+    sizes = lengths(text)
+    epochs = flags(pc.ascii_is_decimal(text)) & ~either
+    for size in np.unique(sizes[either]):
+        doubtful = either & (sizes == size)
+        if doubtful.sum() > (epochs & (sizes == size)).sum():
+            codes = {10: "%Y%m%d%H", 12: "%Y%m%d%H%M"}.get(int(size), "%Y%m%d%H%M%S%f")
+            raise DataError(
+                f"times such as {text[int(doubtful.argmax())].as_py()!r} can be a date and clock, or an epoch. "
+                f"Say which with --time-format '{codes}', or --time-format '{_EPOCH_PATTERN}' for epochs."
+            )
 
 
 def _zone_offsets(instants: Ints, zone: str) -> Ints:
@@ -139,11 +186,10 @@ def _plain_iso(text: pa.Array) -> _Written | None:
     return written
 
 
-def _by_forms(text: pa.Array) -> _Written:
+def _by_forms(text: pa.Array, forms: Sequence[str]) -> _Written:
     written = _Written.none(len(text))
-    # NFKC turns full-width digits and punctuation into ASCII.
-    rest, places = pc.ascii_upper(pc.utf8_normalize(text, "NFKC")), np.arange(len(text))
-    for form in _FORMS:
+    rest, places = text, np.arange(len(text))
+    for form in forms:
         if (fits := matches(rest, f"^{form}$")).any():
             found = _from_parts(pc.extract_regex(rest.filter(pa.array(fits)), f"^{form}$"))
             for name, values in vars(found).items():

@@ -6,9 +6,13 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 
 from uniques.errors import DataError
-from uniques.formats.delimited.layout import MAX_TITLE_ROWS, Head, Layout, Sample, named_header
+from uniques.formats.delimited.head import Head, Sample
+from uniques.formats.delimited.layout import MAX_TITLE_ROWS, Layout, named_header, under_header
 from uniques.formats.records import Reason
 from uniques.values.columns import find_column, fold, is_position
+
+# More rows than this that fill the table but have no digit are more likely records in another order than titles.
+_MAX_FULL_TITLES = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,10 +84,9 @@ def fixed_layout(fixed: Fixed, head: Head, columns: Sequence[str]) -> Layout:
         if all(map(fixed.fits, set(sample.widths))):
             break
     best = max(samples, key=lambda sample: (not sample.filled, sum(map(fixed.fits, sample.widths))))
-    if not head.sep:
-        best.refuse_quoted_cells()
     width = len(fixed.columns)
-    layout = Layout(best.sep, indexes, max(width, max(indexes) + 1), None if fixed.may_be_wider else width)
+    least, most = max([width, *(index + 1 for index in indexes)]), None if fixed.may_be_wider else width
+    layout = Layout(best.rows.dialect, indexes, least, most, most or max(least, best.usual_width))
     if not best.filled or _is_data(fixed, best, 0):
         return layout
     return _by_header(fixed, samples, layout) or _below_titles(fixed, best, samples, layout)
@@ -101,18 +104,23 @@ def _is_data_above_header(fixed: Fixed, sample: Sample, place: int) -> bool:
 
 def _by_header(fixed: Fixed, samples: Sequence[Sample], layout: Layout) -> Layout | None:
     """A header that names the wanted columns says where they are, in whatever order."""
-    if max(layout.indexes) >= len(fixed.columns):
+    if not layout.indexes or max(layout.indexes) >= len(fixed.columns):
         return None
     wanted = [fold(fixed.columns[index]) for index in layout.indexes]
-    found = named_header(samples, wanted, layout.sep, fixed.canonical)
+    found = named_header(samples, wanted, layout.dialect.sep, fixed.canonical)
     if not found or any(_is_data_above_header(fixed, found[0], above) for above in range(found[1] + 1)):
         return None
     sample, place = found
     names = sample.cells(place)
     indexes = [find_column(column, [fixed.canonical(name) for name in names]) for column in wanted]
-    mapped = sample.under_header(place, indexes, names)
+    mapped = under_header(sample, place, indexes, names)
     if fixed.may_be_wider:
-        return replace(mapped, min_width=max(min(len(names), layout.min_width), max(indexes) + 1), max_width=None)
+        return replace(
+            mapped,
+            min_width=max(min(len(names), layout.min_width), max(indexes) + 1),
+            max_width=None,
+            trailing_sep=False,
+        )
     return mapped
 
 
@@ -122,7 +130,7 @@ def _below_titles(fixed: Fixed, sample: Sample, samples: Sequence[Sample], layou
         widest = max(samples, key=lambda sample: sample.usual_width)
         raise DataError(
             f"its rows have {widest.usual_width} field(s), and {expected}. Check the job, --format and --sep. "
-            f"It starts: {widest.rows.text(widest.filled[0])[:80]!r}"
+            f"It starts: {widest.text(0)[:80]!r}"
         )
     places = range(len(sample.filled))
     first_data = next((place for place in places if _is_data(fixed, sample, place)), len(places))
@@ -134,7 +142,11 @@ def _below_titles(fixed: Fixed, sample: Sample, samples: Sequence[Sample], layou
         if fixed.fits(len(above[place])) and 2 * sum(map(bool, above[place])) > len(above[place])
     ]
     no_data = first_data == len(places) and len({tuple(above[place]) for place in full}) > 1
-    if no_data or any(fixed.fits(len(above[place])) for place in titles[MAX_TITLE_ROWS:]):
+    if (
+        no_data
+        or len(full) > _MAX_FULL_TITLES
+        or any(fixed.fits(len(above[place])) for place in titles[MAX_TITLE_ROWS:])
+    ):
         raise DataError(
             f"its first rows have no digit in {' or '.join(fixed.numeric)}, so none can be told from a header. "
             f"The columns of {fixed.name} are, in order: {', '.join(fixed.columns)}."
@@ -148,7 +160,10 @@ def _below_titles(fixed: Fixed, sample: Sample, samples: Sequence[Sample], layou
     if not full:
         return layout
     _refuse_moved_columns(fixed, above[full[-1]], layout.indexes)
-    return replace(layout, names=above[full[-1]], header=sample.rows.text(sample.filled[full[-1]]))
+    place = full[-1]
+    return replace(
+        layout, names=above[place], header=sample.text(place), header_place=place, header_row=sample.filled[place] + 1
+    )
 
 
 def _refuse_moved_columns(fixed: Fixed, header: Sequence[str], indexes: Sequence[int]) -> None:

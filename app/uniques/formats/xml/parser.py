@@ -188,7 +188,7 @@ class XmlRowsParser:
         return int(rows.ends[-1])
 
     def _note(self, names: Sequence[str]) -> None:
-        if self.shape.unseen:
+        if self.shape.unseen or not self.columns:
             self.shape.note_columns(names)
             self.shape.unseen = [column for column in self.shape.unseen if fold(column) not in map(fold, names)]
 

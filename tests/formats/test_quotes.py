@@ -1,0 +1,100 @@
+import csv
+import io
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from formats import laws
+from formats.harness import read, refusal
+from support import track
+
+AWKWARD = ['5" nail, long', 'say "x",b', '5"', '"', 'a",', "one\ntwo", 'a\t"\n\nb', "C:\\"]
+# More rows than the parser sees before it chooses a file's usual style.
+DEEP = 5000
+
+
+def as_python_writes(rows, sep):
+    text = io.StringIO()
+    csv.writer(text, delimiter=sep).writerows(rows)
+    return text.getvalue()
+
+
+def as_spark_writes(rows, sep):
+    def cell(value):
+        needs_quotes = any(character in value for character in sep + '"\n')
+        return '"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"' if needs_quotes else value
+
+    return "".join(sep.join(map(cell, row)) + "\n" for row in rows)
+
+
+@pytest.mark.parametrize("write", [as_python_writes, as_spark_writes])
+@pytest.mark.parametrize("sep", ",\t")
+@pytest.mark.parametrize("depth", [0, DEEP])
+def test_each_style_is_read_right_wherever_it_first_shows(write, sep, depth):
+    rows = [("plain", "u", "z")] * depth + [(note, f"u{n}", note) for n, note in enumerate(AWKWARD)]
+    text = write([("a", "u", "b"), *rows], sep)
+    for block, tasks in ((None, 1), (997, 3)):
+        found = read(text, "a=line,u,b=line", block=block, tasks=tasks)
+        assert (found.rows, found.rejects) == (rows, [])
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(st.tuples(*[st.text('a"\\,\t\n', min_size=1, max_size=4).map("x{}".format)] * 2), max_size=5),
+    st.sampled_from([(as_python_writes, "double"), (as_spark_writes, "backslash")]),
+    st.sampled_from(",\t"),
+    st.integers(1, 20),
+)
+def test_a_named_style_reads_back_what_was_written(rows, style, sep, block):
+    text = style[0]([("a", "b"), *rows], sep)
+    assert read(text, "a=line,b=line", sep=sep, quote=style[1], block=block, tasks=2).rows == rows
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(st.sampled_from(["a", "|", "|", '"', '""', '\\"', "\\", "\n", '"|', '|"']), max_size=20),
+    st.sampled_from(",\t"),
+    st.integers(1, 9),
+    st.integers(1, 4),
+)
+def test_blocks_and_tasks_never_change_the_style(pieces, sep, block, tasks):
+    data = ("k|v\n" + "".join(pieces)).replace("|", sep).encode()
+    assert laws.any_split_agrees(data, "k=line,v=line", "a.csv", block, tasks, sep=sep) or b'"' in data
+
+
+@pytest.mark.parametrize("sep", "\t|\x01")
+@pytest.mark.parametrize("depth", [0, DEEP])
+def test_stray_quotes_are_plain_characters(sep, depth):
+    values = ["x"] * depth + ['"big', "a", '"a"', '5" nail', '"a" b', '"open']
+    assert read(f"a{sep}b\n" + "".join(f"{value}{sep}1\n" for value in values), "a").values == values
+
+
+@pytest.mark.parametrize("depth", [0, DEEP])
+def test_quotes_that_fit_two_ways_are_refused_until_the_style_is_named(depth):
+    text = "u\tnote\n" + "x\ty\n" * depth + 'a\t"first\nsecond\tpart"\n'
+    assert "--quote" in refusal(text, "u", tasks=3)
+    assert read(text, "u", quote="double").values[depth:] == ["a"]
+    assert read(text, "u", quote="none").values[depth:] == ["a", "second"]
+
+
+def test_a_comma_in_quotes_is_doubtful_only_in_a_wanted_value_of_a_file_that_shows_no_style():
+    text = 'u\tname\na\t"Li, Na"\n'
+    assert read(text, "u").values == ["a"]
+    assert "--quote" in refusal(text, "name")
+    assert read(text + 'b\t"5"" nail"\n', "name").values == ["Li, Na", '5" nail']
+    assert read(text + 'b\t5" nail\n', "name").values == ['"Li, Na"', '5" nail']
+
+
+def test_two_visitors_quotes_never_join_the_rows_of_a_track_log():
+    log = track('"a', "1") + track("b", "1") + track('c"', "1")
+    assert read(log, "guid", "log", format="track-log").values == ['"a', "b", 'c"']
+
+
+def test_a_backslash_before_a_closing_quote_is_data_where_quotes_are_doubled():
+    text = 'a,b\n"C:\\","{""t"":""x\\""y""}"\n'
+    assert read(text, "a,b").rows == [("C:\\", '{"t":"x\\"y"}')]
+
+
+def test_quote_none_keeps_the_quotes_of_a_csv():
+    assert read('a,b\n"x,y"\n', "a,b", quote="none").rows == [('"x', 'y"')]
