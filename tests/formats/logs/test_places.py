@@ -48,7 +48,7 @@ def test_an_address_is_found_however_it_is_written_and_nothing_else_is(tmp_path,
     assert set(look_up(places, "192.0.2.1:80", "::ffff:192.0.2.1", "[::ffff:c000:201]:80")) == {
         ("CN", "Jilin", "Changchun")
     }
-    unknown = ("192.0.2.128", "2001:db8::1", "192.0.2", "a.example", "北京", "1\0", "", None)
+    unknown = ("192.0.2.128", "2001:db8::1", "192.0.2", "192.0.2.256", "::北", "a.example", "北京", "1\0", "", None)
     assert look_up(places, *unknown) == [(None, None, None)] * len(unknown)
     assert look_up(pickle.loads(pickle.dumps(places))) == []
 

@@ -9,11 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from uniques.formats.logs.networks import Network
-from uniques.values.arrays import Bytes, Flags, may_hold
+from uniques.values.arrays import Bytes, Flags, flags, from_flags, matches, may_hold
 
 # IPv4 addresses are kept as IPv6 ones with this start, which is also how a server on both kinds may log them.
 _MAPPED = bytes(10) + b"\xff\xff"
 _NO_ADDRESS = bytes(16)
+_OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
+_IPV4 = rf"^{_OCTET}(?:\.{_OCTET}){{3}}$"
 # Without brackets, the end of an IPv6 address is a port only if it is too long, or one group too many.
 _WITH_PORT = r"^(?:\[([^\]]*)\](?::\d*)?|([^:]+):\d+|(.*:.*):\d{5}|((?:[^:]+:){7}[^:]+|.*:[\d.]+\.\d+):\d+)$"
 
@@ -34,9 +36,16 @@ class Addresses:
 
     @classmethod
     def parse(cls, values: pa.Array) -> "Addresses":
-        """The cost is for each value, so give distinct ones."""
-        packed = b"".join(map(_packed, values.cast(pa.binary()).fill_null(b"").to_pylist()))
-        return cls(np.frombuffer(packed, np.uint8).reshape(-1, 16))
+        """IPv6 addresses are read one by one, so give distinct values."""
+        octets, texts = np.zeros((len(values), 16), np.uint8), values.cast(pa.binary())
+        ipv4 = matches(texts, _IPV4)
+        numbers = pc.split_pattern(texts.filter(from_flags(ipv4)), ".").flatten().cast(pa.uint8())
+        octets[ipv4, 10:12], octets[ipv4, 12:] = 0xFF, numbers.to_numpy().reshape(-1, 4)
+        if not ipv4.all():
+            ipv6 = flags(pc.match_substring(texts, ":"))
+            packed = b"".join(map(_packed, texts.filter(from_flags(ipv6)).to_pylist()))
+            octets[ipv6] = np.frombuffer(packed, np.uint8).reshape(-1, 16)
+        return cls(octets)
 
     @property
     def valid(self) -> Flags:
@@ -61,10 +70,7 @@ class Addresses:
 
 
 def _packed(value: bytes) -> bytes:
-    text = value.decode("latin-1")
     try:
-        if ":" in text:
-            return socket.inet_pton(socket.AF_INET6, text.partition("%")[0])
-        return _MAPPED + socket.inet_pton(socket.AF_INET, text)
+        return socket.inet_pton(socket.AF_INET6, value.decode().partition("%")[0])
     except (OSError, ValueError):
         return _NO_ADDRESS

@@ -37,4 +37,5 @@ def _pattern() -> str:
     if spec is None:
         raise UniquesError("the column bot needs the list of crawlers. Run: pip install crawler-user-agents")
     crawlers = json.loads(spec.loader.get_data(os.path.join(os.path.dirname(spec.origin), "crawler-user-agents.json")))
-    return "|".join(crawler["pattern"] for crawler in crawlers)
+    # RE2 merges neighbours that start alike, which makes the sorted list many times as fast.
+    return "|".join(sorted(crawler["pattern"] for crawler in crawlers))

@@ -31,7 +31,7 @@ class Variable:
 
 QUOTED_TEXT = r'(?:[^"\\]|\\.)*'
 IP = r"\[?[0-9A-Fa-f]*[.:][0-9A-Fa-f:.]*[0-9A-Fa-f:]\]?(?::\d+)?"
-LOCAL_TIME = r"\d\d/[A-Za-z]{3}/\d{4}:\d\d:\d\d:\d\d(?:\.\d+|(?:\.\d+)? [+-]\d{4})"
+LOCAL_TIME = r"\d\d/[A-Za-z]{3}/\d{4}:\d\d:\d\d:\d\d(?: [+-]\d{4}|\.\d+(?: [+-]\d{4})?)"
 ISO_TIME = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?"
 # An address, a host's name, or whatever replaced them to make the log anonymous.
 NAME = r'[^\x00- ",|;]+'
