@@ -59,8 +59,11 @@ class FileSystem(Protocol):
 
     def make_folder(self, path: str, private: bool = False) -> None: ...
 
-    def rename(self, source: str, target: str) -> None:
-        """Raises FileExistsError if the target exists."""
+    def rename(self, source: str, target: str, raced: bool = False) -> None:
+        """Raises FileExistsError if the target exists.
+
+        `raced` says that others may want the same name, so a file system that cannot let just one have it refuses.
+        """
 
     def replace_folder(self, source: str, target: str) -> None:
         """Put one folder in the place of another, and remove the old one."""

@@ -116,7 +116,9 @@ class HadoopFiles:
                 self._files.mkdirs(self._java(self.resolve(path).rpartition("/")[0] + "/"))
             self._files.mkdirs(self._java(path), self._package.permission.FsPermission("700" if private else "777"))
 
-    def rename(self, source: str, target: str) -> None:
+    def rename(self, source: str, target: str, raced: bool = False) -> None:
+        if raced and not self.atomic_rename:
+            raise UsageError(f"{self.root} has no atomic rename, so two writers could overwrite each other. Use HDFS.")
         with _as_os_error(target):
             if self.atomic_rename:
                 # FileSystem.rename would move the source into a target folder that has just appeared.

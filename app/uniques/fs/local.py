@@ -2,23 +2,24 @@
 
 import ctypes
 import errno
-import fcntl
 import glob
 import os
 import shutil
 import stat
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from uniques.errors import DataError
+from uniques.errors import DataError, UniquesError
 from uniques.fs.filesystem import Entry, replace_by_renames
 from uniques.fs.names import is_housekeeping
+from uniques.fs.patterns import alternatives
+from uniques.spark import claims
 
-_AT_FDCWD, _RENAME_EXCHANGE, _RENAME_SWAP = -100, 2, 2
-_SECONDS_TO_CLAIM = 5
+_AT_FDCWD = -100
+# The flags of Linux's renameat2 and of macOS's renamex_np.
+_SWAP, _NO_REPLACE = (2, 2), (1, 4)
+_NOT_OFFERED = (errno.EPERM, errno.EINVAL, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS)
 
 
 def local_path(path: str) -> str:
@@ -60,7 +61,9 @@ class LocalFiles:
 
     def glob(self, pattern: str) -> list[Entry]:
         relative = pattern if not pattern.startswith(("file:/", "~")) else local_path(pattern)
-        return self._entries([local_path(path) for path in glob.glob(relative, recursive=True)])
+        # A folder may have braces in its own name.
+        found = (path for one in {relative, *alternatives(relative)} for path in glob.glob(one, recursive=True))
+        return self._entries(list(set(map(local_path, found))))
 
     def _entries(self, paths: list[str]) -> list[Entry]:
         entries = []
@@ -76,10 +79,15 @@ class LocalFiles:
         return open(local_path(path), "rb")
 
     def write(self, path: str, data: bytes) -> None:
-        with open(local_path(path), "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
+        try:
+            with open(local_path(path), "wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError as error:
+            # Python names no path when the disk is full.
+            error.filename = error.filename or path
+            raise
 
     def is_stream(self, path: str) -> bool:
         is_special = os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
@@ -102,24 +110,22 @@ class LocalFiles:
     def make_folder(self, path: str, private: bool = False) -> None:
         os.makedirs(local_path(path), 0o700 if private else 0o777, exist_ok=True)
 
-    def rename(self, source: str, target: str) -> None:
+    def rename(self, source: str, target: str, raced: bool = False) -> None:
         source, target = local_path(source), local_path(target)
-        try:
-            if not os.path.isdir(source):
-                # Unlike a rename, a link fails if another process has just taken the name.
-                os.link(source, target)
-                os.unlink(source)
-                return
-        except OSError as error:
-            if error.errno not in (errno.EPERM, errno.ENOTSUP, errno.ENOSYS):
-                raise
+        if (not os.path.isdir(source) and _move_by_link(source, target)) or _rename(source, target, _NO_REPLACE):
+            return
         if os.path.lexists(target):
             raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), target)
+        if raced:
+            raise UniquesError(
+                f"{os.path.dirname(target)}: this file system has neither hard links nor a rename that spares an "
+                "existing file, so two writers could overwrite each other. Use a local disk, NFS or HDFS."
+            )
         os.rename(source, target)
 
     def replace_folder(self, source: str, target: str) -> None:
         source, target = local_path(source), local_path(target)
-        if _exchange(source, target):
+        if _rename(source, target, _SWAP):
             self.remove(source)
         else:
             replace_by_renames(self, source, target)
@@ -132,33 +138,42 @@ class LocalFiles:
             else:
                 os.unlink(path)
 
-    @contextmanager
-    def claim(self, folder: str) -> Iterator[None]:
-        handle = os.open(local_path(folder), os.O_RDONLY)
-        try:
-            with suppress(OSError):
-                fcntl.flock(handle, fcntl.LOCK_SH)
-            yield
-        finally:
-            os.close(handle)
+    def claim(self, folder: str) -> AbstractContextManager[None]:
+        return claims.claim(local_path(folder))
 
     def abandoned(self, folder: str) -> bool:
-        try:
-            handle = os.open(local_path(folder), os.O_RDONLY)
-        except OSError:
-            return False
-        try:
-            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            return bool(os.listdir(handle)) or time.time() - os.fstat(handle).st_mtime > _SECONDS_TO_CLAIM
-        except OSError:
-            return False
-        finally:
-            os.close(handle)
+        return claims.is_abandoned(local_path(folder))
 
 
-def _exchange(first: str, second: str) -> bool:
-    """Swap two paths in one step, where Linux or macOS and the file system can."""
-    libc, one, other = ctypes.CDLL(None), os.fsencode(first), os.fsencode(second)
+def _move_by_link(source: str, target: str) -> bool:
+    """Unlike a rename, a link fails if another process has just taken the name. False if there are no links."""
+    try:
+        os.link(source, target)
+    except OSError as error:
+        if error.errno in _NOT_OFFERED:
+            return False
+        # An NFS server that made the link, and whose answer was lost, says the second time that it exists.
+        if not (error.errno == errno.EEXIST and _is_same_file(source, target)):
+            raise
+    os.unlink(source)
+    return True
+
+
+def _is_same_file(one: str, other: str) -> bool:
+    first, second = os.lstat(one), os.lstat(other)
+    # Some mounts give every file the same number.
+    return first.st_nlink > 1 and os.path.samestat(first, second)
+
+
+def _rename(source: str, target: str, flags: tuple[int, int]) -> bool:
+    """A rename with flags, in one step. False if the system or the file system does not offer it."""
+    libc, one, other = ctypes.CDLL(None, use_errno=True), os.fsencode(source), os.fsencode(target)
     if hasattr(libc, "renameat2"):
-        return bool(libc.renameat2(_AT_FDCWD, one, _AT_FDCWD, other, _RENAME_EXCHANGE) == 0)
-    return hasattr(libc, "renamex_np") and libc.renamex_np(one, other, _RENAME_SWAP) == 0
+        failed = libc.renameat2(_AT_FDCWD, one, _AT_FDCWD, other, flags[0])
+    elif hasattr(libc, "renamex_np"):
+        failed = libc.renamex_np(one, other, flags[1])
+    else:
+        return False
+    if failed and (number := ctypes.get_errno()) not in _NOT_OFFERED:
+        raise OSError(number, os.strerror(number), target)
+    return not failed

@@ -9,16 +9,17 @@ from uniques.fs.filesystem import Entry, FileSystem
 
 def matches(filesystem: FileSystem, root: str, pattern: str) -> list[Entry]:
     """`pattern` is absolute, without the root. Hadoop's `{a,b}` works too."""
-    found = (entry for one in _alternatives(pattern) for entry in _walk(filesystem, root, one.split("/")[1:]))
+    found = (entry for one in alternatives(pattern) for entry in _walk(filesystem, root, one.split("/")[1:]))
     return sorted(set(found), key=lambda entry: entry.path)
 
 
-def _alternatives(pattern: str) -> list[str]:
+def alternatives(pattern: str) -> list[str]:
+    """The patterns that `{a,b}` stands for."""
     braces = re.search(r"\{([^{}]*,[^{}]*)\}", pattern)
     if braces is None:
         return [pattern]
     before, after = pattern[: braces.start()], pattern[braces.end() :]
-    return [one for choice in braces[1].split(",") for one in _alternatives(before + choice + after)]
+    return [one for choice in braces[1].split(",") for one in alternatives(before + choice + after)]
 
 
 def _walk(filesystem: FileSystem, path: str, parts: list[str]) -> Iterator[Entry]:
