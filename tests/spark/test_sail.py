@@ -38,3 +38,73 @@ def test_sail_equals_spark(spark, examples, write, tmp_path):
         theirs, ours = text_of(tmp_path / f"sail-{number}"), text_of(tmp_path / f"spark-{number}")
         assert theirs.splitlines() == ours.splitlines()
         assert json.loads((tmp_path / f"sail-{number}" / "_ledger.json").read_text()) == result.ledger
+
+
+@pytest.fixture
+def on_sail(tmp_path):
+    """Runs a script that asserts, in a process whose temporary folder is `TMP`."""
+
+    def on_sail(script):
+        (tmp_path / "tmp").mkdir()
+        env = {**os.environ, "TMPDIR": str(tmp_path / "tmp"), "UNIQUES_ENGINE": "sail"}
+        subprocess.run([sys.executable, "-c", PRELUDE + script], cwd=tmp_path, env=env, check=True, timeout=120)
+        assert os.listdir(tmp_path / "tmp") == []
+
+    return on_sail
+
+
+PRELUDE = """
+import os, pathlib, pytest, uniques
+from contextlib import closing
+from uniques.spark.options import EngineOptions
+from uniques.spark.start import open_engine
+TMP = pathlib.Path(os.environ["TMPDIR"])
+def files():
+    return [path for path in TMP.rglob("*") if path.is_file()]
+"""
+
+
+def test_a_run_leaves_only_its_result_which_needs_nothing_else(on_sail, write):
+    write("a.csv", "t,u\n" + "".join(f"2025-03-01,visitor-{n * 7919 % 90_000:05}\n" for n in range(90_000)))
+    on_sail("""
+loaded = uniques.run("load", "store", "a.csv", id="u", time="t")
+assert files() == []
+result = uniques.run("distinct", "a.csv", id="u")
+os.remove("a.csv")
+assert loaded.frame.count() == 1
+assert result.frame.toArrow()[0].to_pylist() == [f"visitor-{n:05}" for n in range(90_000)]
+assert len(files()) == 1
+result.frame.unpersist()
+assert files() == []
+with pytest.raises(Exception, match="have been freed"):
+    result.frame.count()
+""")
+
+
+def test_settings_and_estimates(on_sail, write):
+    write("a.csv", "u\n" + "".join(f"{n}\n" for n in range(50_000)))
+    on_sail("""
+assert uniques.run("count", "a.csv", id="u", approx=True).frame.first()[0] == pytest.approx(50_000, rel=0.04)
+with pytest.raises(uniques.UsageError, match="spark.driver.memory: Sail has no such setting"):
+    uniques.run("count", "a.csv", id="u", conf="spark.driver.memory=1g")
+options = EngineOptions(conf=("spark.sql.ansi.enabled=true", "spark.sql.shuffle.partitions=3"))
+with closing(open_engine(options, None, None)) as engine:
+    assert engine.spark.conf.get("spark.sql.shuffle.partitions") == "3"
+    assert tuple(engine.spark.sql("SELECT 1 / 0, size(cast(null AS array<int>))").first()) == (None, None)
+assert type(open_engine(EngineOptions(), engine.spark, None)) is type(engine)
+""")
+
+
+def test_ctrl_c_ends_a_run_whose_task_would_never_end(on_sail):
+    on_sail("""
+import signal
+signal.signal(signal.SIGINT, signal.default_int_handler)
+def endless(batches):
+    os.kill(os.getpid(), signal.SIGINT)
+    while True:
+        sum(range(1000))
+    yield
+with pytest.raises(KeyboardInterrupt), closing(open_engine(EngineOptions(engine="sail"), None, None)) as engine:
+    engine.hold(engine.spark.range(0, 1, 1, 1).mapInArrow(endless, "id long"))
+assert engine.spark.range(3).count() == 3
+""")

@@ -1,17 +1,29 @@
 """Spark Connect: this process builds the plans and publishes the result, and a server runs the tasks."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
+import pyspark
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from uniques.errors import UniquesError, UsageError
 from uniques.spark.engine import Engine
+from uniques.spark.private import held_remote_settings
+from uniques.spark.started import Started
 
 _SECONDS_TO_ANSWER = 15
 
 
-def check_server(url: str) -> None:
+def connect_to(url: str) -> Started:
+    _check_server(url)
+    spark = SparkSession.builder.remote(url).create()
+    return Started(spark, lambda _: spark.stop())
+
+
+def _check_server(url: str) -> None:
     """PySpark would try an absent server for ten minutes, in silence."""
     # What follows the semicolon may be a token.
     shown = url.partition(";")[0]
@@ -31,6 +43,25 @@ def check_server(url: str) -> None:
 
 
 class ConnectEngine(Engine):
+    def held_settings(self) -> dict[str, str]:
+        return held_remote_settings(self.spark)
+
+    @contextmanager
+    def freeing(self) -> Iterator[None]:
+        """The server's shuffle files are out of a client's reach."""
+        try:
+            yield
+        finally:
+            for frame in reversed(self._held):
+                frame.unpersist()
+
+    def keep(self, frame: DataFrame) -> tuple[DataFrame, int]:
+        """The server plans a frame anew for each use. Under the caller's settings, it would miss a cache of ours."""
+        if self.spark.version.startswith("3.") or pyspark.__version__.startswith("3."):
+            return super().keep(frame)
+        kept = frame.localCheckpoint()
+        return kept, kept.count()
+
     @property
     def is_local(self) -> bool:
         return False

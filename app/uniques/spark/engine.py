@@ -1,8 +1,7 @@
 """The few steps of a run that depend on the engine, as Spark does them."""
 
-import shutil
-import tempfile
-from collections.abc import Callable, Generator, Iterator, Sequence
+import time
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from itertools import islice
 from pathlib import Path
@@ -13,6 +12,9 @@ from pyspark.sql import Column, DataFrame, Observation, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
+from uniques.spark import private
+from uniques.spark.scratch import clear_abandoned, scratch_folder
+from uniques.spark.settings import TIME_ZONE, changes, turns_of
 from uniques.spark.sharing import all_parts_arrive
 from uniques.spark.shipping import is_local_master, shipped
 
@@ -21,24 +23,82 @@ _ROWS_PER_SHUFFLE_PARTITION = 1_000_000
 CACHED_BATCH_ROWS = "spark.sql.inMemoryColumnarStorage.batchSize"
 # In place of a column to add up: count the rows.
 EVERY_ROW = "*"
-NO_CALL_SITES = {"spark.python.sql.dataFrameDebugging.enabled": "false"}
-# How to stop what was started, given whether the work went well.
-Stops = list[Callable[[bool], None]]
+# The relative standard error of an estimate. Spark's sketch grows fourfold each time that this is halved.
+APPROX_ERROR = 0.02
+_SECONDS_TO_GO_IDLE = 1
 Render = Callable[[Iterator[Any]], Iterator[Any]]
 
 
 class Engine:
     """One run's use of a session. `close` frees what the run held, and restores the session's settings."""
 
-    def __init__(self, spark: SparkSession) -> None:
+    # Whether the engine reads Delta and Iceberg by itself, with no connector.
+    has_table_readers = False
+
+    def __init__(self, spark: SparkSession, chosen: Mapping[str, str] | None = None, is_ours: bool = False) -> None:
+        """`chosen` are the user's settings for this run. `is_ours` says that we started the session."""
         self.spark, self.cleanup = spark, ExitStack()
         self._chosen_by_us: set[str] = set()
-        self.prepare()
+        self._held: list[DataFrame] = []
+        # The tables that the run has opened: from the name that the engine was given to the one that the user knows.
+        self.tables: dict[str, str] = {}
+        try:
+            zone = self._take_turn()
+            # The time zone in which the caller sees timestamps.
+            self.callers_zone = None if is_ours else zone
+            clear_abandoned()
+            self.choose(chosen or {})
+            self.pin()
+            self.prepare()
+        except BaseException:
+            self.close()
+            raise
+
+    def _take_turn(self) -> str:
+        """Wait for other threads' runs. Returns the session's time zone outside any run."""
+        turns = turns_of(self.spark)
+        self.cleanup.enter_context(turns.lock)
+        turns.zones.append(str(self.spark.conf.get(TIME_ZONE)))
+        self.cleanup.callback(turns.zones.pop)
+        return turns.zones[0]
+
+    def choose(self, settings: Mapping[str, str]) -> None:
+        """The others took effect when the session started, or cannot any more."""
+        for key, value in settings.items():
+            if self.spark.conf.isModifiable(key):
+                self.set(key, value)
+
+    def pin(self) -> None:
+        for key, value in changes(self.held_settings()).items():
+            # A static setting cannot be unset.
+            if value is not None or self.spark.conf.isModifiable(key):
+                self.set(key, value)
+
+    def held_settings(self) -> dict[str, str]:
+        return private.held_settings(self.spark)
 
     def prepare(self) -> None:
         self.cleanup.enter_context(shipped(self.spark))
-        self.set("spark.sql.session.timeZone", "UTC")
         self.suggest(CACHED_BATCH_ROWS, "256")
+        self.cleanup.enter_context(self.freeing())
+
+    @contextmanager
+    def freeing(self) -> Iterator[None]:
+        """Afterwards, the cached blocks and shuffle files of the run are gone."""
+        first = private.next_shuffle(self.spark)
+        try:
+            yield
+        finally:
+            deadline = time.monotonic() + _SECONDS_TO_GO_IDLE
+            while not (is_idle := private.is_idle(self.spark)) and time.monotonic() < deadline:
+                time.sleep(0.02)
+            # Neither a task that still writes a block nor a lost executor is waited for.
+            wait = is_idle and self.is_local
+            for frame in reversed(self._held):
+                frame.unpersist(wait)
+            # A job of another thread may have shuffles among ours. Then Spark's own cleaner must tell them apart.
+            if is_idle:
+                private.remove_shuffle_files(self.spark, range(first + 1, private.next_shuffle(self.spark)), wait)
 
     def close(self) -> None:
         self.cleanup.close()
@@ -52,21 +112,24 @@ class Engine:
     def slots(self) -> int:
         return int(self.spark.sparkContext.defaultParallelism)
 
-    def set(self, key: str, value: str) -> None:
-        """Change a setting until the run ends."""
+    def set(self, key: str, value: str | None) -> None:
+        """Change a setting until the run ends. None stands for Spark's default."""
         self.cleanup.enter_context(self.setting(key, value))
 
     @contextmanager
-    def setting(self, key: str, value: str) -> Iterator[None]:
+    def setting(self, key: str, value: str | None) -> Iterator[None]:
         before = self.spark.conf.get(key, None)
-        self.spark.conf.set(key, value)
         try:
+            self._put(key, value)
             yield
         finally:
-            if before is None:
-                self.spark.conf.unset(key)
-            else:
-                self.spark.conf.set(key, before)
+            self._put(key, before)
+
+    def _put(self, key: str, value: str | None) -> None:
+        if value is None:
+            self.spark.conf.unset(key)
+        else:
+            self.spark.conf.set(key, value)
 
     def suggest(self, key: str, value: str) -> None:
         """Change a setting until the run ends, unless the user has chosen it."""
@@ -82,7 +145,10 @@ class Engine:
 
     def hold(self, frame: DataFrame) -> DataFrame:
         """The same rows, computed once however often the run uses them."""
-        self.cleanup.callback(frame.unpersist)
+        # Spark knows a cache by its plan, so freeing ours would free the caller's.
+        if frame.storageLevel.useDisk or frame.storageLevel.useMemory:
+            return frame
+        self._held.append(frame)
         return frame.persist(StorageLevel.DISK_ONLY)
 
     def keep(self, frame: DataFrame) -> tuple[DataFrame, int]:
@@ -91,6 +157,10 @@ class Engine:
         self.suggest("spark.sql.optimizer.canChangeCachedPlanOutputPartitioning", "true")
         kept = frame.persist()
         return kept, kept.count()
+
+    def estimate(self, column: Column | str) -> Column:
+        """An aggregate: the number of distinct values, with a standard error of APPROX_ERROR at most."""
+        return F.approx_count_distinct(column, APPROX_ERROR)
 
     def by_range(self, frame: DataFrame, columns: Sequence[str]) -> DataFrame:
         """Shuffle so that grouping by these columns, and then sorting by them, need no further shuffle."""
@@ -110,7 +180,7 @@ class Engine:
             # Counting is exact here, above the last shuffle: Spark adds up each result task's metrics once.
             observation = Observation()
             rows = frame.observe(observation, total(summed)) if summed else frame
-            _rendered(rows, render).write.format(file_format).options(maxRecordsPerFile="0").save(uri)
+            _rendered(rows, render).write.format(file_format).save(uri)
         return int(observation.get["total"]) if summed else None
 
     def spool(self, frame: DataFrame, summed: str | None, render: Render | None) -> tuple[Iterator[bytes], int | None]:
@@ -125,21 +195,13 @@ class Engine:
 
     def scratch(self) -> Path:
         """A private local folder that lasts as long as the run."""
-        folder = tempfile.mkdtemp(prefix="uniques-")
-        self.cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
-        return Path(folder)
+        return self.cleanup.enter_context(scratch_folder())
 
     def progress(self) -> tuple[int, int] | None:
         """Tasks done and in all, of the stages that are running."""
         tracker = self.spark.sparkContext.statusTracker()
         stages = [stage for stage in map(tracker.getStageInfo, tracker.getActiveStageIds()) if stage]
         return (sum(s.numCompletedTasks for s in stages), sum(s.numTasks for s in stages)) if stages else None
-
-
-def scratch_until(stops: Stops) -> Path:
-    folder = tempfile.mkdtemp(prefix="uniques-")
-    stops.append(lambda _: shutil.rmtree(folder, ignore_errors=True))
-    return Path(folder)
 
 
 def total(column: str) -> Column:

@@ -6,15 +6,16 @@ import re
 import shutil
 import signal
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import pyspark
-from pyspark import SparkConf, java_gateway
+from pyspark import SparkConf
 
 from uniques.errors import UniquesError
+from uniques.spark.private import launch_gateway
 
 MINIMUM_JAVA = 17
 _SECONDS_TO_STOP = 60
@@ -33,7 +34,7 @@ class ClassArchive:
     """
 
     def __init__(self, java: str) -> None:
-        parts = [Path(java).resolve(), Path(os.environ.get("SPARK_HOME") or Path(pyspark.__file__).parent) / "jars"]
+        parts = [Path(java).resolve(), _spark_home() / "jars"]
         key = hashlib.sha256(repr([(part, part.exists() and part.stat().st_mtime_ns) for part in parts]).encode())
         folder = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) / "uniques"
         self.path = folder / f"classes-{key.hexdigest()[:16]}.jsa"
@@ -69,19 +70,27 @@ class ClassArchive:
 
 
 class Jvm:
-    def __init__(self, conf: SparkConf, log: Path | None) -> None:
-        """With no `log`, the JVM writes to standard error."""
-        with open(log or "/dev/stderr", "ab") as sink, _utf8_locale():
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def start(self, conf: SparkConf, environment: Mapping[str, str], log: Path | None) -> Any:
+        """Returns its gateway. With no `log`, the JVM writes to standard error."""
+        # Under an ASCII locale the JVM turns the Chinese in a path into question marks.
+        with open(log or "/dev/stderr", "ab") as sink, _environment({**environment, "LC_ALL": "C.UTF-8"}):
             try:
                 # A session of its own keeps Ctrl-C from it. It still exits with us, when its standard input closes.
-                process = {"stdout": sink, "stderr": sink, "start_new_session": True}
-                self.gateway: Any = java_gateway.launch_gateway(conf, process)  # type: ignore[no-untyped-call]
+                return launch_gateway(conf, self._started, stdout=sink, stderr=sink, start_new_session=True)
             except Exception as error:
                 raise start_failure(log) from error
 
+    def _started(self, process: Any) -> None:
+        self._process = process
+
     def stop(self, gently: bool) -> bool:
         """Returns whether it ended by itself."""
-        process: subprocess.Popen[bytes] = self.gateway.proc
+        process = self._process
+        if process is None:
+            return False
         try:
             if gently and process.stdin:
                 process.stdin.close()
@@ -95,17 +104,38 @@ class Jvm:
 
 
 @contextmanager
-def _utf8_locale() -> Iterator[None]:
-    """Under an ASCII locale the JVM turns the Chinese in a path into question marks."""
-    before = os.environ.get("LC_ALL")
-    os.environ["LC_ALL"] = "C.UTF-8"
+def _environment(variables: Mapping[str, str]) -> Iterator[None]:
+    before = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
     try:
         yield
     finally:
-        if before is None:
-            del os.environ["LC_ALL"]
-        else:
-            os.environ["LC_ALL"] = before
+        for name in variables:
+            del os.environ[name]
+        os.environ.update(before)
+
+
+def default_settings() -> dict[str, str]:
+    """What spark-defaults.conf says. A setting that we give would hide it, so we must add to it instead."""
+    lines = re.sub(r"\\\n\s*", "", _configured("spark-defaults.conf"))
+    return dict(re.findall(r"^[ \t]*(spark\.[^\s=:]+)[ \t]*[=:]?[ \t]*(.*?)\s*$", lines, re.MULTILINE))
+
+
+def names_a_collector(settings: Mapping[str, str]) -> bool:
+    """Whether the user has chosen a garbage collector, in any place that Java's options come from."""
+    texts = *settings.values(), *os.environ.values(), _configured("spark-env.sh"), _configured("java-opts")
+    return any(re.search(r"-XX:\+Use\w+GC\b", text) for text in texts)
+
+
+def _configured(name: str) -> str:
+    try:
+        return Path(os.environ.get("SPARK_CONF_DIR") or _spark_home() / "conf", name).read_text(errors="replace")
+    except OSError:
+        return ""
+
+
+def _spark_home() -> Path:
+    return Path(os.environ.get("SPARK_HOME") or Path(pyspark.__file__).parent)
 
 
 def start_failure(log: Path | None) -> UniquesError:

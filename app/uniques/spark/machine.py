@@ -19,10 +19,17 @@ def memory_size() -> int:
     return min(sizes)
 
 
-def working_memory(chosen: str | None, input_bytes: int | None) -> int:
-    """The heap or pool for a run: what `--memory` says, else room for the input within a third of the machine."""
+def working_memory(chosen: str | None) -> int:
+    """The most that the heap or pool may take: what `--memory` says, else a third of the machine."""
     if chosen:
         size = chosen.lower().removesuffix("b")
         return int(size[:-1]) * (GIB if size.endswith("g") else MIB)
-    most = memory_size() // 3
-    return max(GIB, most if input_bytes is None else min(most, core_count() * 512 * MIB + 2 * input_bytes))
+    return max(GIB, memory_size() // 3)
+
+
+def young_generation(input_bytes: int) -> int:
+    """Java fills this part of the heap with garbage however little a run needs, so it is sized to the input.
+
+    The rest grows only with what is in use, and a small packed file may need all of it.
+    """
+    return min(working_memory(None), max(GIB, core_count() * 512 * MIB + 2 * input_bytes)) // 3

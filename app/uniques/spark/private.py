@@ -1,9 +1,10 @@
 """The only place for PySpark's private names, which a new release may change."""
 
-from collections.abc import Iterator
+import subprocess
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from pyspark import SparkContext
+from pyspark import SparkConf, SparkContext, java_gateway
 from pyspark.sql import SparkSession
 
 
@@ -17,8 +18,29 @@ def join_launcher() -> Any:
     return SparkContext._jvm
 
 
+def launch_gateway(conf: SparkConf, started: Callable[[Any], None], **popen_options: Any) -> Any:
+    """Start a JVM and wait for it. PySpark would show its process only after the wait, which a signal may cut short."""
+
+    def start(*arguments: Any, **options: Any) -> Any:
+        process = subprocess.Popen(*arguments, **options)
+        started(process)
+        return process
+
+    module: Any = java_gateway
+    module.Popen = start
+    try:
+        return module.launch_gateway(conf, popen_options)
+    finally:
+        module.Popen = subprocess.Popen
+
+
 def new_context(gateway: Any) -> SparkContext:
-    context: Any = SparkContext(gateway=gateway)
+    try:
+        context: Any = SparkContext(gateway=gateway)
+    except BaseException:
+        # The next try has a new JVM, and PySpark would keep to this one.
+        SparkContext._gateway = SparkContext._jvm = SparkContext._active_spark_context = None
+        raise
     # This server would print a traceback when the JVM goes away.
     context._accumulatorServer.handle_error = lambda *_: None
     return context  # type: ignore[no-any-return]
@@ -30,6 +52,38 @@ def gateway_of(spark: SparkSession) -> Any:
 
 def hadoop_settings(spark: SparkSession) -> Any:
     return spark._jsparkSession.sessionState().newHadoopConf()
+
+
+def held_settings(spark: SparkSession) -> dict[str, str]:
+    """The settings of a classic session that somebody has set. `conf.getAll` came only with Spark 4."""
+    return dict(spark._jsparkSession.sessionState().conf().settings())
+
+
+def held_remote_settings(spark: Any) -> dict[str, str]:
+    from pyspark.sql.connect.proto import ConfigRequest  # noqa: PLC0415 - needs the extra
+
+    return dict(spark.client.config(ConfigRequest.Operation(get_all=ConfigRequest.GetAll())).pairs)
+
+
+def is_idle(spark: SparkSession) -> bool:
+    """Asks the scheduler itself: the public status tracker hears of a job's end some time later."""
+    return bool(_scala_context(spark).dagScheduler().activeJobs().isEmpty())
+
+
+def next_shuffle(spark: SparkSession) -> int:
+    """Shuffles are numbered in the order in which they are planned."""
+    return int(_scala_context(spark).newShuffleId())
+
+
+def remove_shuffle_files(spark: SparkSession, shuffles: range, wait: bool) -> None:
+    """Spark would keep them until a garbage collection. If they are wanted again, it computes them again."""
+    storage = _scala_context(spark).shuffleDriverComponents()
+    for shuffle in shuffles:
+        storage.removeShuffle(shuffle, wait)
+
+
+def _scala_context(spark: SparkSession) -> Any:
+    return spark.sparkContext._jsc.sc()
 
 
 def streamed_answer(frame: Any) -> Iterator[Any]:

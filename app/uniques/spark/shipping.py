@@ -1,23 +1,24 @@
 """Gets this package to the tasks of a session that does not have it."""
 
-import atexit
 import os
-import shutil
 import sys
-import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 from pyspark import SparkContext
 from pyspark.sql import SparkSession
 
 from uniques.spark.bundle import FOR_TASKS, write_bundle
+from uniques.spark.scratch import process_folder
+from uniques.spark.settings import turns_of
 
 _PACKAGE = Path(__file__).parents[1]
-_served_sessions: set[str] = set()
+_served: WeakSet[SparkSession] = WeakSet()
+_writing = threading.Lock()
 
 
 def is_local_master(master: str | None) -> bool:
@@ -35,7 +36,7 @@ def shipped(spark: SparkSession) -> Iterator[None]:
         _upload_bundle(spark)
         yield
     elif is_local_master(spark.sparkContext.master):
-        with _same_python(spark.sparkContext):
+        with turns_of(spark).lock, _same_python(spark.sparkContext):
             yield
     else:
         _add_bundle(spark.sparkContext)
@@ -67,13 +68,13 @@ def _add_bundle(context: SparkContext) -> None:
 
 def _upload_bundle(spark: Any) -> None:
     # Sail runs Python in this very process.
-    if spark.session_id not in _served_sessions and "pysail" not in sys.modules:
+    if spark not in _served and "pysail" not in sys.modules:
         spark.addArtifacts(_bundle(), pyfile=True)
-        _served_sessions.add(spark.session_id)
+        _served.add(spark)
 
 
-@cache
 def _bundle() -> str:
-    folder = tempfile.mkdtemp(prefix="uniques-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return str(write_bundle(Path(folder) / "uniques.zip", FOR_TASKS))
+    """Written once, since a cluster's executors fetch it from there for as long as the session lasts."""
+    path = process_folder() / "uniques.zip"
+    with _writing:
+        return str(path if path.exists() else write_bundle(path, FOR_TASKS))

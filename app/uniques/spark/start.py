@@ -2,55 +2,56 @@
 
 import atexit
 import os
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
 
 from pyspark.sql import SparkSession
 
 from uniques.errors import UsageError
 from uniques.spark.classic import start_spark, start_submitted
-from uniques.spark.connect import ConnectEngine, check_server
-from uniques.spark.engine import Engine, Stops
+from uniques.spark.connect import ConnectEngine, connect_to
+from uniques.spark.engine import Engine
 from uniques.spark.options import EngineOptions
 from uniques.spark.private import has_active_context, join_launcher
+from uniques.spark.scratch import remove_own
 from uniques.spark.shipping import is_connect
+from uniques.spark.started import Started
 
-_SAIL = "sail"
-# The sessions that we started, by server, and how to stop them. Like PySpark's own, they belong to the process.
-_sessions: dict[str, SparkSession] = {}
-_stops: Stops = []
+_SPARK, _SAIL = "spark", "sail"
+# By engine or by server's address. Like PySpark's own sessions, they belong to the process.
+_started: dict[str, Started] = {}
+_starting = threading.Lock()
 
 
 def under_spark_submit() -> bool:
     return "PYSPARK_GATEWAY_PORT" in os.environ
 
 
-def open_engine(options: EngineOptions, spark: SparkSession | None, input_bytes: int | None) -> Engine:
-    """The engine for the caller's session, or for one that is started now and lasts until `stop_own_sessions`."""
-    # PySpark works with classic Spark or through Connect, for the whole process: the first engine stays.
-    running, on_sail = under_spark_submit() or has_active_context(), _SAIL in _sessions or options.engine == _SAIL
-    if spark is None and not on_sail:
-        spark = _connect(options, running)
-    if spark is None and not running and on_sail:
-        from uniques.spark.sail import SailEngine, start_sail  # noqa: PLC0415 - gRPC is slow to import
+def open_engine(
+    options: EngineOptions, spark: SparkSession | None, input_bytes: int | None, needs: frozenset[str] = frozenset()
+) -> Engine:
+    """The engine for the caller's session, or for one that is started now and lasts until `stop_own_sessions`.
 
-        if options.master or options.remote:
-            raise UsageError("--engine sail runs on this machine, so it takes neither --master nor --remote.")
-        if _SAIL not in _sessions:
-            _sessions[_SAIL] = start_sail(options, _stops)
-        return SailEngine(_sessions[_SAIL])
-    if spark is None and running:
-        spark = SparkSession.builder.getOrCreate() if has_active_context() else start_submitted(options, _stops)
-    engine = (ConnectEngine if is_connect(spark) else Engine)(spark or start_spark(options, input_bytes, _stops))
-    for key, value in options.settings.items():
-        if spark and spark.conf.isModifiable(key):
-            engine.set(key, value)
-    return engine
+    `needs` are the kinds of table that the run reads.
+    """
+    with _starting:
+        session = spark or _session(options, input_bytes, needs)
+    name = next((name for name, started in _started.items() if started.spark is session), None)
+    kind: type[Engine] = ConnectEngine if is_connect(session) else Engine
+    if name == _SAIL:
+        from uniques.spark.sail import SailEngine  # noqa: PLC0415 - gRPC is slow to import
+
+        kind = SailEngine
+    return kind(session, options.settings, is_ours=spark is None and name is not None)
 
 
 @atexit.register
 def stop_own_sessions(went_well: bool = True) -> None:
-    _sessions.clear()
-    while _stops:
-        _stops.pop()(went_well)
+    with ExitStack() as stops:
+        stops.callback(remove_own)
+        while _started:
+            stops.callback(_started.popitem()[1].stop, went_well)
 
 
 def write_to_launcher_stderr(text: bytes) -> None:
@@ -60,15 +61,31 @@ def write_to_launcher_stderr(text: bytes) -> None:
     stderr.flush()
 
 
-def _connect(options: EngineOptions, running: bool) -> SparkSession | None:
-    """A session on the server that `--remote` names, or else the caller's active Connect session, if any."""
-    if not options.remote:
-        active = SparkSession.getActiveSession() if "SPARK_CONNECT_MODE_ENABLED" in os.environ else None
-        return active if is_connect(active) else None
-    if running or options.master or options.memory:
-        raise UsageError("--remote uses the server's own Spark, so it takes no --master, --memory or spark-submit.")
-    if options.remote not in _sessions:
-        check_server(options.remote)
-        spark = _sessions[options.remote] = SparkSession.builder.remote(options.remote).create()
-        _stops.append(lambda _: spark.stop())
-    return _sessions[options.remote]
+def _session(options: EngineOptions, input_bytes: int | None, needs: frozenset[str]) -> SparkSession:
+    # PySpark works with classic Spark or through Connect, for the whole process: the first engine stays.
+    is_classic = under_spark_submit() or has_active_context()
+    if not is_classic and (_SAIL in _started or options.engine == _SAIL):
+        from uniques.spark.sail import start_sail  # noqa: PLC0415 - gRPC is slow to import
+
+        if options.master or options.remote:
+            raise UsageError("--engine sail runs on this machine, so it takes neither --master nor --remote.")
+        return _once(_SAIL, lambda: start_sail(options))
+    if url := options.remote:
+        if is_classic or options.master or options.memory:
+            raise UsageError("--remote uses the server's own Spark, so it takes no --master, --memory or spark-submit.")
+        return _once(url, lambda: connect_to(url))
+    active = SparkSession.getActiveSession() if "SPARK_CONNECT_MODE_ENABLED" in os.environ else None
+    if active and is_connect(active):
+        return active
+    # If the caller has stopped our session, the new one is in the same JVM.
+    if has_active_context() or _SPARK in _started:
+        return SparkSession.builder.getOrCreate()
+    if under_spark_submit():
+        return _once(_SPARK, lambda: start_submitted(options, needs))
+    return _once(_SPARK, lambda: start_spark(options, input_bytes, needs))
+
+
+def _once(name: str, start: Callable[[], Started]) -> SparkSession:
+    if name not in _started:
+        _started[name] = start()
+    return _started[name].spark
