@@ -9,13 +9,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from uniques.errors import UsageError
+from uniques.read.sql.datatypes import BOOLEAN, NULL, OPEN, TEXT, TIMESTAMP, UNKNOWN
 from uniques.read.sql.functions import UNSTEADY
 from uniques.read.sql.parse import parse
 from uniques.read.sql.portable import is_portable
-from uniques.read.sql.resolve import Read, Resolver
-from uniques.read.sql.tree import Call, Column, Constant, Node, WrongSql, spell, walk
-from uniques.read.sql.types import BOOLEAN, NULL, OPEN, TEXT, TIMESTAMP, UNKNOWN
+from uniques.read.sql.resolve import Resolver
+from uniques.read.sql.tree import Call, Column, Constant, Node, Read, WrongSql, spell, walk
 from uniques.read.sql.write import write
+from uniques.read.sql.zones import in_zone
 
 
 @dataclass(frozen=True)
@@ -67,9 +68,9 @@ def read_expression(
         tree = parse(sql)
         resolver = Resolver(tz, time_column, type_of)
         if condition:
-            _check_condition(tree, resolver.own_type(tree))
-        typed = resolver.resolve(tree, BOOLEAN if condition else "any")
-        written = write(typed, field_of, tz)
+            _check_condition(tree, resolver.type_of(tree))
+        typed = resolver.resolve(in_zone(tree, tz), BOOLEAN if condition else "any")
+        written = write(typed, field_of)
         if typed.type == TIMESTAMP:
             written = f"CAST({written} AS TIMESTAMP_NTZ)"
         return Expression(tuple(uses.values()), written, not any(map(_is_unsteady, walk(tree))), is_portable(typed))
@@ -102,7 +103,7 @@ def _names_column(tree: Node) -> bool:
 
 
 def _is_unsteady(node: Node) -> bool:
-    return isinstance(node, Call) and (node.name in UNSTEADY or (node.name == "unix_timestamp" and not node.args))
+    return isinstance(node, Call) and node.name in UNSTEADY
 
 
 @contextmanager

@@ -6,7 +6,9 @@ A signature lists what is wanted, then the result. `x?` may be left out, and `[x
     equal     a value that is compared with the others so marked; `ordered` if for size
     number    any number; as a result, the widest of those given
     int       an integer of 32 bits
-    time      a date or a timestamp
+    days      an interval of whole days, months or years
+    date!     a value that has this very type already; likewise for other types
+    formatted what the function's pattern prints there
     element   what the list or map in the first place holds
     first     as a result, the type of the first argument; `last` likewise
     any       whatever is given; a text column stays text
@@ -36,6 +38,7 @@ _TABLE = {
     "number number -> number": "+ - * % pmod",
     "number number -> quotient": "/",
     "number number -> integer": "div",
+    "double! -> integer": "floor ceil",
     "number int? -> number": "round bround floor ceil",
     "-> double": "e pi",
     "double -> double": "acos acosh asin asinh atan atanh cbrt cos cosh cot csc degrees exp expm1 ln log10 log1p log2 "
@@ -47,19 +50,16 @@ _TABLE = {
     "int -> integer": "factorial",
     "integer -> integer": "~ bit_count bitmap_bit_position bitmap_bucket_number",
     "integer integer -> integer": "& | ^",
-    "integer int -> integer": "shiftleft shiftright shiftrightunsigned bit_get getbit",
+    "integer int -> integer": "shiftleft shiftright shiftrightunsigned bit_get",
     "integer -> text": "bin char",
     "number any -> text": "format_number",
     # Times.
-    "-> date": "current_date",
     "-> timestamp": "current_timestamp",
     "date -> integer": "year quarter month day dayofweek dayofyear weekday weekofyear unix_date",
     "timestamp -> integer": "hour minute second unix_seconds unix_millis unix_micros",
-    "timestamp? -> integer": "unix_timestamp",
     "date -> text": "dayname monthname",
     "date -> date": "last_day",
-    "date int -> date": "add_months date_add date_sub + -",
-    "int date -> date": "+",
+    "date int -> date": "add_months date_add date_sub",
     "date text -> date": "next_day trunc",
     "date date -> integer": "datediff",
     "timestamp timestamp boolean? -> double": "months_between",
@@ -72,9 +72,12 @@ _TABLE = {
     "any int timestamp -> timestamp": "timestampadd",
     "any timestamp timestamp -> integer": "timestampdiff",
     "interval timestamp timestamp? -> timestamp": "time_bucket",
-    "time interval -> first": "+ -",
-    "interval time -> last": "+",
-    "time time -> interval": "-",
+    "date! days -> date": "+ -",
+    "timestamp interval -> timestamp": "+ -",
+    "interval timestamp -> timestamp": "+",
+    "timestamp timestamp -> interval": "-",
+    "date! int -> date": "+ -",
+    "int date! -> date": "+",
     "interval interval -> interval": "+ -",
     "interval double -> interval": "* /",
     "double interval -> interval": "*",
@@ -83,7 +86,6 @@ _TABLE = {
     "int -> date": "date_from_unix_date",
     "decimal -> timestamp": "timestamp_seconds",
     "integer -> timestamp": "timestamp_millis timestamp_micros",
-    "integer text? -> text": "from_unixtime",
     "int int int -> date": "make_date",
     "int int int int int decimal text? -> timestamp": "make_timestamp",
     "date any? text? -> timestamp": "make_timestamp",
@@ -94,12 +96,12 @@ _TABLE = {
     "number -> unknown": "time_from_seconds",
     "integer -> unknown": "time_from_millis time_from_micros",
     # With a pattern, the user says how the text is to be read.
-    "text text -> date": "to_date",
+    "date! text -> timestamp": "to_timestamp",
+    "timestamp! text -> timestamp": "to_timestamp",
     "text text -> timestamp": "to_timestamp",
-    "text text -> integer": "unix_timestamp instr find_in_set regexp_count xpath_int xpath_long xpath_short",
-    "text text -> wide": "to_number try_to_number",
-    # Which of the two is wanted depends on the pattern.
-    "formatted text -> text": "to_char to_varchar",
+    "text text -> wide": "try_to_number",
+    "formatted text -> text": "to_char",
+    "text [formatted] -> text": "format_string",
     # Text.
     "-> text": "current_catalog current_database current_path current_schema current_timezone current_user "
     "input_file_name session_user user version",
@@ -108,6 +110,7 @@ _TABLE = {
     "make_valid_utf8 validate_utf8 try_validate_utf8",
     "text -> integer": "length bit_length octet_length ascii crc32 json_array_length",
     "text -> boolean": "luhn_check is_valid_utf8",
+    "text text -> integer": "instr find_in_set regexp_count xpath_int xpath_long xpath_short",
     "text text? -> text": "trim ltrim rtrim",
     "text text -> text": "regexp_substr get_json_object xpath_string collate decode",
     "text text -> boolean": "rlike contains startswith endswith xpath_boolean",
@@ -128,7 +131,7 @@ _TABLE = {
     "int -> text": "space",
     "[text] -> text": "concat",
     "text [text] -> text": "concat_ws",
-    "text [any] -> text": "concat_ws format_string printf",
+    "text [any] -> text": "concat_ws",
     "any -> text": "hex typeof",
     "any any? -> text": "to_json to_csv to_xml schema_of_csv schema_of_json schema_of_xml schema_of_variant",
     "any [any] -> integer": "hash xxhash64",
@@ -136,7 +139,8 @@ _TABLE = {
     "[same] -> list of same": "array",
     "same int -> list of same": "array_repeat",
     "integer integer integer? -> list of integer": "sequence",
-    "time time interval? -> list of first": "sequence",
+    "date! date interval? -> list of date": "sequence",
+    "timestamp timestamp interval? -> list of timestamp": "sequence",
     "text -> list of text": "json_object_keys",
     "text text -> list of text": "xpath",
     "text text int? -> list of text": "split regexp_extract_all",
@@ -172,19 +176,20 @@ _TABLE = {
     "map [any] -> unknown": "map_entries map_zip_with transform_keys transform_values",
     "list list -> double": "vector_cosine_similarity vector_inner_product vector_l2_distance",
     # The rest take and give what no text column is read as: bytes, variants, sketches, shapes and times of day.
-    "[any] -> unknown": ". [] named_struct raise_error sentences encode unbase64 unhex to_binary try_to_binary "
-    "aes_decrypt aes_encrypt try_aes_decrypt from_json from_csv from_xml from_avro to_avro schema_of_avro "
-    "from_protobuf to_protobuf parse_json try_parse_json to_variant_object variant_get try_variant_get "
-    "current_time to_time try_to_time time_diff time_trunc time_to_micros time_to_millis time_to_seconds "
+    "[any] -> unknown": ". [] named_struct raise_error sentences encode unbase64 unhex try_to_binary "
+    "aes_encrypt try_aes_decrypt from_json from_csv from_xml from_avro to_avro schema_of_avro "
+    "from_protobuf to_protobuf try_parse_json to_variant_object try_variant_get "
+    "current_time try_to_time time_diff time_trunc time_to_micros time_to_millis time_to_seconds "
     "bitmap_count approx_top_k_estimate vector_norm vector_normalize",
 }
 _OTHER_FAMILIES = re.compile(r"(?:hll|kll|theta|tuple|st)_\w+")
 
-# Their value is not the same in every run. `unix_timestamp` is among them only when it is given nothing.
+# Their value is not the same in every run.
 UNSTEADY = frozenset(
-    "current_catalog current_database current_date current_path current_schema current_time current_timestamp "
+    "current_catalog current_database current_path current_schema current_time current_timestamp "
     "current_user input_file_block_length input_file_block_start input_file_name session_user user version".split()
 )
+ONE_RECORD = "SQL looks at one record at a time: no subquery, aggregate, window, generator or random value."
 # Random values, calls into Java, and whatever takes or gives more than one record.
 REFUSED = re.compile(
     r"rand|randn|random|randstr|shuffle|uniform|uuid|monotonically_increasing_id|spark_partition_id|"

@@ -5,9 +5,9 @@ import re
 import pyarrow as pa
 
 from uniques.errors import DataError
+from uniques.read.sql.datatypes import BOOLEAN, NUMBERS, TIMES, TIMESTAMP
 from uniques.read.sql.parse import number
 from uniques.read.sql.tree import Constant, WrongSql
-from uniques.read.sql.types import BOOLEAN, NUMBERS, TIMES, TIMESTAMP
 from uniques.values.numbers import decimals
 from uniques.values.periods import iso_text
 from uniques.values.times import parse_times

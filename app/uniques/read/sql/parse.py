@@ -8,11 +8,10 @@ import sqlglot
 from sqlglot import TokenType, exp
 from sqlglot.dialects.spark import Spark
 
+from uniques.read.sql.datatypes import BOOLEAN, DOUBLE, INTEGER, INTERVAL, TEXT, decimal_type
+from uniques.read.sql.functions import ONE_RECORD
 from uniques.read.sql.shorthands import NOTHING, call
 from uniques.read.sql.tree import Call, Column, Constant, Node, Variable, WrongSql, backticked
-from uniques.read.sql.types import BOOLEAN, DOUBLE, INTEGER, INTERVAL, TEXT, decimal_type
-
-ONE_RECORD = "SQL looks at one record at a time: no subquery, aggregate, window, generator or random value."
 
 
 class _AsWritten(Spark):
@@ -39,7 +38,7 @@ class _AsWritten(Spark):
 
 _OPERATORS: dict[type[exp.Expr], str] = {
     exp.EQ: "=", exp.NEQ: "<>", exp.NullSafeEQ: "<=>", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">=",
-    exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/", exp.Mod: "%", exp.IntDiv: "div", exp.DPipe: "concat",
+    exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/", exp.Mod: "%", exp.IntDiv: "div",
     exp.BitwiseAnd: "&", exp.BitwiseOr: "|", exp.BitwiseXor: "^", exp.RegexpLike: "rlike",
     exp.BitwiseLeftShift: "shiftleft", exp.BitwiseRightShift: "shiftright",
 }  # fmt: skip
@@ -74,6 +73,8 @@ def parse(sql: str) -> Node:
         case [exp.Select(args={"where": where} as parts)] if sum(map(bool, parts.values())) == 2:
             if where.find(exp.Query, exp.Window, exp.Star, exp.Distinct, exp.Filter):
                 raise WrongSql(ONE_RECORD)
+            for node in where.walk():
+                node.pop_comments()
             return _node(where.this, {})
     raise SyntaxError
 
@@ -101,6 +102,8 @@ def _node(source: exp.Expr, variables: Mapping[str, Variable]) -> Node:
             return _node(source.this, variables)
         case exp.And() | exp.Or():
             return call(source.key, *nodes(*source.flatten()))
+        case exp.DPipe():
+            return call("concat", *nodes(*source.flatten()))
         case exp.Anonymous():
             return call(source.name.lower(), *nodes(*source.expressions))
         case exp.Alias() if isinstance(source.parent, exp.Anonymous | exp.Tuple):
@@ -158,7 +161,7 @@ def _constant(source: exp.Expr) -> Constant | None:
         case exp.HexString():
             return Constant(source.sql("spark"))
         case exp.Interval(this=exp.Literal() | exp.Neg(this=exp.Literal())):
-            return Constant(_unexpanded(source.sql("spark")), INTERVAL)
+            return Constant(re.sub(r"(?<=[A-Z])S$", "", _unexpanded(source.sql("spark"))), INTERVAL)
     return None
 
 
@@ -200,6 +203,6 @@ def _like(source: exp.Expr, escape: list[Node], variables: Mapping[str, Variable
 
 def _unexpanded(sql: str) -> str:
     """For the few pieces that go to Spark as the user wrote them, where `${name}` cannot be escaped."""
-    if re.search(r"\$\{", sql):
+    if "${" in sql:
         raise SyntaxError
     return sql

@@ -1,10 +1,18 @@
 """Functions that only abbreviate others are written out, so that each rule needs to know one spelling."""
 
+import re
+
+from uniques.read.sql.datatypes import INTEGER, INTERVAL, NULL, TEXT
+from uniques.read.sql.patterns import spelt_out
 from uniques.read.sql.tree import Call, Column, Constant, Node
-from uniques.read.sql.types import INTEGER, NULL, TEXT
 
 NOTHING = Constant("NULL", NULL)
 _ZERO = Constant("0", INTEGER)
+_DATE_AND_TIME = Constant("yyyy-MM-dd HH:mm:ss", TEXT)
+_OFFSET = re.compile(r"UTC|GMT|Z|(?:UTC|GMT)?(?P<sign>[+-])(?P<hours>[01]?\d)(?::?(?P<minutes>[0-5]\d))?")
+_WITH_REGEX = (
+    "rlike split regexp_count regexp_extract regexp_extract_all regexp_instr regexp_replace regexp_substr".split()
+)
 
 # A `try_` function is the plain one here, since any function that has no value gives NULL.
 SYNONYMS = {
@@ -42,6 +50,11 @@ SYNONYMS = {
         "unix_timestamp": "to_unix_timestamp",
         "upper": "ucase",
         "url_decode": "try_url_decode",
+        "bit_get": "getbit",
+        "format_string": "printf",
+        "to_char": "to_varchar",
+        # These fail on bad input whatever the ANSI mode, so the `try_` form is the one that is run.
+        **{f"try_{name}": name for name in "aes_decrypt parse_json to_binary to_number to_time variant_get".split()},
     }.items()
     for synonym in synonyms.split()
 }
@@ -79,6 +92,23 @@ def call(name: str, *args: Node) -> Node:
         case "date_add" | "timestampadd" | "datediff" | "timestampdiff" | "timediff", [Column(unit), first, second]:
             name = "timestampadd" if name.endswith("add") else "timestampdiff"
             return Call(name, (Constant(unit.upper()) if unit.isalpha() else NOTHING, first, second))
+        case "current_date", []:
+            return call("date", call("current_timestamp"))
+        case "to_date", [_, _]:
+            return call("date", call("to_timestamp", *args))
+        case "unix_timestamp", [] | [_] | [_, _]:
+            return call("unix_seconds", call("to_timestamp", *args) if args else call("current_timestamp"))
+        case "from_unixtime", [seconds, *pattern]:
+            return call("date_format", call("timestamp_seconds", seconds), *(pattern or [_DATE_AND_TIME]))
+        case "from_utc_timestamp" | "to_utc_timestamp", [time, Constant(zone)] if offset := _OFFSET.fullmatch(zone):
+            # Sail knows only zones that have a name.
+            is_later = (offset["sign"] == "-") == (name == "to_utc_timestamp")
+            minutes = Constant(
+                f"INTERVAL '{int(offset['hours'] or 0) * 60 + int(offset['minutes'] or 0)}' MINUTE", INTERVAL
+            )
+            return call("+" if is_later else "-", time, minutes)
+        case _, [value, Constant(pattern, "text"), *rest] if name in _WITH_REGEX:
+            return Call(name, (value, Constant(spelt_out(pattern), TEXT), *rest))
         case "struct", _:
             return Call("named_struct", tuple(part for place, arg in enumerate(args) for part in _named(arg, place)))
     return Call(name, args)

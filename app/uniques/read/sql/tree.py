@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from uniques.read.sql.types import TEXT, UNKNOWN
+from uniques.read.sql.datatypes import TEXT, UNKNOWN
 
 
 class WrongSql(Exception):
@@ -29,6 +29,7 @@ class Variable:
     """A lambda's parameter, under a name of our own."""
 
     name: str
+    type: str = UNKNOWN
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,31 @@ class Call:
     args: tuple["Node", ...]
 
 
+# SQL as the user wrote it.
 Node = Column | Constant | Variable | Call
+
+
+@dataclass(frozen=True)
+class Read:
+    """A column as the scan is to give it. `ddl` is the Spark type that it is then given, if it has one of its own."""
+
+    column: str
+    kind: str
+    type: str
+    ddl: str | None = None
+
+
+@dataclass(frozen=True)
+class Step:
+    """A call whose arguments have the types that it wants. A change of type is a step named `as <type>`."""
+
+    name: str
+    args: tuple["Typed", ...]
+    type: str
+
+
+# SQL in which every type is settled.
+Typed = Read | Constant | Variable | Step
 
 _INFIX = "or and = <> <=> < <= > >= + - * / % div & | ^".split()
 _SYNTAX = {

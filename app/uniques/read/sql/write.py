@@ -1,35 +1,30 @@
-"""Writes resolved SQL for the engine, in terms of the fields that the scan gives."""
+"""Writes settled SQL for the engine, in terms of the fields that the scan gives."""
 
 import re
 from collections.abc import Callable
-from datetime import timezone
 
-from uniques.read.sql.forms import form_of
-from uniques.read.sql.resolve import Read, Step, Typed
-from uniques.read.sql.tree import Constant, quoted, spell, spell_call
-from uniques.read.sql.types import BOOLEAN, DECIMAL, DECIMAL_DDL, DOUBLE, TEXT
-from uniques.values.times import time_zone
+from uniques.read.sql.datatypes import BOOLEAN, DATE, DECIMAL, DECIMAL_DDL, DOUBLE, INTEGER, TEXT, WIDE
+from uniques.read.sql.forms.lookup import form_of
+from uniques.read.sql.tree import Constant, Read, Typed, Variable, quoted, spell, spell_call
 
 # A form may name an argument several times. One longer than this is worked out once, or nesting would multiply it.
-_LONGEST_TO_REPEAT = 2000
+_LONGEST_TO_REPEAT = 1000
 
 
-def write(node: Typed, field_of: Callable[[Read], str], tz: str | None) -> str:
+def write(node: Typed, field_of: Callable[[Read], str]) -> str:
     if isinstance(node, Read):
         return _read(node, field_of(node))
-    if isinstance(node, Constant):
-        return f"CAST({node.value} AS {DECIMAL_DDL})" if node.type == DECIMAL else spell(node)
-    if node.name.startswith("lambda_"):
-        return node.name
-    args = [write(arg, field_of, tz) for arg in node.args]
-    form = form_of(node)
-    sql = _filled(form, args, tz) if form else spell_call(node.name, args)
-    return f"TRY_CAST({sql} AS {DECIMAL_DDL})" if _may_have_other_size(node) and not form else sql
+    if isinstance(node, Constant | Variable):
+        return _in_one_size(spell(node), node.type)
+    args, form = [write(arg, field_of) for arg in node.args], form_of(node)
+    sql = _in_one_size(_filled(form, args) if form else spell_call(node.name, args), node.type)
+    # Sail drops a cast that is compared with a constant, and then finds that CAST(1.5 AS INT) is not 1.
+    return f"greatest({sql}, NULL)" if node.type in (INTEGER, DECIMAL, WIDE) and sql.startswith("TRY_CAST") else sql
 
 
-def _may_have_other_size(step: Step) -> bool:
-    """Every decimal has one size, on which the forms for arithmetic rely."""
-    return step.type == DECIMAL and step.name not in ("case", "coalesce")
+def _in_one_size(sql: str, type_: str) -> str:
+    """The forms rely on every decimal having the same digits."""
+    return f"TRY_CAST({sql} AS {DECIMAL_DDL})" if type_ == DECIMAL else sql
 
 
 def _read(read: Read, field: str) -> str:
@@ -41,18 +36,14 @@ def _read(read: Read, field: str) -> str:
         return field
     ddl = {DECIMAL: DECIMAL_DDL, DOUBLE: "DOUBLE"}.get(read.type) or read.ddl or "TIMESTAMP"
     value = f"TRY_CAST({field} AS {ddl})"
-    return f"CAST({value} AS DATE)" if read.type == "date" else value
+    return f"CAST({value} AS DATE)" if read.type == DATE else value
 
 
-def _filled(form: str, args: list[str], tz: str | None) -> str:
-    values = {str(place): arg for place, arg in enumerate(args)} | {"zone": quoted(_zone_name(tz))}
+def _filled(form: str, args: list[str]) -> str:
+    values = list(args)
     for place, arg in enumerate(args):
         if len(arg) > _LONGEST_TO_REPEAT and form.count(f"#{place}") > 1:
-            form = f"transform(array(#once{place}), once{place} -> {form})[0]"
-            values |= {f"once{place}": arg, str(place): f"once{place}"}
-    return re.sub(r"#(\w+)", lambda found: values[found[1]], form)
-
-
-def _zone_name(tz: str | None) -> str:
-    zone = time_zone(tz or "UTC")
-    return str(zone).removeprefix("UTC") or "UTC" if isinstance(zone, timezone) else str(zone)
+            form = f"transform(array(#{len(values)}), once{place} -> {form})[0]"
+            values[place] = f"once{place}"
+            values.append(arg)
+    return re.sub(r"#(\d)", lambda found: values[int(found[1])], form)

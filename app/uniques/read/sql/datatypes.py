@@ -1,6 +1,7 @@
 """The types that we tell apart in SQL. Spark has more; what we need not know about is `UNKNOWN`."""
 
 import re
+from collections.abc import Iterable
 
 TEXT, BOOLEAN, DATE, TIMESTAMP, INTERVAL = "text", "boolean", "date", "timestamp", "interval"
 INTEGER, DECIMAL, DOUBLE = "integer", "decimal", "double"
@@ -58,3 +59,21 @@ def container(type_: str) -> str:
 def element(type_: str) -> str:
     """What a list or map holds. A text column that is read as one holds text."""
     return TEXT if type_ == OPEN else type_.partition(" of ")[2] or UNKNOWN
+
+
+def widest(types: Iterable[str]) -> str:
+    """The type in which to do arithmetic on these. A value of unknown type is left as it is, as a wide number is."""
+    as_number = {OPEN: DECIMAL, TEXT: DECIMAL, UNKNOWN: WIDE}
+    return max((as_number.get(each, each if each in NUMBERS else INTEGER) for each in types), key=NUMBERS.index)
+
+
+def common_type(types: set[str]) -> str:
+    """The type in which to compare these. Text gives way to any other."""
+    if len(types) <= 1:
+        return next(iter(types), TEXT)
+    if types & set(TIMES):
+        return TIMESTAMP
+    if types & set(NUMBERS):
+        return widest(types)
+    others = types - {OPEN, TEXT}
+    return others.pop() if len(others) == 1 else UNKNOWN
