@@ -7,13 +7,15 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from uniques.errors import UsageError
-from uniques.jobs.counting import APPROX_ERROR, CountOptions, counted_fields
+from uniques.jobs.counting import CountOptions, counted_fields
 from uniques.jobs.dedup import DedupOptions, ranked_by
 from uniques.options import parse
 from uniques.read.convert import with_fields
-from uniques.read.frames import quoted
+from uniques.read.frames import quoted, refuse_unnamed_zone
 from uniques.read.rules import Rules
 from uniques.read.wanted import Wanted, names, numbered
+from uniques.spark.engine import APPROX_ERROR
+from uniques.spark.settings import callers_zone
 from uniques.transforms.count_distinct import Grouping, count_distinct
 from uniques.transforms.distinct import distinct_rows
 from uniques.transforms.survivors import either_side, mark_survivors
@@ -44,7 +46,9 @@ def count_uniques(
     options = parse(CountOptions, {"id": ids, "by": by or None, "every": every})
     identity, period, groups = counted_fields(options, time)
     wanted = Wanted(identity + period + groups, required=(names(identity),))
-    records = with_fields(_filtered(frame, where), wanted, _rules(null, tz, time_format))
+    rules = _rules(null, tz, time_format)
+    refuse_unnamed_zone(frame, wanted, rules, callers_zone(frame.sparkSession))
+    records = with_fields(_filtered(frame, where), wanted, rules)
     grouping = Grouping(names(identity), names(period), names(groups), totals)
     estimate = partial(F.approx_count_distinct, rsd=APPROX_ERROR) if approx else None
     counts = count_distinct(records.withColumn(WEIGHT, F.lit(1)), grouping, estimate=estimate)
@@ -76,7 +80,7 @@ def dedup_records(
     placed = _filtered(frame, where).withColumn(_PLACE, F.monotonically_increasing_id())
     records = with_fields(placed, Wanted(keys + rank), _rules(null, tz, time_format), keeping=placed.columns)
     marked = mark_survivors(records, names(keys), _PLACE, keep.lower() == "last", *names(rank))
-    return either_side(marked, True, [quoted(name) for name in frame.columns], _PLACE)
+    return either_side(marked, True, [quoted(name) for name in frame.columns], [_PLACE])
 
 
 def _rules(null: Columns, tz: str | None = None, time_format: str | None = None) -> Rules:

@@ -49,6 +49,8 @@ class Ledger(dict[str, Any]):
         lines += [f"  {describe_reject(reject)}" for reject in self.get("reject_samples", [])[:_SHOWN_REJECTS]]
         if passed := self.get("passed_over"):
             lines.append(f"passed over {len(passed):,}: {', '.join(passed[:3])}{', …' * (len(passed) > 3)}")
+        if pruned := self.get("pruned"):
+            lines.append(f"left {pruned:,} folder{'s' * (pruned != 1)} unopened, which --where rules out")
         if approx := self.get("approx"):
             lines.append(f"estimated: 95% of counts are within {approx['error_bound']:.1%} of the true one")
         return lines

@@ -149,3 +149,8 @@ def flat_inputs(given: Sequence[Any]) -> list[Any]:
     """Paths as text, and DataFrames as they are. Each may come in a list."""
     each = (one for item in given for one in (item if isinstance(item, list | tuple) else [item]))
     return [os.fspath(one) if isinstance(one, os.PathLike) else one for one in each]
+
+
+@dataclass(frozen=True)
+class NoOptions:
+    """For a command that has none of its own."""

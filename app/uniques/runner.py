@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from uniques.errors import UsageError
 from uniques.formats.reading import Reading
-from uniques.jobs import count, dedup, distinct, filter_count, store, users
+from uniques.jobs import count, dedup, describe, distinct, filter_count, store, users
 from uniques.jobs.job import Job, Run
 from uniques.options import flag, flat_inputs, guess, known_only, parse
 from uniques.read.rules import Rules
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from uniques.report.result import Result
 
 JOBS: dict[str, Job] = {
+    "describe": describe.describe,
     "count": count.count,
     "distinct": distinct.distinct,
     "dedup": dedup.dedup,
@@ -70,7 +71,7 @@ def run(
     from uniques.write.deliver import deliver
     from uniques.write.outputs import Outputs
 
-    with Session(engine_options(shared), spark or session_of(paths), only_run=console is not None) as session:
+    with Session(engine_options(shared), session_of(paths) or spark, only_run=console is not None) as session:
         session.check_api(getattr(own, "api", None))
         with console.progress(session.progress) if console else nullcontext():
             outputs = Outputs(FileSystems(session), writing, parse(Accounting, shared))

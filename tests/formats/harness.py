@@ -51,12 +51,12 @@ def read_files(paths, columns, *, tasks=1, block=None, record_type=None, **optio
     chosen = [Field(f"f{n}", *column.split("=")) for n, column in enumerate(filter(None, columns.split(",")))]
     reading, rules = (_taken(group, options) for group in (Reading, Rules))
     wanted = Wanted(tuple(chosen), **{"with_place": True, "with_rejects": True, **options})
-    task = FileTask(Task(wanted, rules, record_type or pa.string()), reading)
+    task = FileTask(Task(wanted, rules, None, record_type or pa.string()), reading)
     sized = [(str(path), Path(path).stat().st_size) for path in paths]
 
     def inspect(index):
         with open(paths[index], "rb") as stream:
-            return opening.inspect_file(str(paths[index]), stream, reading, wanted.columns)
+            return task.inspect(str(paths[index]), stream)
 
     def read(inspect):
         plan = plan_tasks(sized, tasks, inspect)
@@ -73,7 +73,7 @@ def read_files(paths, columns, *, tasks=1, block=None, record_type=None, **optio
         [row for batch in batches for row in batch[kind].flatten().to_pylist()] for kind in (ROWS, REJECTS)
     )
     shown = [field.name for field in chosen] + [RECORD] * wanted.with_record
-    places = {(split, order): (Path(path).name, lines) for split, order, path, lines in audit.places}
+    places = {part: (Path(file.path).name, lines) for part, (file, lines) in audit.parts.items()}
     return Outcome(
         [tuple(row[name] for name in shown) for row in rows for _ in range(row[WEIGHT])],
         [

@@ -58,6 +58,11 @@ def parse(arguments: Sequence[str]) -> tuple[str, list[str], dict[str, Any]]:
     paths = given.pop("paths", []) + literal
     for name, value in given.items():
         if isinstance(value, list) and not known[name].repeats:
+            if len(value) > 1 and name == "id":
+                raise UsageError(
+                    f"--id is given twice. For one id of several columns write --id {','.join(value)}; "
+                    "for a count of each, give --metric."
+                )
             if len(value) > 1 and known[name].value != "COLS":
                 raise UsageError(f"{flag(name)} is given twice. Give it once.")
             given[name] = ",".join(value)

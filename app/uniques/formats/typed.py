@@ -3,14 +3,16 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from uniques.errors import DataError
+from uniques.errors import DataError, UsageError
 from uniques.formats.records import Records
 from uniques.values.arrays import Ints
+from uniques.values.columns import find_column
 
 _PLAINER = {pa.null(): pa.string(), pa.float16(): pa.float32(), pa.date64(): pa.date32()}
 _PLAINER |= dict.fromkeys((pa.large_string(), pa.string_view()), pa.string())
@@ -55,6 +57,16 @@ def leaves(fields: Sequence[pa.Field]) -> Iterator[tuple[str, ...]]:
 
 def leaf(batch: pa.RecordBatch, path: tuple[str, ...]) -> pa.Array:
     return pc.struct_field(batch[path[0]], list(path[1:])) if path[1:] else batch[path[0]]
+
+
+def leaf_type(record: pa.DataType, column: str) -> pa.DataType | None:
+    """None if the record has no such column."""
+    paths = list(leaves(list(record)))
+    try:
+        path = paths[find_column(column, [".".join(path) for path in paths])]
+    except UsageError:
+        return None
+    return reduce(lambda kind, name: kind.field(name).type, path, record)
 
 
 def portable(fields: Sequence[pa.Field]) -> list[pa.Field]:

@@ -1,6 +1,23 @@
 """What a name alone says about a file or folder."""
 
+import re
+from urllib.parse import unquote
+
+# Dot files, and the markers and unfinished output of Hadoop, Hive, Impala, Spark, Databricks and S3's tools.
+_HOUSEKEEPING = re.compile(
+    r"\..*|_SUCCESS|_ledger\.json|_temporary|_(?:task_)?tmp\..*|_tmp_space\.db|_(?:started|committed)_(?:vacuum)?\d+"
+    r"|_impala_insert_staging|_SCRATCH[\d.].*|_DYN[\d.].*|__magic(?:_job-.*)?|.*\._COPYING_|.*_\$folder\$",
+    re.DOTALL,
+)
+NO_PARTITION_VALUE = "__HIVE_DEFAULT_PARTITION__"
+
 
 def is_housekeeping(name: str) -> bool:
     """Names that are passed over inside folders and archives."""
-    return name.startswith(".") or name in ("_SUCCESS", "_ledger.json", "_temporary") or name.endswith("._COPYING_")
+    return _HOUSEKEEPING.fullmatch(name) is not None
+
+
+def as_partition(folder: str) -> tuple[str, str | None] | None:
+    """The column and value that a folder named `key=value` stands for."""
+    key, equals, value = folder.partition("=")
+    return (unquote(key), None if value == NO_PARTITION_VALUE else unquote(value)) if key and equals else None

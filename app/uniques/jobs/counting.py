@@ -1,14 +1,14 @@
 """What the jobs that count distinct ids share: their options, and the steps before and after the count."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from uniques.errors import UsageError
-from uniques.formats.registry import time_column
 from uniques.jobs.job import Run
 from uniques.options import by_option, id_option, option, time_option, totals_option, where_option
-from uniques.read.wanted import Field, Wanted, names, numbered
+from uniques.read.wanted import Field, Wanted, named_time, names, numbered
 from uniques.values.columns import distinct_names, fold
 from uniques.values.rules import PERIOD, PERIODS, UNIQUES
 from uniques.write.answer import Answer, Chart
@@ -18,9 +18,6 @@ if TYPE_CHECKING:
 
     from uniques.read.records import Records
     from uniques.transforms.count_distinct import Grouping
-
-# The relative standard error of an estimate. Spark's sketch grows fourfold each time that this is halved.
-APPROX_ERROR = 0.02
 
 
 @dataclass(frozen=True)
@@ -48,10 +45,12 @@ class Visits:
 
     @property
     def estimate(self) -> "Callable[[Column], Column] | None":
-        return self.records.engine.estimate if self.options.approx else None  # type: ignore[attr-defined]
+        return self.records.engine.estimate if self.options.approx else None
 
     def answer(self, counts: "DataFrame", measures: Sequence[str]) -> Answer:
         """The counts under the user's names for the groups."""
+        from uniques.spark.engine import APPROX_ERROR
+
         if self.options.approx:
             bounds = {"relative_standard_error": APPROX_ERROR, "error_bound": 2 * APPROX_ERROR, "confidence": 0.95}
             self.records.ledger["approx"] = bounds
@@ -64,14 +63,12 @@ def read_visits(run: Run, options: CountOptions, required_group: str | None = No
     """A record must have an id, and a value for `required_group` if that is among the groups."""
     from uniques.transforms.count_distinct import Grouping
 
-    time = options.time or time_column(run.reading.format)
     if options.time and not options.every:
         raise UsageError("--time needs --every hour, day, week or month.")
-    if options.every and not time:
-        raise UsageError("--every needs --time COL, the column that holds the time.")
-    ids, period, by = counted_fields(options, time)
-    required = (names(ids), *((group.name,) for group in by if fold(group.column) == required_group))
-    records = run.read(Wanted(ids + by + period, required, options.where, time))
+    with named_time(options.time, run.reading.format, "--every") if options.every else nullcontext() as time:
+        ids, period, by = counted_fields(options, time)
+        required = (names(ids), *((group.name,) for group in by if fold(group.column) == required_group))
+        records = run.read(Wanted(ids + by + period, required, options.where, time))
     return Visits(records, Grouping(names(ids), names(period), names(by), options.totals), options)
 
 

@@ -1,13 +1,13 @@
 """`dedup`: each line once, or one record for each key."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from uniques.errors import UsageError
 from uniques.jobs.job import ApiOption, Run, job
 from uniques.options import as_columns, as_path, matching, option, where_option
-from uniques.read.wanted import PLACE, RECORD, Field, Wanted, names, numbered
+from uniques.read.wanted import FOLDER, PLACE, RECORD, Field, Wanted, names, numbered
 from uniques.write.answer import Answer, LeftOut
 
 if TYPE_CHECKING:
@@ -53,11 +53,13 @@ def dedup(run: Run, options: DedupOptions) -> Answer:
         raise UsageError(
             "--format, --sep and --keep latest:COL need --key COLS. Without it, dedup compares whole lines."
         )
-    wanted = Wanted((Field(_LINE, _LINE, "line"),), where=options.where, with_place=options.needs_order)
-    lines = run.of("lines").read(wanted)
+    # With --normalize, lines are compared in one spelling, and the survivor is written in its own.
+    key = (Field(_LINE, _LINE, "line"), *([Field("key", _LINE)] if run.rules.normalize else []))
+    lines = run.of("lines").read(Wanted(key, where=options.where, with_place=options.needs_order or len(key) > 1))
     verbatim = surroundings(lines.shapes, None)
-    if options.needs_order:
-        return _survivors(lines, options, [_LINE], _LINE, PLACE if options.keep_order else _LINE, verbatim=verbatim)
+    if PLACE in lines.frame.columns:
+        order = PLACE if options.keep_order else _LINE
+        return _survivors(lines, options, [key[-1].name], [_LINE], [order], verbatim=verbatim)
     once = distinct_rows(lines.by_range([_LINE]), [_LINE], options.api)
     return lines.answer(once, left_out=LeftOut("duplicate"), verbatim=verbatim)
 
@@ -73,18 +75,25 @@ def _by_key(run: Run, options: DedupOptions) -> Answer:
     key, chosen = numbered("key", options.key), run.outputs.writing.output_format
     records = run.read(Wanted(key + ranked_by(options.keep), where=options.where, with_record=True, with_place=True))
     if dict(records.frame.dtypes)[RECORD] != "string":
-        return _survivors(records, options, names(key), f"{RECORD}.*", PLACE, output_format=chosen or "parquet")
-    verbatim = surroundings(records.shapes, chosen)
-    return _survivors(records, options, names(key), RECORD, PLACE, verbatim=verbatim, output_format="tsv")
+        return _survivors(records, options, names(key), [f"{RECORD}.*"], [PLACE], output_format=chosen or "parquet")
+    verbatim, shown, order = surroundings(records.shapes, chosen), [RECORD], [PLACE]
+    if FOLDER in records.frame.columns and run.outputs.writing.output:
+        # A record of text stays unchanged, so the columns that its folders give it stay folders.
+        verbatim = replace(verbatim, folders=tuple({file.folder for file in records.files}))
+        shown, order = [RECORD, FOLDER], [FOLDER, PLACE]
+    elif FOLDER in records.frame.columns:
+        records.notes.append("the input's key=value folders are not in these rows; with -o DIR the result keeps them")
+    return _survivors(records, options, names(key), shown, order, verbatim=verbatim, output_format="tsv")
 
 
 def _survivors(
-    records: "Records", options: DedupOptions, key: Sequence[str], shown: str, order: str, **more: Any
+    records: "Records", options: DedupOptions, key: Sequence[str], shown: list[str], order: list[str], **more: Any
 ) -> Answer:
     from uniques.transforms.survivors import either_side, mark_survivors
 
     marked = mark_survivors(records.frame, key, PLACE, options.keep.lower() == "last", *names(ranked_by(options.keep)))
     if options.duplicates:
         marked = records.engine.hold(marked)
-    survivors, duplicates = either_side(marked, True, [shown], order), either_side(marked, False, [shown], PLACE)
+    survivors = either_side(marked, True, shown, order)
+    duplicates = either_side(marked, False, shown, order if PLACE in order else [PLACE])
     return records.answer(survivors, left_out=LeftOut("duplicate"), duplicates=duplicates, **more)

@@ -39,7 +39,10 @@ class Run:
         from uniques.read.records import read
         from uniques.read.sources import open_source
 
-        filesystems, time = self.outputs.filesystems, wanted.time_column or time_column(self.reading.format)
+        filesystems, time = (
+            self.outputs.filesystems,
+            wanted.time_column or time_column(self.reading.format or "access-log"),
+        )
         source = open_source(self.inputs, self.reading, filesystems, self.outputs.keep_clear_of)
         wanted = replace(wanted, time_column=time, with_rejects="rejects" in self.outputs.folders)
         return read(filesystems.session, source, wanted, self.rules)

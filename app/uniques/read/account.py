@@ -24,6 +24,12 @@ class Account:
     has_clock: bool = False
     shape: Shape = field(default_factory=lambda: Shape(""))
     passed_over: list[str] = field(default_factory=list)
+    # The keys of the `key=value` folders on the way to the file.
+    folder_keys: list[str] = field(default_factory=list)
+    # Those of the folders that its whole records belong in.
+    folder: str = ""
+    # Of the bytes of a remote split, so that a second reading of other bytes gives another account.
+    checksum: int | None = None
     ended_at_boundary: bool = True
     # In a task's last account: what the task has handed to Spark, after folding its repeats.
     rows: int = 0

@@ -37,6 +37,8 @@ class FileAccount:
     span: list[int] = field(default_factory=list)
     has_clock: bool = False
     lines: int = 0
+    folder_keys: list[str] = field(default_factory=list)
+    folder: str = ""
 
     @property
     def rejected(self) -> int:
@@ -47,10 +49,16 @@ class FileAccount:
         """Less headers and blank rows."""
         return self.counts.total() - self.counts["header"] - self.counts["blank"]
 
+    def add_sample(self, line: int, reason: str, record: str) -> None:
+        self.samples.append({"path": self.path, "line": line, "reason": reason, "record": record})
+        self.samples = sorted(self.samples, key=lambda sample: sample["line"])[:MAX_SAMPLES]
+
     def add(self, part: Account) -> None:
         self.counts.update(part.counts)
-        for line, reason, record in part.samples[: MAX_SAMPLES - len(self.samples)]:
-            self.samples.append({"path": self.path, "line": self.lines + line, "reason": reason, "record": record})
+        for line, reason, record in part.samples:
+            self.add_sample(self.lines + line, reason, record)
+        self.shape.note_columns(part.shape.columns if not self.shape.separator else ())
+        self.folder_keys, self.folder = part.folder_keys or self.folder_keys, part.folder or self.folder
         if ends := self.span + part.span:
             self.span = [min(ends), max(ends)]
         self.has_clock |= part.has_clock
@@ -62,13 +70,24 @@ class FileAccount:
 class Audit:
     files: list[FileAccount] = field(default_factory=list)
     passed_over: list[str] = field(default_factory=list)
-    # For each split and member with rejects: its file's path, and the lines before it.
-    places: list[tuple[int, int, str, int]] = field(default_factory=list)
+    # For each split and member: its file, and the lines of that file before it.
+    parts: dict[tuple[int, int], tuple[FileAccount, int]] = field(default_factory=dict)
+    # The `key=value` folders that were not opened.
+    pruned: int = 0
+    tallies: Counter[str] = field(default_factory=Counter)
     # Files with a cut in the middle of a record. What their later splits said does not count.
     miscut: set[int] = field(default_factory=set)
     # What the tasks have handed to Spark.
     rows: int = 0
     bytes: int = 0
+
+    def extend(self, other: "Audit") -> int:
+        """Add the accounts of a later source. Returns the number by which its splits are shifted."""
+        shift = max((split for split, _ in self.parts), default=0) + 2
+        self.parts |= {(split + shift, order): part for (split, order), part in other.parts.items()}
+        for name in ("files", "passed_over", "pruned", "tallies", "rows", "bytes"):
+            setattr(self, name, getattr(self, name) + getattr(other, name))
+        return shift
 
     def ledger(self) -> Ledger:
         ledger = Ledger()
@@ -79,6 +98,8 @@ class Audit:
             ledger["reject_samples"] = samples[:_LEDGER_SAMPLES]
         if self.passed_over:
             ledger["passed_over"] = self.passed_over
+        if self.pruned:
+            ledger["pruned"] = self.pruned
         return ledger
 
 
@@ -97,8 +118,8 @@ def add_up(accounts: Iterable[Account]) -> Audit:
         if account.fault and not audit.miscut:
             place = f"{file.path}:{file.lines + account.fault_line}" if account.fault_line else file.path
             raise (UsageError if account.fault_is_usage else DataError)(f"{place}: {account.fault}")
-        if account.samples:
-            audit.places.append((account.split, account.order, file.path, file.lines))
+        audit.parts[account.split, account.order] = file, file.lines
+        audit.tallies.update(account.shape.tallies)
         file.add(account)
         audit.rows += account.rows
         audit.bytes += account.bytes
@@ -108,16 +129,19 @@ def add_up(accounts: Iterable[Account]) -> Audit:
     return audit
 
 
-def check_rejects(files: Sequence[FileAccount], limit: str | None) -> None:
+def is_too_many(rejected: int, records: int, limit: str | None) -> bool:
     if limit is None:
-        rule = "more than half, or more than 5% and more than ten"
-        over = [f for f in files if 2 * f.rejected > f.records or (f.rejected > 10 and 20 * f.rejected > f.records)]
-    elif limit.endswith("%"):
-        rule = f"more than --max-rejects {limit}"
-        over = [file for file in files if 100 * file.rejected > float(limit[:-1]) * file.records]
-    else:
+        return 2 * rejected > records or (rejected > 10 and 20 * rejected > records)
+    return 100 * rejected > float(limit[:-1]) * records if limit.endswith("%") else rejected > int(limit)
+
+
+def check_rejects(files: Sequence[FileAccount], limit: str | None) -> None:
+    rule = f"more than --max-rejects {limit}" if limit else "more than half, or more than 5% and more than ten"
+    over = [file for file in files if is_too_many(file.rejected, file.records, limit)]
+    if limit and not limit.endswith("%"):
+        # A count is for the whole run.
         total = sum(file.rejected for file in files)
-        rule = f"{total:,} in all, more than --max-rejects {limit}"
+        rule = f"{total:,} in all, {rule}"
         over = [max(files, key=lambda file: file.rejected)] if total > int(limit) else []
     if not over:
         return

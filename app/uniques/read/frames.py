@@ -1,11 +1,12 @@
 """A DataFrame as a source. Its rows go through the same tasks, and so the same rules, as the records of files."""
 
+import re
 import secrets
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame
@@ -13,8 +14,9 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import to_arrow_schema
 
-from uniques.errors import UniquesError
+from uniques.errors import UniquesError, UsageError
 from uniques.formats.opening import Opened
+from uniques.formats.reading import Reading
 from uniques.formats.records import Shape
 from uniques.formats.typed import TypedRecords, portable
 from uniques.read.account import Account
@@ -24,30 +26,89 @@ from uniques.read.scan import Scan, run_tasks, spark_schema
 from uniques.read.task import Tables, Task, note_fault
 from uniques.read.wanted import Wanted
 from uniques.spark.session import Session
-from uniques.values.columns import find_column
+from uniques.values.columns import find_column, fold
+from uniques.values.rules import PERIODS
+
+if TYPE_CHECKING:
+    from uniques.read.plan import Plan
+
+_UTC = re.compile(r"(?:Etc/)?(?:UTC|GMT|UCT|Z|Zulu|Universal)?(?:[+-]?00?(?::?00)?)?")
+_BATCH_ROWS = "spark.sql.execution.arrow.maxRecordsPerBatch"
 
 
 @dataclass(frozen=True)
 class FrameSource:
     session: Session
-    frame: DataFrame
+    # Called only once the outputs and the SQL have been checked, since a table needs Spark to be opened.
+    open: Callable[[], DataFrame]
+    reading: Reading
     # What the ledger and messages call it.
     name: str = "DataFrame"
 
-    def preview(self, wanted: Wanted, rules: Rules) -> None:
+    @cached_property
+    def frame(self) -> DataFrame:
+        with self.session.engine.as_caller():
+            return self.open()
+
+    def type_of(self, column: str) -> str | None:
+        kind = self.frame.select(self._column(column)).schema[0].dataType
+        return None if isinstance(kind, T.StringType) else kind.simpleString()
+
+    def preview(self, task: Task) -> None:
         return
 
-    def scan(self, wanted: Wanted, rules: Rules) -> Scan:
-        frame, values = self.frame, [column_of(self.frame, column) for column in wanted.columns]
+    def pruned(self, plan: "Plan") -> "FrameSource":
+        """A table's rows are all read, so that the ledger can count those that `--where` drops."""
+        return self
+
+    def scan(self, task: Task) -> Scan:
+        engine, frame, wanted = self.session.engine, self.frame, task.wanted
+        known = set(map(fold, column_names(frame)))
+        values = [
+            F.lit(None).cast("string")
+            if wanted.columns_may_lack and fold(column) not in known
+            else self._column(column)
+            for column in wanted.columns
+        ]
+        refuse_unnamed_zone(frame, wanted, task.rules, engine.callers_zone)
         whole = [quoted(name) for name in frame.columns] if wanted.with_record else []
-        record_type = pa.struct(portable(to_arrow_schema(frame.schema))) if whole else pa.string()
-        task, shown = Task(wanted, rules, record_type), frame.columns if whole else wanted.columns
-        rows = frame.select(*(one.alias(f"c{n}") for n, one in enumerate([F.spark_partition_id(), *values, *whole])))
+        if whole:
+            task = replace(task, record_type=pa.struct(portable(to_arrow_schema(frame.schema))))
+        else:
+            engine.suggest(_BATCH_ROWS, "65536")
+        shown = frame.columns if whole else wanted.columns
         # The token keeps Spark from taking this plan for an earlier one over data that has changed since.
         function: Any = partial(_in_task, task, self.name, shown, secrets.token_hex(8))
-        packs, accounts = run_tasks(self.session.engine, rows.mapInArrow(function, spark_schema(task.schema)))
+        # The frame's own columns must mean what they do for the caller, in the caller's zone and ANSI mode.
+        with engine.as_caller():
+            rows = frame.select(
+                *(one.alias(f"c{n}") for n, one in enumerate([F.spark_partition_id(), *values, *whole]))
+            )
+            packs, accounts = run_tasks(engine, rows.mapInArrow(function, spark_schema(task.schema)))
         start = Account(-1, 0, self.name, shape=Shape("table", columns=column_names(frame)))
-        return Scan(packs, add_up([start, *accounts]))
+        return Scan.of(packs, add_up([start, *accounts]))
+
+    def _column(self, name: str) -> Column:
+        frame = self.frame
+        try:
+            return column_of(frame, name)
+        except UsageError as error:
+            raise UsageError(f"{self.name}: {error}") from None
+
+
+def refuse_unnamed_zone(frame: DataFrame, wanted: Wanted, rules: Rules, sessions_zone: str | None) -> None:
+    """Our day of a timestamp is its day in UTC. A caller who sees it in another zone would expect that zone's."""
+    if rules.tz or sessions_zone is None or _UTC.fullmatch(sessions_zone):
+        return
+    for field in wanted.fields:
+        if (
+            field.kind in (*PERIODS, "time")
+            and frame.select(column_of(frame, field.column)).dtypes[0][1] == "timestamp"
+        ):
+            raise UsageError(
+                f"{field.column} is a timestamp, and the session's zone is {sessions_zone}, so its day could be meant "
+                f"in either zone. Say which, with tz='{sessions_zone}' or tz='UTC' (--tz on the command line)."
+            )
 
 
 def column_names(frame: DataFrame) -> list[str]:
@@ -78,7 +139,10 @@ def _in_task(
         return
     account = Account(first[0][0].as_py(), 0, name, starts_file=False)
     blocks = (
-        TypedRecords.of(batch.columns[1 : 1 + width], pa.record_batch(batch.columns[-len(shown) :], names=shown))
+        TypedRecords.of(
+            batch.columns[1 : 1 + width],
+            batch.select(range(batch.num_columns)[-len(shown) :]).rename_columns(shown or ["partition"]),
+        )
         for batch in chain([first], filled)
     )
 

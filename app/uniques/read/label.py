@@ -1,4 +1,9 @@
-"""Turns a block's raw values into the job's fields, and gives each record that falls out its reason."""
+"""Turns a block's raw values into the job's fields, and gives each record that falls out its reason.
+
+These are the rules for values. Files, tables and DataFrames all come through here.
+"""
+
+from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
@@ -7,63 +12,101 @@ import pyarrow.compute as pc
 from uniques.formats.records import MAX_RECORD_BYTES, Reason, Records, RecordTooLong
 from uniques.formats.typed import TypedRecords
 from uniques.read.rules import Rules
-from uniques.read.wanted import RECORD, Field, Wanted
-from uniques.values.arrays import Flags, flags, lengths, without
+from uniques.read.wanted import RECORD, Field, Wanted, bad_flag
+from uniques.values.arrays import Flags, flags, from_flags, lengths, without
 from uniques.values.numbers import all_digits, decimals, integers
 from uniques.values.periods import iso_text, period_labels
 from uniques.values.ranks import RANK_TYPE, ranks
 from uniques.values.rules import PERIODS
-from uniques.values.text import clean, decode
-from uniques.values.times import Times, parse_times
-from uniques.values.typed import spelt
+from uniques.values.text import booleans, clean, decode, normalized
+from uniques.values.times import Times, parse_times, stamps_as_times
+from uniques.values.typed import is_number, is_time, spelt, typed_ranks
 
-_TYPES = {"digits": pa.bool_(), "integer": pa.int64(), "rank": RANK_TYPE}
+# From addresses to their country, province and city.
+LookUp = Callable[[pa.Array], dict[str, pa.Array]]
+_TYPES = {"digits": pa.bool_(), "boolean": pa.bool_(), "integer": pa.int64(), "instant": pa.int64(), "rank": RANK_TYPE}
+TEXT_KINDS = ("text", "json", "line")
+_TIME_KINDS = ("time", "instant", *PERIODS)
 
 
-def field_type(field: Field) -> pa.DataType:
-    return _TYPES.get(field.kind, pa.string())
+def field_types(wanted: Wanted) -> dict[str, pa.DataType]:
+    """The columns that `label` gives, but for the whole record."""
+    flagged = (field for field in wanted.fields if field.is_lenient and field.kind not in TEXT_KINDS)
+    types = {field.name: _TYPES.get(field.kind, pa.string()) for field in wanted.fields}
+    return types | {bad_flag(field.name): pa.bool_() for field in flagged}
 
 
-def label(records: Records, wanted: Wanted, rules: Rules) -> tuple[dict[str, pa.Array], Times | None]:
+def label(
+    records: Records, wanted: Wanted, rules: Rules, look_up: LookUp | None = None
+) -> tuple[dict[str, pa.Array], Times | None]:
     """The fields of every record, and the times behind the period if there is one. Sets `records.reasons`."""
-    texts = {
-        column: _text(records, values, column) for column, values in zip(wanted.columns, records.values, strict=True)
-    }
+    cells = _Cells(records, wanted, rules, look_up)
     fields: dict[str, pa.Array] = {}
     if wanted.with_record:
         whole = records.whole()
         fields[RECORD] = _decoded(records, whole) if whole.type == pa.binary() else whole
-    for field in wanted.fields:
-        fields[field.name] = texts[field.column] if field.kind == "line" else clean(texts[field.column], rules.null)
+    fields |= {field.name: cells.value(field) for field in wanted.fields}
     for group in wanted.required:
         if all(fields[name].null_count for name in group):
             records.mark(np.logical_and.reduce([flags(fields[name].is_null()) for name in group]), Reason.MISSING_ID)
 
     unchecked, period_times = np.zeros(len(records.reasons), bool), None
-    for field in wanted.fields:
-        if field.kind in ("text", "line"):
-            continue
+    for field in (field for field in wanted.fields if field.kind not in TEXT_KINDS):
         # Headers and the like must not reach the time parser, which fails the run on an ambiguous date.
-        text = without(fields[field.name], unchecked | (records.reasons != Reason.KEPT))
+        values = without(fields[field.name], unchecked | (records.reasons != Reason.KEPT))
         if field.kind == "digits":
-            fields[field.name] = all_digits(text)
+            fields[field.name] = all_digits(values)
             unchecked = ~flags(fields[field.name])
-        elif field.kind in PERIODS:
-            period_times = parse_times(text, rules.tz, rules.time_format)
-            fields[field.name] = period_labels(period_times, field.kind)
-            records.mark(~period_times.valid & ~unchecked, Reason.BAD_TIME)
+            continue
+        if field.kind in _TIME_KINDS:
+            is_text = values.type == pa.string()
+            times = parse_times(values, rules.tz, rules.time_format) if is_text else stamps_as_times(values, rules.tz)
+            fields[field.name], bad = _from_times(times, values, field.kind)
+            period_times = times if field.kind in PERIODS else period_times
         else:
-            fields[field.name], bad = _convert(text, field.kind, rules)
-            records.mark(bad & ~unchecked, Reason.BAD_TIME if field.kind == "time" else Reason.BAD_VALUE)
+            fields[field.name], bad = _converted(values, field.kind, rules)
+        if field.is_lenient:
+            fields[bad_flag(field.name)] = from_flags(bad)
+        else:
+            records.mark(bad & ~unchecked, Reason.BAD_TIME if field.kind in _TIME_KINDS else Reason.BAD_VALUE)
     return fields, period_times
 
 
-def _text(records: Records, values: pa.Array, column: str) -> pa.Array:
-    if isinstance(records, TypedRecords):
-        values = spelt(values, column)
-        if lengths(values).max(initial=0) > MAX_RECORD_BYTES:
-            raise RecordTooLong
-    return _decoded(records, values)
+class _Cells:
+    """A block's columns. One that has a type keeps it, unless a field wants it as text."""
+
+    def __init__(self, records: Records, wanted: Wanted, rules: Rules, look_up: LookUp | None) -> None:
+        self.records, self.nulls, self.look_up = records, rules.null, look_up
+        self.raw = dict(zip(wanted.columns, records.values, strict=True))
+        self.texts: dict[tuple[str, bool], pa.Array] = {}
+        self.found: dict[str, dict[str, pa.Array]] = {}
+
+    def value(self, field: Field) -> pa.Array:
+        raw = self.raw[field.column]
+        if field.place:
+            text = self.places(field.column)[field.place]
+        elif (is_time(raw) and field.kind in (*_TIME_KINDS, "rank")) or (is_number(raw) and field.kind == "rank"):
+            return raw
+        else:
+            text = self.text(field.column, field.kind == "json")
+        if field.kind == "line":
+            return text
+        return normalized(clean(text, self.nulls), field.normalize)
+
+    def text(self, column: str, lists_as_json: bool) -> pa.Array:
+        if (column, lists_as_json) in self.texts:
+            return self.texts[column, lists_as_json]
+        values = self.raw[column]
+        if isinstance(self.records, TypedRecords):
+            values = spelt(values, column, lists_as_json)
+            if lengths(values).max(initial=0) > MAX_RECORD_BYTES:
+                raise RecordTooLong
+        return self.texts.setdefault((column, lists_as_json), _decoded(self.records, values))
+
+    def places(self, column: str) -> dict[str, pa.Array]:
+        if self.look_up and column not in self.found:
+            self.found[column] = self.look_up(clean(self.text(column, False), self.nulls))
+        return self.found[column]
 
 
 def _decoded(records: Records, values: pa.Array) -> pa.Array:
@@ -72,12 +115,19 @@ def _decoded(records: Records, values: pa.Array) -> pa.Array:
     return text
 
 
-def _convert(text: pa.Array, kind: str, rules: Rules) -> tuple[pa.Array, Flags]:
-    """The values, and which of them are bad."""
+def _from_times(times: Times, values: pa.Array, kind: str) -> tuple[pa.Array, Flags]:
+    """The field, and which of its values are bad."""
+    if kind == "time":
+        return iso_text(times), ~times.valid & flags(values.is_valid())
+    found = pa.array(times.instant, mask=~times.valid) if kind == "instant" else period_labels(times, kind)
+    return found, ~times.valid
+
+
+def _converted(values: pa.Array, kind: str, rules: Rules) -> tuple[pa.Array, Flags]:
     if kind == "rank":
-        return ranks(text, rules.tz, rules.time_format)
+        return ranks(values, rules.tz, rules.time_format) if values.type == pa.string() else typed_ranks(values)
     if kind == "integer":
-        values = integers(text)
-        return values, flags(values.is_null())
-    values = decimals(text) if kind == "number" else iso_text(parse_times(text, rules.tz, rules.time_format))
-    return values, flags(pc.and_(values.is_null(), text.is_valid()))
+        found = integers(values)
+        return found, flags(found.is_null())
+    found = decimals(values) if kind == "number" else booleans(values)
+    return found, flags(pc.and_(found.is_null(), values.is_valid()))

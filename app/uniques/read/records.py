@@ -1,4 +1,4 @@
-"""The one door for input: `read` takes a source and the wanted fields, and gives the kept records with their ledger."""
+"""The one door for input: `read` takes a source and the wanted fields, and gives the kept records and their ledger."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -7,12 +7,18 @@ from typing import Any
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from uniques.formats.records import Shape
+from uniques.errors import DataError
+from uniques.formats.logs.notes import notes
+from uniques.formats.records import FIRST_REJECTED, Reason, Shape
 from uniques.ledger import Ledger
-from uniques.read.audit import FileAccount, check_columns_occur, check_rejects
+from uniques.read.audit import FileAccount, check_columns_occur, check_rejects, is_too_many
+from uniques.read.compute import BAD_VALUE, LATE_REASON, computed
+from uniques.read.geoip import places_for_tasks
+from uniques.read.plan import WHERE, Plan
 from uniques.read.rules import Rules
 from uniques.read.scan import Source
-from uniques.read.wanted import Wanted, names
+from uniques.read.task import Task
+from uniques.read.wanted import FILE, FOLDER, PLACE, RECORD, Wanted, bad_flag, names
 from uniques.spark.engine import Engine, total
 from uniques.spark.session import Session
 from uniques.values.rules import WEIGHT
@@ -23,11 +29,12 @@ _SMALL_ROWS, _SMALL_BYTES = 200_000, 32 << 20
 
 @dataclass(frozen=True)
 class Records:
-    # The wanted fields of the kept records, and WEIGHT.
+    # The wanted fields and conditions of the kept records, and WEIGHT.
     frame: DataFrame
     ledger: Ledger
     files: list[FileAccount]
     rejects: Callable[[], DataFrame]
+    notes: list[str]
     engine: Engine
     # One task can take all the records, so nothing needs a shuffle.
     is_small: bool
@@ -39,8 +46,7 @@ class Records:
 
     def keep(self, holds: Column, reason: str = "filtered") -> "Records":
         """Those for which the condition holds. The others are counted, and entered in the ledger."""
-        dropped = self.frame.where(~F.coalesce(holds, F.lit(False)))
-        self.ledger.set_aside(reason, dropped.agg(total(WEIGHT)).collect()[0][0])
+        self.ledger.set_aside(reason, _count(self.frame, ~F.coalesce(holds, F.lit(False))))
         return replace(self, frame=self.frame.where(holds))
 
     def by_range(self, columns: Sequence[str]) -> DataFrame:
@@ -48,33 +54,58 @@ class Records:
         return self.frame if self.is_small else self.engine.by_range(self.frame, columns)
 
     def answer(self, frame: DataFrame, **more: Any) -> Answer:
-        return Answer(frame, self.ledger, self.rejects, **more)
+        return Answer(frame, self.ledger, self.rejects, self.notes, **more)
 
 
 def read(session: Session, source: Source, wanted: Wanted, rules: Rules) -> Records:
     """Raises if the source is at fault, or has too many rejects."""
-    condition = None
-    if wanted.where is not None:
-        from uniques.read.sql.condition import read_condition  # noqa: PLC0415 - the SQL parser takes long to import
-
-        condition = read_condition(wanted.where, rules.tz, wanted.time_column)
-        wanted = replace(wanted, fields=wanted.fields + condition.fields)
-    if session.started is None:
-        source.preview(wanted, rules)
-    if condition:
-        condition.check(session.engine.spark)
-
-    scan = source.scan(wanted, rules)
-    audit = scan.audit
-    check_rejects(audit.files, rules.max_rejects)
+    plan = Plan(session, wanted, rules, source.reading, source.type_of)
+    if session.started is None and not source.reading.geoip:
+        source.preview(Task(plan.scanned, rules))
+    plan.check()
+    look_up = places_for_tasks(session, source.reading)
+    scan = source.pruned(plan).scan(Task(plan.scanned, rules, look_up))
     if wanted.columns_must_occur:
-        check_columns_occur(audit.files, wanted.columns)
+        check_columns_occur(scan.audit.files, plan.scanned.columns)
+
+    audit, engine = scan.audit, session.engine
+    engine.size_shuffles(audit.rows)
+    if plan.columns or plan.conditions:
+        scan = replace(scan, rows=computed(scan.rows, plan, look_up))
+    if plan.may_reject_late:
+        scan = replace(scan, rows=engine.hold(scan.rows))
+        if _count(scan.rows, is_rejected := F.col(LATE_REASON) >= FIRST_REJECTED.value):
+            if not wanted.with_origin:
+                # Folding has lost where those records are. Only an input that has such pays for a second reading.
+                return read(session, source, replace(wanted, with_origin=True), rules)
+            scan = scan.rejecting(is_rejected, F.col(LATE_REASON), F.col(BAD_VALUE))
+    check_rejects(audit.files, rules.max_rejects)
 
     is_small = audit.rows < _SMALL_ROWS and audit.bytes < _SMALL_BYTES and (session.options.partitions or 1) == 1
-    session.engine.size_shuffles(audit.rows)
     frame = scan.rows.coalesce(1) if is_small else scan.rows
-    records = Records(frame, audit.ledger(), audit.files, scan.rejects, session.engine, is_small)
-    if condition:
-        records = records.keep(F.expr(condition.sql))
-        return replace(records, frame=records.frame.drop(*names(condition.fields)))
-    return records
+    records = Records(frame, audit.ledger(), audit.files, scan.sorted_rejects, notes(audit.tallies), engine, is_small)
+    if plan.late_required:
+        records = records.keep(F.col(LATE_REASON) != Reason.MISSING_ID.value, "missing_id")
+    if wanted.where is not None:
+        records = records.keep(F.col(WHERE))
+    _check_lenient(records, wanted, rules)
+    given = {*names(wanted.fields), *(each.name for each in wanted.conditions), RECORD, FOLDER, PLACE, FILE, WEIGHT}
+    return replace(records, frame=records.frame.select(*(name for name in frame.columns if name in given)))
+
+
+def _count(rows: DataFrame, which: Column) -> int:
+    return int(rows.where(which).agg(total(WEIGHT)).collect()[0][0])
+
+
+def _check_lenient(records: Records, wanted: Wanted, rules: Rules) -> None:
+    """What a lenient condition could not read is said, and too much of it fails the run as rejects would."""
+    lenient = [condition for condition in wanted.conditions if condition.is_lenient]
+    sums = [F.sum(F.when(F.col(bad_flag(condition.name)), F.col(WEIGHT))) for condition in lenient]
+    for condition, count in zip(lenient, records.frame.agg(*sums).collect()[0] if sums else (), strict=True):
+        share = f"{count or 0:,} of {records.ledger.kept:,} records"
+        said = f"{condition.option}: {share} have a value that its SQL cannot read"
+        if is_too_many(count or 0, records.ledger.kept, rules.max_rejects):
+            raise DataError(f"{said}. Check the column, or give --max-rejects to leave them out of that count.")
+        if count:
+            records.ledger.setdefault("unreadable", {})[condition.option] = count
+            records.notes.append(f"{said}, and are left out of that count")

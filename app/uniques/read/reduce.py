@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from uniques.values.arrays import Bytes, content, content_starts, lengths
 from uniques.values.rules import WEIGHT
@@ -82,6 +83,8 @@ class _Pile:
 
 def _folded(rows: pa.Table) -> pa.Table:
     keys = [name for name in rows.column_names if name != WEIGHT]
+    if not keys:
+        return pa.table({WEIGHT: [pc.sum(rows[WEIGHT]).as_py() or 0]})
     sums = rows.combine_chunks().group_by(keys, use_threads=False).aggregate([(WEIGHT, "sum")])
     return sums.select([*keys, f"{WEIGHT}_sum"]).rename_columns([*keys, WEIGHT])
 

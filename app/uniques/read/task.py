@@ -5,9 +5,10 @@ Rows travel in packs, thousands to one array, which Spark stores at the speed of
 """
 
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,10 +17,10 @@ from uniques.errors import DataError, UniquesError, UsageError
 from uniques.formats.opening import Opened
 from uniques.formats.records import FIRST_REJECTED, Reason, Records
 from uniques.read.account import Account
-from uniques.read.label import field_type, label
+from uniques.read.label import LookUp, field_types, label
 from uniques.read.reduce import Reducer
 from uniques.read.rules import Rules
-from uniques.read.wanted import FILE, PLACE, RECORD, Wanted
+from uniques.read.wanted import ORIGIN, PLACE, RECORD, Wanted
 from uniques.values.arrays import from_flags, from_numbers
 from uniques.values.rules import WEIGHT
 from uniques.values.times import Times
@@ -30,8 +31,9 @@ _REJECT = pa.schema(
     {"split": pa.int64(), "order": pa.int64(), "line": pa.int64(), "reason": pa.string(), RECORD: pa.string()}
 )
 _PACK_ROWS, _PACK_BYTES, _PACKS_PER_BATCH = 4096, 128 << 10, 16
-_PLACES_PER_SPLIT = 1 << 40
-_SAMPLE_CHARACTERS = 120
+_ORIGIN = pa.struct([field for field in _REJECT if field.name != "reason"])
+PLACES_PER_SPLIT = 1 << 40
+SAMPLE_CHARACTERS = 120
 # Each table is ROWS or REJECTS.
 Tables = Iterator[tuple[str, pa.Table]]
 
@@ -46,16 +48,18 @@ class Undecodable(DataError):
 class Task:
     wanted: Wanted
     rules: Rules
+    look_up: LookUp | None = None
+    # The source fills in the rest: the type of a whole record, and of the columns that are the same for a whole file.
     record_type: pa.DataType = pa.string()  # noqa: RUF009 - types are immutable
-    with_file: bool = False
+    constants: Mapping[str, pa.DataType] = field(default_factory=dict)
 
     @cached_property
     def row_schema(self) -> pa.Schema:
-        columns = {field.name: field_type(field) for field in self.wanted.fields}
-        added = {RECORD: self.wanted.with_record, PLACE: self.wanted.with_place, FILE: self.with_file, WEIGHT: True}
-        return pa.schema(
-            columns | {name: self.record_type if name == RECORD else pa.int64() for name in added if added[name]}
-        )
+        wanted = self.wanted
+        asked = {RECORD: wanted.with_record, PLACE: wanted.with_place, ORIGIN: wanted.with_origin}
+        added = {RECORD: self.record_type, PLACE: pa.int64(), ORIGIN: _ORIGIN}
+        columns = field_types(wanted) | {name: kind for name, kind in added.items() if asked[name]}
+        return pa.schema({**columns, **self.constants, WEIGHT: pa.int64()})
 
     @property
     def schema(self) -> pa.Schema:
@@ -66,7 +70,7 @@ class Task:
 
     def packs(self, tables: Tables, accounts: list[Account]) -> Iterator[pa.RecordBatch]:
         """What Spark gets. Reading the tables fills the list of accounts."""
-        reducer, schema = Reducer(folds=not self.wanted.with_place), self.schema
+        reducer, schema = Reducer(folds=not (self.wanted.with_place or self.wanted.with_origin)), self.schema
         sizes: list[tuple[int, int]] = []
 
         def kept(folded: Iterator[pa.Table]) -> Iterator[pa.RecordBatch]:
@@ -81,18 +85,26 @@ class Task:
             accounts[-1].rows, accounts[-1].bytes = sum(rows for rows, _ in sizes), sum(size for _, size in sizes)
             yield _batch(schema, ACCOUNTS, pa.array([json.dumps(accounts, default=vars)]))
 
-    def enter(self, opened: Opened, account: Account, before: int = 0, file: int = 0) -> Tables:
+    def enter(
+        self,
+        opened: Opened,
+        account: Account,
+        before: int = 0,
+        constants: Mapping[str, Any] | None = None,
+        prepare: Callable[[Records], None] = lambda _: None,
+    ) -> Tables:
         """The kept rows and the rejects, block by block. `before` records of this split have been read already."""
-        account.shape, place = opened.shape, account.split * _PLACES_PER_SPLIT + before
+        account.shape, place = opened.shape, account.split * PLACES_PER_SPLIT + before
         for records in opened.blocks:
             if len(records.reasons):
-                yield from self._enter_block(records, account, place, file)
+                prepare(records)
+                yield from self._enter_block(records, account, place, constants or {})
                 place += len(records.reasons)
             account.lines += records.line_count()
         account.ended_at_boundary = opened.ended_at_boundary
 
-    def _enter_block(self, records: Records, account: Account, place: int, file: int) -> Tables:
-        fields, times = label(records, self.wanted, self.rules)
+    def _enter_block(self, records: Records, account: Account, place: int, constants: Mapping[str, Any]) -> Tables:
+        fields, times = label(records, self.wanted, self.rules, self.look_up)
         reasons, count = records.reasons, len(records.reasons)
         kept = reasons == Reason.KEPT
         all_kept = bool(kept.all())
@@ -108,11 +120,19 @@ class Task:
             raise DataError("its format or columns differ from the first file's. De-duplicate each kind on its own.")
         if self.wanted.with_place:
             fields[PLACE] = np.arange(place, place + count)
-        if self.with_file:
-            fields[FILE] = np.full(count, file)
+        if self.wanted.with_origin:
+            fields[ORIGIN] = self._origins(records, account)
+        fields |= {name: pa.repeat(pa.scalar(constants[name], kind), count) for name, kind in self.constants.items()}
         fields[WEIGHT] = from_numbers(np.ones(count, np.int64))
         rows = pa.RecordBatch.from_arrays([fields[name] for name in self.row_schema.names], schema=self.row_schema)
         yield ROWS, pa.Table.from_batches([rows if all_kept else rows.filter(from_flags(kept))])
+
+    def _origins(self, records: Records, account: Account) -> pa.Array:
+        every = np.arange(len(records.reasons))
+        texts = _shown(records, every) if self.wanted.with_rejects else pa.nulls(len(every), pa.string())
+        lines = account.lines + 1 + records.lines_before(every)
+        columns = [np.full_like(every, account.split), np.full_like(every, account.order), lines, texts]
+        return pa.StructArray.from_arrays(columns, fields=list(_ORIGIN))
 
     def _rejects(self, records: Records, account: Account) -> Tables:
         undecodable = np.flatnonzero(records.reasons == Reason.BAD_ENCODING)[:1]
@@ -124,8 +144,8 @@ class Task:
             return
         lines = (account.lines + 1 + records.lines_before(which)).tolist()
         reasons = [Reason(reason).name.lower() for reason in records.reasons[which]]
-        texts = [record.decode(errors="backslashreplace") for record in records.shown(which)]
-        account.samples += zip(lines[:room], reasons, (text[:_SAMPLE_CHARACTERS] for text in texts), strict=False)
+        texts = _shown(records, which)
+        account.samples += zip(lines[:room], reasons, (text[:SAMPLE_CHARACTERS] for text in texts), strict=False)
         if self.wanted.with_rejects:
             places = [[account.split] * len(lines), [account.order] * len(lines)]
             yield REJECTS, pa.table([*places, lines, reasons, texts], _REJECT)
@@ -134,6 +154,10 @@ class Task:
 def note_fault(account: Account, error: UniquesError) -> None:
     account.fault, account.fault_is_usage = str(error), isinstance(error, UsageError)
     account.fault_line = error.line if isinstance(error, Undecodable) else None
+
+
+def _shown(records: Records, which: np.ndarray) -> list[str]:
+    return [record.decode(errors="backslashreplace") for record in records.shown(which)]
 
 
 def _widen_span(account: Account, times: Times, which: np.ndarray) -> None:

@@ -1,10 +1,19 @@
 """What a job wants from its input. Nothing here loads Spark or Arrow."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+
+from uniques.errors import UsageError
+from uniques.formats.registry import time_column
 
 # Columns that reading adds when asked: the whole record; a number that grows in input order; its file's number.
 RECORD, PLACE, FILE = "record", "place", "file"
+# Beside a whole record of text, a code for its file's `key=value` folders, where the input has such.
+FOLDER = "folder"
+# Where a record is, so that it can still be rejected after Spark has computed a column of it.
+ORIGIN = "origin"
+_LOG_TIME = "time"
 
 
 @dataclass(frozen=True)
@@ -12,18 +21,42 @@ class Field:
     """One column of the frame: its `name` there, the input's `column` that fills it, and its `kind`:
 
     text          trimmed; null when missing
+    json          the same, and a list or map as JSON text
     line          exactly as it stands
     digits        whether it matches `[0-9]*`; if not, the fields after it are not checked
     integer       64-bit; anything else is `bad_value`
     number        a decimal number as text, or null when missing; anything else is `bad_value`
-    time          as ISO text, or null when missing; anything else is `bad_time`
+    boolean       true or false, or null when missing; anything else is `bad_value`
     rank          a struct of the value as a `time` and as a `number`; one that is neither is `bad_value`
+    time          as ISO text, or null when missing; anything else is `bad_time`
+    instant       microseconds since 1970; a missing or unreadable time is `bad_time`
     hour, day, week, month      the period's label; a missing or unreadable time is `bad_time`
     """
 
     name: str
     column: str
     kind: str = "text"
+    # A bad value rejects no record. It is null, and true in the column `bad_flag(name)`.
+    is_lenient: bool = False
+
+    # The rest is filled in by `read.plan`. The words of `--normalize`:
+    normalize: tuple[str, ...] = ()
+    # With `--geoip`, the column holds an address, and this part of its place is wanted.
+    place: str | None = None
+    # SQL relies on the column having the type that the source has told.
+    is_typed: bool = False
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A column of the frame that is true where the user's SQL holds for the record, and else false."""
+
+    name: str
+    sql: str
+    # For messages.
+    option: str
+    # A value that the SQL cannot read rejects no record; the condition is false for it.
+    is_lenient: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,11 +68,17 @@ class Wanted:
     where: str | None = None
     # The run's time column, which SQL always compares as a time.
     time_column: str | None = None
+    conditions: tuple[Condition, ...] = ()
     with_record: bool = False
     with_place: bool = False
     with_rejects: bool = False
+    with_origin: bool = False
     # In JSON and XML, whether a column that no record has is an error.
     columns_must_occur: bool = True
+    # Whether a column that a file lacks is missing in its records, and no error.
+    columns_may_lack: bool = False
+    # Refuse SQL whose value changes from run to run.
+    steady_only: bool = False
 
     @property
     def columns(self) -> list[str]:
@@ -53,3 +92,22 @@ def numbered(prefix: str, columns: Sequence[str]) -> tuple[Field, ...]:
 
 def names(fields: Sequence[Field]) -> tuple[str, ...]:
     return tuple(field.name for field in fields)
+
+
+def bad_flag(name: str) -> str:
+    return f"{name}_is_bad"
+
+
+@contextmanager
+def named_time(given: str | None, format_name: str | None, needer: str) -> Iterator[str]:
+    """The time column to read with: the user's, else the format's, else that of a web log that is known by content."""
+    missing = UsageError(f"{needer} needs --time COL, the column that holds the time.")
+    column = given or (time_column(format_name) if format_name else _LOG_TIME)
+    if not column:
+        raise missing
+    try:
+        yield column
+    except UsageError as error:
+        if not given and f"no column {column!r}" in str(error):
+            raise missing from error
+        raise

@@ -3,11 +3,15 @@
 import sys
 import zipfile
 from collections.abc import Iterator, Sequence
-from importlib import metadata, resources
+from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-FOR_TASKS = ("uniques", "filetype")
+# Those of extras go along where they are installed. Each has a pure-Python form.
+_WANTED = ("uniques", "filetype", "crawleruseragents", "maxminddb", "ijson", "fastavro")
+FOR_TASKS = tuple(name for name in _WANTED if find_spec(name))
+_DISTRIBUTIONS = {"crawleruseragents": "crawler-user-agents"}
 FOR_DRIVER = (*FOR_TASKS, "sqlglot", "wcwidth")
 
 
@@ -16,11 +20,19 @@ def write_bundle(target: Path, packages: Sequence[str] = FOR_DRIVER) -> Path:
     target.parent.mkdir(parents=True, exist_ok=True)
     with zipfile.ZipFile(target, "w") as bundle:
         for package in packages:
-            for name, content in sorted([*_sources(resources.files(package), package), *_licences(package)]):
+            # Some packages cannot be imported from a zip, so they are found without that.
+            spec: Any = find_spec(package)
+            folder = _folder(spec.submodule_search_locations[0])
+            for name, content in sorted([*_sources(folder, package), *_licences(package)]):
                 entry = zipfile.ZipInfo(name)
                 entry.external_attr = 0o644 << 16
                 bundle.writestr(entry, content, zipfile.ZIP_DEFLATED)
     return target
+
+
+def _folder(path: str) -> Any:
+    archive, is_zipped, inside = path.partition(".zip/")
+    return zipfile.Path(f"{archive}.zip", f"{inside}/") if is_zipped and not Path(path).is_dir() else Path(path)
 
 
 def _sources(folder: Any, name: str) -> Iterator[tuple[str, bytes]]:
@@ -28,12 +40,12 @@ def _sources(folder: Any, name: str) -> Iterator[tuple[str, bytes]]:
     for child in folder.iterdir():
         if child.is_dir():
             yield from _sources(child, f"{name}/{child.name}")
-        elif child.name.endswith((".py", ".html", ".css", ".js")):
+        elif child.name.endswith((".py", ".html", ".css", ".js", ".json")):
             yield f"{name}/{child.name}", child.read_bytes()
 
 
 def _licences(package: str) -> Iterator[tuple[str, bytes]]:
-    for distribution in list(metadata.distributions(name=package))[:1]:
+    for distribution in list(metadata.distributions(name=_DISTRIBUTIONS.get(package, package)))[:1]:
         for file in distribution.files or ():
             if file.name.startswith("LICENSE") and file.parts[0].endswith(".dist-info"):
                 yield f"{package}/{file.name}", file.read_binary()

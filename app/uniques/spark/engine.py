@@ -14,7 +14,7 @@ from pyspark.sql import types as T
 
 from uniques.spark import private
 from uniques.spark.scratch import clear_abandoned, scratch_folder
-from uniques.spark.settings import TIME_ZONE, changes, turns_of
+from uniques.spark.settings import TIME_ZONE, changes, is_of_meaning, turns_of
 from uniques.spark.sharing import all_parts_arrive
 from uniques.spark.shipping import is_local_master, shipped
 
@@ -23,6 +23,7 @@ _ROWS_PER_SHUFFLE_PARTITION = 1_000_000
 CACHED_BATCH_ROWS = "spark.sql.inMemoryColumnarStorage.batchSize"
 # In place of a column to add up: count the rows.
 EVERY_ROW = "*"
+SUBFOLDER = "uniques_subfolder"
 # The relative standard error of an estimate. Spark's sketch grows fourfold each time that this is halved.
 APPROX_ERROR = 0.02
 _SECONDS_TO_GO_IDLE = 1
@@ -39,6 +40,7 @@ class Engine:
         """`chosen` are the user's settings for this run. `is_ours` says that we started the session."""
         self.spark, self.cleanup = spark, ExitStack()
         self._chosen_by_us: set[str] = set()
+        self._before_pinning: dict[str, str | None] = {}
         self._held: list[DataFrame] = []
         # The tables that the run has opened: from the name that the engine was given to the one that the user knows.
         self.tables: dict[str, str] = {}
@@ -69,10 +71,21 @@ class Engine:
                 self.set(key, value)
 
     def pin(self) -> None:
-        for key, value in changes(self.held_settings()).items():
+        held = self.held_settings()
+        for key, value in changes(held).items():
             # A static setting cannot be unset.
             if value is not None or self.spark.conf.isModifiable(key):
                 self.set(key, value)
+                self._before_pinning[key] = held.get(key)
+
+    @contextmanager
+    def as_caller(self) -> Iterator[None]:
+        """Inside, expressions mean what they do for the session's owner. A caller's DataFrame or view needs that."""
+        with ExitStack() as stack:
+            for key, value in self._before_pinning.items():
+                if self.callers_zone is not None and is_of_meaning(key):
+                    stack.enter_context(self.setting(key, value))
+            yield
 
     def held_settings(self) -> dict[str, str]:
         return private.held_settings(self.spark)
@@ -171,7 +184,8 @@ class Engine:
     ) -> int | None:
         """Write `part-*` files, "text" or "parquet", numbered in row order. Returns the sum of column `summed`.
 
-        Text is one column of lines, or what `render` makes of the rows.
+        Text is one column of lines, or what `render` makes of the rows. With a second column SUBFOLDER, by which
+        the rows are sorted first, each goes to the folder `SUBFOLDER=value`.
         """
         with ExitStack() as checks:
             if not self.is_local and uri.startswith("file:"):
@@ -180,7 +194,8 @@ class Engine:
             # Counting is exact here, above the last shuffle: Spark adds up each result task's metrics once.
             observation = Observation()
             rows = frame.observe(observation, total(summed)) if summed else frame
-            _rendered(rows, render).write.format(file_format).save(uri)
+            by = [SUBFOLDER] if SUBFOLDER in frame.columns else []
+            _rendered(rows, render).write.partitionBy(by).format(file_format).save(uri)
         return int(observation.get["total"]) if summed else None
 
     def spool(self, frame: DataFrame, summed: str | None, render: Render | None) -> tuple[Iterator[bytes], int | None]:

@@ -10,6 +10,8 @@ import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -21,7 +23,7 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_schema
 
 from uniques.errors import UniquesError, UsageError
-from uniques.spark.engine import EVERY_ROW, Engine, Render
+from uniques.spark.engine import EVERY_ROW, SUBFOLDER, Engine, Render
 from uniques.spark.machine import core_count, working_memory
 from uniques.spark.options import EngineOptions
 from uniques.spark.private import held_remote_settings, streamed_answer
@@ -181,6 +183,12 @@ class SailEngine(Engine):
                 count += len(table) if summed in (None, EVERY_ROW) else pc.sum(table[summed]).as_py() or 0
                 yield from table.to_batches()
 
+        if SUBFOLDER in frame.columns:
+            for name, runs in groupby(_runs(batches()), itemgetter(0)):
+                (subfolder := folder / f"{SUBFOLDER}={name}").mkdir()
+                with _new_file(subfolder / "part-00000") as file:
+                    file.writelines(_text(lines) for _, lines in runs)
+            return count
         with _new_file(folder / "part-00000") as file:
             if file_format == "text":
                 file.writelines(_text(batch.column(0)) for batch in (render(batches()) if render else batches()))
@@ -216,6 +224,12 @@ def _kept_batches(rows: bytes | str, starts: Iterator[pa.RecordBatch]) -> Iterat
 def _tables(frame: Any) -> Iterator[pa.Table]:
     """A frame's rows in order, batch by batch. The public `toLocalIterator` would make a Python object of each."""
     return (item for item in streamed_answer(frame) if isinstance(item, pa.Table))
+
+
+def _runs(batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[str, pa.Array]]:
+    for batch in batches:
+        for name in batch[SUBFOLDER].unique():
+            yield name.as_py(), batch.column(0).filter(pc.equal(batch[SUBFOLDER], name))
 
 
 def _text(lines: pa.Array) -> bytes:

@@ -1,6 +1,7 @@
 """One run's hold on Spark."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from types import TracebackType
 from typing import Any
 
@@ -26,12 +27,18 @@ class Session:
         self.options, self.callers_spark = options, spark
         self.started: Engine | None = None
         self._only_run = only_run and not has_active_context()
-        self._input_bytes: int | None = None
+        self._input_bytes: list[int | None] = []
+        # The connectors that the input calls for.
+        self.needs: set[str] = set()
+        # What else lasts as long as the run.
+        self.cleanup = ExitStack()
 
     @property
     def engine(self) -> Engine:
         if self.started is None:
-            self.started = open_engine(self.options, self.callers_spark, self._input_bytes if self._only_run else None)
+            is_known = self._only_run and self._input_bytes and None not in self._input_bytes
+            size = sum(filter(None, self._input_bytes)) if is_known else None
+            self.started = open_engine(self.options, self.callers_spark, size, frozenset(self.needs))
         return self.started
 
     def check_api(self, api: str | None) -> None:
@@ -39,8 +46,9 @@ class Session:
         if api == "rdd" and (is_connect(spark) if spark else options.engine == "sail" or options.remote):
             raise UsageError("--api rdd needs classic Spark: Spark Connect and Sail have no RDDs. Use --api dataframe.")
 
-    def expect(self, input_bytes: int) -> None:
-        self._input_bytes = (self._input_bytes or 0) + input_bytes
+    def expect(self, input_bytes: int | None) -> None:
+        """None for input of an unknown size."""
+        self._input_bytes.append(input_bytes)
 
     def progress(self) -> tuple[int, int] | None:
         return self.started.progress() if self.started else None
@@ -58,6 +66,7 @@ class Session:
             if error is None:
                 raise
         finally:
+            self.cleanup.close()
             if self._only_run:
                 stop_own_sessions(went_well=error is None)
         if failure:

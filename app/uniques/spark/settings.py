@@ -12,8 +12,8 @@ NO_CALL_SITES = {"spark.python.sql.dataFrameDebugging.enabled": "false"}
 
 _DEFAULT = None
 # A value is given where Spark's default is not what we need, or differs between its releases.
-_PINNED: dict[str, str | None] = {
-    # What an expression means.
+# What an expression means.
+_MEANING: dict[str, str | None] = {
     TIME_ZONE: "UTC",
     "spark.sql.ansi.enabled": "false",
     "spark.sql.ansi.doubleQuotedIdentifiers": _DEFAULT,
@@ -42,6 +42,8 @@ _PINNED: dict[str, str | None] = {
     "spark.sql.session.collation.default": _DEFAULT,
     "spark.sql.timestampType": _DEFAULT,
     "spark.sql.variable.substitute": "false",
+}
+_PINNED = _MEANING | {
     # How rows are kept, and passed to Python.
     "spark.sql.datetime.java8API.enabled": _DEFAULT,
     "spark.sql.defaultCacheStorageLevel": _DEFAULT,
@@ -91,6 +93,10 @@ def changes(held: Mapping[str, str]) -> dict[str, str | None]:
     return {key: value for key, value in wanted.items() if held.get(key) != value}
 
 
+def is_of_meaning(key: str) -> bool:
+    return key in _MEANING or bool(_LEGACY.match(key))
+
+
 class Turns:
     """Settings belong to a whole session, so its runs take turns. A run may start inside another."""
 
@@ -105,3 +111,8 @@ _turns: WeakKeyDictionary[SparkSession, Turns] = WeakKeyDictionary()
 
 def turns_of(spark: SparkSession) -> Turns:
     return _turns.setdefault(spark, Turns())
+
+
+def callers_zone(spark: SparkSession) -> str:
+    """The session's time zone outside any run."""
+    return next(iter(turns_of(spark).zones), None) or str(spark.conf.get(TIME_ZONE))

@@ -26,7 +26,7 @@ def all_parts_arrive(held: DataFrame, folder: Path, slots: int) -> Iterator[None
         raise _not_shared(folder)
     filled = {row[0] for row in held.select(F.spark_partition_id()).distinct().collect()}
     yield
-    if filled - {int(re.findall(r"\d+", part.name)[0]) for part in folder.glob("part-*")}:
+    if filled - {int(re.findall(r"\d+", part.name)[0]) for part in folder.rglob("part-*")}:
         raise _not_shared(folder)
 
 

@@ -24,10 +24,11 @@ def mark_survivors(
     )
 
 
-def either_side(marked: DataFrame, survives: bool, shown: Sequence[str | Column], order: str) -> DataFrame:
-    """The shown columns of the survivors, or of the others, sorted by another column."""
-    side = marked.where(F.col(SURVIVES) == survives)
-    return side.select(*shown, F.col(order).alias(_ORDER)).orderBy(_ORDER).drop(_ORDER)
+def either_side(marked: DataFrame, survives: bool, shown: Sequence[str | Column], order: Sequence[str]) -> DataFrame:
+    """The shown columns of the survivors, or of the others, sorted by other columns."""
+    sorting = {f"{_ORDER}{index}": F.col(name) for index, name in enumerate(order)}
+    side = marked.where(F.col(SURVIVES) == survives).select(*shown, *(c.alias(name) for name, c in sorting.items()))
+    return side.orderBy(*sorting).drop(*sorting)
 
 
 def _by_rank(records: DataFrame, rank: str) -> tuple[DataFrame, list[Column]]:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from uniques.errors import UsageError
 from uniques.values.rules import WHITE_SPACE
 
+_SEE_DESCRIBE = "`uniques describe INPUT` shows what they hold."
+
 
 def fold(name: str) -> str:
     return name.strip(WHITE_SPACE).casefold()
@@ -16,7 +18,7 @@ def is_position(column: str) -> bool:
 
 def unknown_column(column: str, names: Sequence[str], hint: str = "") -> UsageError:
     listed = ", ".join(name[:40] for name in names[:100])
-    return UsageError(f"no column {column!r}. The columns are: {listed}.{' ' + hint if hint else ''}")
+    return UsageError(f"no column {column!r}. The columns are: {listed}.{' ' + hint if hint else ''} {_SEE_DESCRIBE}")
 
 
 def find_column(column: str, names: Sequence[str]) -> int:

@@ -1,12 +1,13 @@
 """Bytes as ids, keys and groups."""
 
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from uniques.values.arrays import Flags, content, flags, lengths, matches, may_hold, without
+from uniques.values.arrays import Flags, content, flags, lengths, matches, may_hold, replaced, without
 from uniques.values.rules import MISSING, WHITE_SPACE
 
 # Text without any of these bytes has nothing to trim, and no marker for a missing value.
@@ -34,6 +35,39 @@ def clean(text: pa.Array, nulls: Sequence[str] = ()) -> pa.Array:
     """Trimmed text, with null for each missing value."""
     if nulls or may_hold(text, _TELLTALES):
         trimmed = pc.utf8_trim(text, WHITE_SPACE)
-        markers = [*MISSING, *(marker.strip(WHITE_SPACE) for marker in nulls)]
-        return without(trimmed, flags(pc.is_in(trimmed, pa.array(markers, pa.string()))))
+        return without(trimmed, flags(pc.is_in(trimmed, pa.array(_markers(nulls), pa.string()))))
     return without(text, lengths(text) == 0)
+
+
+def clean_sql(text: str, nulls: Sequence[str] = ()) -> str:
+    """`clean` as Spark SQL, for an expression whose value is text."""
+    trimmed = f"btrim({text}, {_quoted(WHITE_SPACE)})"
+    return f"CASE WHEN {trimmed} NOT IN ({', '.join(map(_quoted, _markers(nulls)))}) THEN {trimmed} END"
+
+
+def normalized(text: pa.Array, words: Sequence[str]) -> pa.Array:
+    """As `--normalize` says. Python does what is not ASCII: Arrow's NFKC leaves accents apart from their letters."""
+    if not words:
+        return text
+    wide = ~flags(pc.string_is_ascii(text)) & flags(text.is_valid())
+    found = text.filter(pa.array(wide)).to_pylist()
+    if "width" in words:
+        found = [unicodedata.normalize("NFKC", value).strip(WHITE_SPACE) for value in found]
+    if "case" in words:
+        text, found = pc.ascii_lower(text), [value.lower() for value in found]
+    return replaced(text, wide, found)
+
+
+def booleans(text: pa.Array) -> pa.Array:
+    """Null for what is neither true nor false."""
+    place = pc.index_in(pc.ascii_lower(text), pa.array(["false", "true", "0", "1"]))
+    return pc.equal(pc.bit_wise_and(place, 1), 1)
+
+
+def _markers(nulls: Sequence[str]) -> list[str]:
+    return [*MISSING, *(marker.strip(WHITE_SPACE) for marker in nulls)]
+
+
+def _quoted(text: str) -> str:
+    """In hexadecimal, so that no setting of Spark's parser and no character can change it."""
+    return f"CAST(unhex('{text.encode().hex()}') AS STRING)"

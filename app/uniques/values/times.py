@@ -119,6 +119,19 @@ def parse_times(text: pa.Array, zone: str | None = None, pattern: str | None = N
     encoded = text.fill_null("").dictionary_encode()
     distinct, index = encoded.dictionary, encoded.indices.to_numpy()
     written = _as_written(distinct, pattern)
+    return Times(*(values[index] for values in vars(_in_zone(written, zone)).values()))
+
+
+def stamps_as_times(values: pa.Array, zone: str | None) -> Times:
+    """Typed dates and timestamps. One with a zone is an instant, like an epoch; one without is a clock's reading."""
+    is_instant = bool(getattr(values.type, "tz", None))
+    stamps = values.cast(pa.timestamp("us", "UTC" if is_instant else None), safe=False).cast(pa.int64())
+    wall, every = stamps.fill_null(0).to_numpy(), np.ones(len(values), bool)
+    has_clock = every & pa.types.is_timestamp(values.type)
+    return _in_zone(_Written(flags(stamps.is_valid()), wall, np.zeros_like(wall), every & is_instant, has_clock), zone)
+
+
+def _in_zone(written: _Written, zone: str | None) -> Times:
     valid = written.valid & (written.wall >= _FIRST) & (written.wall < _LAST + DAY)
     wall = np.where(valid, written.wall, 0)
     instant = wall - written.offset
@@ -128,7 +141,7 @@ def parse_times(text: pa.Array, zone: str | None = None, pattern: str | None = N
         wall = np.where(written.has_offset, instant + shift, wall)
         instant = np.where(written.has_offset, instant, wall - _zone_offsets(near - shift, zone))
         valid &= wall < _LAST + DAY
-    return Times(valid[index], wall[index], instant[index], written.has_clock[index])
+    return Times(valid, wall, instant, written.has_clock)
 
 
 def may_be_compact(text: pa.Array) -> Flags:

@@ -1,13 +1,35 @@
 """How a typed value is spelt as an id or a group. One value has one spelling, whatever type or unit holds it."""
 
+import json
+
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from uniques.errors import DataError
-from uniques.values.arrays import flags, without
+from uniques.values.arrays import Flags, flags, matches, replaced, without
+from uniques.values.ranks import RANK_TYPE
+from uniques.values.rules import WHITE_SPACE
+from uniques.values.text import decode
+
+_BINARY = (pa.binary(), pa.large_binary(), pa.binary_view())
+# Bytes that would not survive as text: control characters, and what is trimmed or means a missing value.
+_NO_PLAIN_TEXT = rf"[\x00-\x1f\x7f]|\A[{WHITE_SPACE}\\]|[{WHITE_SPACE}]\z"
+_UUID_BYTES = 16
 
 
-def spelt(values: pa.Array, column: str) -> pa.Array:
+def is_time(values: pa.Array) -> bool:
+    return bool(pa.types.is_timestamp(values.type) or pa.types.is_date(values.type))
+
+
+def is_number(values: pa.Array) -> bool:
+    kind = values.type
+    return bool(
+        pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind) or kind == pa.bool_()
+    )
+
+
+def spelt(values: pa.Array, column: str, lists_as_json: bool = False) -> pa.Array:
     """As bytes, like the values of a text file: a file may hold a string that is not UTF-8."""
     if pa.types.is_dictionary(values.type):
         values = values.dictionary_decode()
@@ -15,21 +37,70 @@ def spelt(values: pa.Array, column: str) -> pa.Array:
         values = values.storage
     kind = values.type
     if pa.types.is_nested(kind):
-        raise DataError(f"column {column!r} holds {kind}, not single values.")
+        if not lists_as_json:
+            raise DataError(f"column {column!r} holds {kind}, not single values. Pick one with --column.")
+        return _json(values)
     if pa.types.is_fixed_size_binary(kind):
         return pa.array([value and value.hex().encode() for value in values.to_pylist()], pa.binary())
-    if pa.types.is_timestamp(kind) and kind.tz:
-        values = values.cast(pa.timestamp(kind.unit, "UTC"))
+    if kind in _BINARY:
+        return _bytes(values.cast(pa.binary()))
     if pa.types.is_floating(kind):
         values = _floats(values)
-    elif not (pa.types.is_binary(kind) or pa.types.is_large_binary(kind)):
-        values = values.cast(pa.string())
-    return values.cast(pa.binary())
+    elif pa.types.is_decimal(kind):
+        values = _decimals(values)
+    elif pa.types.is_timestamp(kind) or pa.types.is_time(kind):
+        in_utc = values.cast(pa.timestamp(kind.unit, "UTC")) if getattr(kind, "tz", None) else values
+        values = _without_last_zeros(in_utc.cast(pa.string()))
+    elif pa.types.is_duration(kind):
+        values = values.cast(pa.duration("us"), safe=False)
+    return values.cast(pa.string()).view(pa.binary())
+
+
+def typed_ranks(values: pa.Array) -> tuple[pa.Array, Flags]:
+    """As `values.ranks`, for times or numbers that are known to be such. None is bad."""
+    time, number = pa.nulls(len(values), pa.int64()), pa.nulls(len(values), pa.string())
+    if is_time(values):
+        time = values.cast(pa.timestamp("us", getattr(values.type, "tz", None)), safe=False).cast(pa.int64())
+    else:
+        number = spelt(values.cast(pa.int8()) if values.type == pa.bool_() else values, "").view(pa.string())
+    return pa.StructArray.from_arrays([time, number], fields=list(RANK_TYPE)), np.zeros(len(values), bool)
+
+
+def _bytes(values: pa.Array) -> pa.Array:
+    """Impala and old Hive write text as binary, so plain text stays text. Other bytes are spelt in hexadecimal.
+
+    From the size of a UUID up that is the spelling of fixed-size binary. Shorter ones start with a backslash and x,
+    so that the byte ff and the text "ff" stay two ids.
+    """
+    text, undecodable = decode(values)
+    odd = undecodable | matches(text, _NO_PLAIN_TEXT)
+    found = values.filter(pa.array(odd)).to_pylist()
+    return replaced(values, odd, [b"\\x" * (len(value) < _UUID_BYTES) + value.hex().encode() for value in found])
 
 
 def _floats(values: pa.Array) -> pa.Array:
     """pandas saves whole numbers with gaps as floats, which Arrow would print as 1e+10."""
+    values = values.cast(pa.float32()) if values.type == pa.float16() else values
     values = without(values, flags(pc.is_nan(values)))
     wide = values.cast(pa.float64())
     whole = flags(pc.and_(pc.equal(pc.floor(wide), wide), pc.less(pc.abs(wide), 2.0**63)))
     return pc.coalesce(without(wide, ~whole).cast(pa.int64(), safe=False).cast(pa.string()), values.cast(pa.string()))
+
+
+def _decimals(values: pa.Array) -> pa.Array:
+    """Arrow prints those near zero with an exponent, such as 0E-18."""
+    text = values.cast(pa.string())
+    small = matches(text, "E")
+    return _without_last_zeros(replaced(text, small, [f"{n:f}" for n in values.filter(pa.array(small)).to_pylist()]))
+
+
+def _without_last_zeros(text: pa.Array) -> pa.Array:
+    return pc.replace_substring_regex(text, r"(?:\.0+|(\.\d*[1-9])0+)(Z?)$", r"\1\2")
+
+
+def _json(values: pa.Array) -> pa.Array:
+    rows = (dict(row) if row is not None and pa.types.is_map(values.type) else row for row in values.to_pylist())
+    texts = (
+        None if row is None else json.dumps(row, ensure_ascii=False, separators=(",", ":"), default=str) for row in rows
+    )
+    return pa.array(texts, pa.string()).view(pa.binary())

@@ -16,6 +16,8 @@ class Verbatim:
 
     header: str = ""
     footer: str = ""
+    # The `key=value` folders to write the records into. The second column then holds each record's `folder_code`.
+    folders: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,19 @@
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import chain
 
 from uniques.errors import UniquesError
 from uniques.fs.filesystem import FileSystem
-from uniques.spark.engine import EVERY_ROW, Engine
+from uniques.spark.engine import EVERY_ROW, SUBFOLDER, Engine
 from uniques.write.answer import Answer, Verbatim
 from uniques.write.outputs import Outputs
 from uniques.write.render import Renderer
+from uniques.write.verbatim import folder_code
 
 _ENDINGS = {"tsv": "", "csv": ".csv", "jsonl": ".jsonl", "parquet": ".parquet"}
+BOM = "\ufeff"
 _MAX_REWRITTEN_PART = 32 << 20
 
 
@@ -20,13 +23,14 @@ def deliver(engine: Engine, outputs: Outputs, answer: Answer, as_text: bool = Fa
     """Everything is computed before anything is published. With `as_text` and no `-o`, returns the rows' text."""
     output_format = answer.output_format or outputs.writing.output_format or "tsv"
     text: Iterator[bytes] = iter(())
+    bom = BOM if outputs.writing.bom else ""
     with ExitStack() as stack:
         finished = {}
         # The result comes last: whoever sees it can rely on the rest.
         for name, folder in sorted(outputs.folders.items(), key=lambda item: item[0] == "output"):
             finished[name] = target = f"{stack.enter_context(folder.staging())}/result"
             if name == "output":
-                _write(engine, folder.filesystem, target, answer, output_format)
+                _write(engine, folder.filesystem, target, answer, output_format, bom)
             elif name == "duplicates" and answer.duplicates is not None:
                 _write(
                     engine,
@@ -34,13 +38,14 @@ def deliver(engine: Engine, outputs: Outputs, answer: Answer, as_text: bool = Fa
                     target,
                     Answer(answer.duplicates, verbatim=answer.verbatim),
                     output_format,
+                    bom,
                 )
             elif answer.rejects:
                 _write(engine, folder.filesystem, target, Answer(answer.rejects()), "jsonl")
             else:
                 folder.filesystem.make_folder(target)
         if as_text and answer.is_printed and "output" not in finished:
-            text = _spool(engine, answer, "tsv" if output_format == "parquet" else output_format)
+            text = chain([bom.encode()], _spool(engine, answer, "tsv" if output_format == "parquet" else output_format))
         ledger = answer.ledger.to_json()
         if outputs.ledger:
             outputs.ledger.write(ledger)
@@ -75,11 +80,37 @@ def _line(text: str) -> bytes:
     return f"{text}\n".encode() if text else b""
 
 
-def _write(engine: Engine, filesystem: FileSystem, folder: str, answer: Answer, output_format: str) -> None:
+def _write(
+    engine: Engine, filesystem: FileSystem, folder: str, answer: Answer, output_format: str, bom: str = ""
+) -> None:
     """Fill a new folder with `part-00000` and on, and nothing else."""
     render = _renderer(answer, output_format, with_header=True)
+    if render and render.header:
+        # Each CSV part is a file of its own.
+        render, bom = replace(render, bom=bom), ""
     file_format = "parquet" if output_format == "parquet" else "text"
-    answer.enter_left_out(engine.write(answer.frame, filesystem.uri(folder), file_format, _summed(answer), render))
+    around = _around(answer, output_format)
+    frame = answer.frame.toDF("line", SUBFOLDER) if around.folders else answer.frame
+    answer.enter_left_out(engine.write(frame, filesystem.uri(folder), file_format, _summed(answer), render))
+    if not around.folders:
+        _finish_parts(filesystem, folder, around, render, _ENDINGS[output_format], bom * (file_format == "text"))
+        return
+    by_code = {f"{SUBFOLDER}={folder_code(name)}": f"{folder}/{name}" for name in around.folders}
+    for entry in filesystem.children(folder):
+        if target := by_code.get(entry.name):
+            _finish_parts(filesystem, entry.path, around, None, "", bom)
+            filesystem.make_folder(target.rpartition("/")[0])
+            filesystem.rename(entry.path, target)
+        elif entry.is_folder and entry.name.startswith(SUBFOLDER):
+            raise UniquesError(f"{entry.path}: records were written for a folder that the input does not have.")
+        else:
+            filesystem.remove(entry.path)
+
+
+def _finish_parts(
+    filesystem: FileSystem, folder: str, around: Verbatim, render: Renderer | None, ending: str, bom: str
+) -> None:
+    """Add the header and footer, number the parts in their order, and remove all else."""
     entries = filesystem.children(folder) if filesystem.stat(folder) else []
     parts = sorted(
         (entry for entry in entries if entry.name.startswith("part-")), key=lambda entry: _number(entry.name)
@@ -93,10 +124,10 @@ def _write(engine: Engine, filesystem: FileSystem, folder: str, answer: Answer, 
         if entry not in parts:
             filesystem.remove(entry.path)
 
-    paths, around = [part.path for part in parts], _around(answer, output_format)
+    paths = [part.path for part in parts]
     if render and not any(part.size for part in parts):
         around = Verbatim(render.header)
-    if header := _line(around.header):
+    if header := bom.encode() + _line(around.header):
         # In a small result the header joins the rows, so that the one part is a complete file.
         if parts[0].size <= _MAX_REWRITTEN_PART:
             with filesystem.open(paths[0]) as first:
@@ -109,7 +140,7 @@ def _write(engine: Engine, filesystem: FileSystem, folder: str, answer: Answer, 
         paths.append(f"{folder}/footer")
     width = max(5, len(str(len(paths))))
     for number, path in reversed(list(enumerate(paths))):
-        if (name := f"part-{number:0{width}d}{_ENDINGS[output_format]}") != path.rpartition("/")[2]:
+        if (name := f"part-{number:0{width}d}{ending}") != path.rpartition("/")[2]:
             filesystem.rename(path, f"{folder}/{name}")
 
 

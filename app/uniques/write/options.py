@@ -10,11 +10,14 @@ from uniques.options import as_path, option
 class Writing:
     output: str | None = option("write the result to this folder (default: standard output)", "DIR", convert=as_path)
     output_format: str | None = option("how to write it", "NAME", choices=("tsv", "csv", "jsonl", "parquet"))
+    bom: bool = option("start the text with a byte-order mark, so that Excel opens it as UTF-8")
     overwrite: bool = option("replace an earlier result")
 
     def __post_init__(self) -> None:
         if self.output_format == "parquet" and not self.output:
             raise UsageError("--output-format parquet needs -o DIR.")
+        if self.bom and self.output_format in ("parquet", "jsonl"):
+            raise UsageError(f"--bom is for text that Excel opens, so it does not go with {self.output_format}.")
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from hashlib import sha256
 
 from uniques.errors import UniquesError, UsageError
-from uniques.fs.filesystem import FileSystem
+from uniques.fs.filesystem import Entry, FileSystem
+from uniques.fs.names import as_partition
 
 LEDGER, SUCCESS = "_ledger.json", "_SUCCESS"
 _OUR_FILES = re.compile(r"\.?(?:part-\d+(?:\.\w+)?|_ledger\.json|_SUCCESS)(?:\.crc)?|\.DS_Store")
@@ -52,13 +53,20 @@ class ResultFolder:
                 "Choose a new folder."
             )
         children = self.filesystem.children(self.path) if entry.is_folder else [entry]
-        ours = all(_OUR_FILES.fullmatch(child.name) and not child.is_folder for child in children)
-        if children and not (ours and {LEDGER, SUCCESS} <= {child.name for child in children}):
+        if children and not (self._are_ours(children) and {LEDGER, SUCCESS} <= {child.name for child in children}):
             raise UsageError(
                 f"{self.given} is neither empty nor just an earlier result, so --overwrite leaves it alone. "
                 "Choose a new folder."
             )
         return True
+
+    def _are_ours(self, entries: list[Entry]) -> bool:
+        return all(
+            as_partition(entry.name) and self._are_ours(self.filesystem.children(entry.path))
+            if entry.is_folder
+            else _OUR_FILES.fullmatch(entry.name)
+            for entry in entries
+        )
 
     @contextmanager
     def staging(self) -> Iterator[str]:

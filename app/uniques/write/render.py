@@ -24,6 +24,8 @@ class Renderer:
     guards_formulas: bool = True
     # Start with the header, if the format has one.
     with_header: bool = False
+    # What stands before the header.
+    bom: str = ""
 
     def __call__(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         waiting = [self.header] if self.with_header and self.header else []
@@ -34,7 +36,9 @@ class Renderer:
 
     @property
     def header(self) -> str:
-        return self._lines([pa.array([name]) for name in self.names])[0].as_py() if self.output_format == "csv" else ""
+        if self.output_format != "csv":
+            return ""
+        return self.bom + str(self._lines([pa.array([name]) for name in self.names])[0].as_py())
 
     def _lines(self, columns: Sequence[pa.Array]) -> pa.Array:
         if self.output_format == "jsonl":

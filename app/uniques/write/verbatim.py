@@ -1,6 +1,7 @@
 """What must hold for the records of several files to be written unchanged, as one."""
 
 from collections.abc import Mapping, Sequence
+from hashlib import sha256
 
 from uniques.errors import DataError, UsageError
 from uniques.formats.records import Shape
@@ -36,3 +37,8 @@ def _layout(shape: Shape) -> tuple[str, str, Sequence[str]]:
 
 def _as_output_format(shape: Shape) -> str | None:
     return "jsonl" if shape.format == "jsonl" else {"\t": "tsv", ",": "csv", ";": "csv"}.get(shape.separator)
+
+
+def folder_code(folder: str) -> str:
+    """What Spark first calls a folder of the result. It would escape the real name, which could make it too long."""
+    return sha256(folder.encode(errors="surrogateescape")).hexdigest()[:32]

@@ -8,13 +8,13 @@ from functools import cache
 from typing import TypeVar
 
 from uniques.errors import UniquesError
-from uniques.formats.opening import Cuttable
 from uniques.read.account import Account
 from uniques.read.audit import Audit, add_up
+from uniques.read.files.splits import Cut
 
 Rows = TypeVar("Rows")
 # Whether the file with this index can be read in parts.
-Inspect = Callable[[int], Cuttable | None]
+Inspect = Callable[[int], Cut | None]
 
 
 def with_proven_cuts(

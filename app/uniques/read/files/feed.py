@@ -10,11 +10,10 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql.types import StructType
 
-from uniques.formats.opening import Cuttable
 from uniques.read.files.listing import InputFile
 from uniques.read.files.remote import cut_size, over_sources, plan_source
-from uniques.read.files.splits import Split, plan_tasks, task_count
-from uniques.read.files.window import checksum_of_ends, feed_task
+from uniques.read.files.splits import Cut, Split, plan_tasks, task_count
+from uniques.read.files.window import feed_task, version_of
 from uniques.read.scan import spark_schema
 from uniques.spark.engine import Engine
 
@@ -28,7 +27,7 @@ def over_files(
     consumer: Consumer,
     schema: pa.Schema,
     partitions: int | None = None,
-    inspect: Callable[[int], Cuttable | None] = lambda _: None,
+    inspect: Callable[[int], Cut | None] = lambda _: None,
 ) -> DataFrame:
     """The consumer's batches. A file is cut only if `inspect` of its index allows."""
     local = [number for number, file in enumerate(files) if file.filesystem.is_direct]
@@ -36,12 +35,18 @@ def over_files(
     sized = [(files[number].entry.path, files[number].entry.size) for number in local]
     count = partitions or task_count([size for _, size in sized], engine.slots)
     tasks = plan_tasks(sized, count, lambda index: inspect(local[index])) if local else []
+    versions = {number: version_of(files[number].entry, may_be_a_copy=not engine.is_local) for number in local}
+
+    def placed(split: Split) -> Split:
+        number = local[split.file]
+        return replace(split, file=number, version=versions[number], name=files[number].name)
+
+    tasks = [list(map(placed, task)) for task in tasks]
     if not remote:
         return _over_tasks(engine, tasks, consumer, spark_schema(schema))
 
     cut = cut_size(list(remote.values()), engine.slots, partitions)
     sources = [plan_source(number, file, cut, inspect) for number, file in remote.items()]
-    tasks = [[replace(split, file=local[split.file]) for split in task] for task in tasks]
     _number_in_input_order([*tasks, *(source.splits for source in sources)])
     frames = over_sources(engine, sources, cut, consumer, spark_schema(schema))
     frames += [_over_tasks(engine, tasks, consumer, spark_schema(schema))] if tasks else []
@@ -49,16 +54,9 @@ def over_files(
 
 
 def _over_tasks(engine: Engine, tasks: list[list[Split]], consumer: Consumer, schema: StructType) -> DataFrame:
-    if not engine.is_local:
-        tasks = [list(map(_with_checksum, task)) for task in tasks]
     # The token keeps Spark from taking this plan for an earlier one over files that have changed since.
     function: Any = partial(feed_task, tasks, consumer, secrets.token_hex(8))
-    return engine.spark.range(0, len(tasks), 1, len(tasks)).mapInArrow(function, schema)
-
-
-def _with_checksum(split: Split) -> Split:
-    with open(split.path, "rb") as file:
-        return replace(split, checksum=checksum_of_ends(file.fileno(), split.size))
+    return engine.spark.range(0, len(tasks), 1, max(1, len(tasks))).mapInArrow(function, schema)
 
 
 def _number_in_input_order(groups: list[list[Split]]) -> None:

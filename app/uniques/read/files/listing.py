@@ -1,59 +1,148 @@
-"""From the paths that a user gives to the files to read."""
+"""From the inputs that a user gives to the files and tables to read."""
 
+import json
+import re
+import shutil
+import sys
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from tempfile import NamedTemporaryFile
+from typing import Any
 
-from uniques.errors import DataError
+from uniques.errors import DataError, UsageError
 from uniques.fs.filesystem import Entry, FileSystem
+from uniques.fs.local import LocalFiles
 from uniques.fs.locate import FileSystems
 from uniques.fs.names import is_housekeeping
+from uniques.read.files.tables import CATALOG_PREFIX, Table, as_table, refuse_part_of_a_table, table_format
+from uniques.spark.scratch import scratch_folder
+
+STANDARD_INPUT = "-"
+# What the data files of tables are called.
+_MAY_BE_IN_A_TABLE = re.compile(r".*\.(?:parquet|orc|avro)|bucket_\d+.*|\d{6}_\d.*|part-\d+-.*")
 
 
 @dataclass(frozen=True)
 class InputFile:
     entry: Entry
     filesystem: FileSystem
+    # How many folders lie between the path that the user named and the file.
+    depth: int = field(default=0, compare=False)
+    is_standard_input: bool = False
+
+    @property
+    def name(self) -> str:
+        """For the ledger and messages."""
+        return STANDARD_INPUT if self.is_standard_input else self.entry.path
 
 
 @dataclass
 class Listing:
-    """Files in input order: paths as given, folders by name."""
-
-    files: list[InputFile] = field(default_factory=list)
+    # Files, tables and DataFrames in input order: as given, and folders by name.
+    inputs: list[Any] = field(default_factory=list)
     passed_over: list[str] = field(default_factory=list)
     # Every file and folder that was reached, resolved. No output may touch one.
     places: set[str] = field(default_factory=set)
     _seen: set[Hashable] = field(default_factory=set)
+    _no_tables: set[str] = field(default_factory=set)
 
-    def add(self, entry: Entry, filesystem: FileSystem, named: bool) -> None:
-        if not named and is_housekeeping(entry.name):
+    @classmethod
+    def of(cls, given: Sequence[Any], filesystems: FileSystems) -> "Listing":
+        listing, session = cls(), filesystems.session
+        for each in given:
+            if not isinstance(each, str):
+                listing.inputs.append(each)
+            elif each.startswith(CATALOG_PREFIX) and not LocalFiles().stat(each):
+                session.needs.add("catalog")
+                listing._add_once(each, Table("catalog", each.removeprefix(CATALOG_PREFIX), each))
+            elif each == STANDARD_INPUT:
+                listing._add_standard_input(filesystems)
+            else:
+                listing._add_path(each, filesystems.of(each))
+        if not listing.inputs:
+            raise DataError(
+                f"no file to read in {', '.join(given)}. Dot files and markers such as _SUCCESS do not count."
+            )
+        session.needs.update(each.kind for each in listing.inputs if isinstance(each, Table))
+        session.expect(sum(each.entry.size for each in listing.inputs) if listing.is_all_files else None)
+        return listing
+
+    @property
+    def is_all_files(self) -> bool:
+        return all(isinstance(each, InputFile) for each in self.inputs)
+
+    @property
+    def files(self) -> list[InputFile]:
+        if not self.is_all_files:
+            raise UsageError("a table or DataFrame cannot be used here. Give files.")
+        return self.inputs
+
+    def _add_once(self, identity: Hashable, item: InputFile | Table) -> None:
+        if identity not in self._seen:
+            self._seen.add(identity)
+            self.inputs.append(item)
+
+    def _add_standard_input(self, filesystems: FileSystems) -> None:
+        """Tasks cannot share a pipe, and Spark may need to read it twice, so it is saved for the time of the run."""
+        if STANDARD_INPUT in self._seen:
+            return
+        folder = filesystems.session.cleanup.enter_context(scratch_folder())
+        with NamedTemporaryFile(dir=folder, delete=False) as copy:
+            shutil.copyfileobj(sys.stdin.buffer, copy)
+        entry = LocalFiles().stat(copy.name)
+        assert entry
+        self._add_once(STANDARD_INPUT, InputFile(entry, LocalFiles(), is_standard_input=True))
+
+    def _add_path(self, path: str, filesystem: FileSystem) -> None:
+        named = filesystem.stat(path)
+        matches = [named] if named else filesystem.glob(path) if set(path) & set("*?[{") else []
+        if not matches:
+            raise DataError(f"{path}: no such file or folder. Check the path.")
+        for match in sorted(matches, key=lambda match: match.path.split("/")):
+            before = len(self.inputs)
+            self._add(match, filesystem, depth=-1, is_named=bool(named))
+            names = (each.entry.name for each in self.inputs[before:] if isinstance(each, InputFile))
+            if any(map(_MAY_BE_IN_A_TABLE.fullmatch, names)):
+                refuse_part_of_a_table(filesystem, filesystem.resolve(match.path), self._no_tables)
+
+    def _add(self, entry: Entry, filesystem: FileSystem, depth: int, is_named: bool = False) -> None:
+        if not is_named and is_housekeeping(entry.name):
             self.passed_over.append(entry.path)
             return
         self.places.add(filesystem.resolve(entry.path))
+        if not entry.is_folder:
+            self._add_once(entry.identity, InputFile(entry, filesystem, max(0, depth)))
+            return
         if entry.identity in self._seen:
             return
-        self._seen.add(entry.identity)
-        if not entry.is_folder:
-            self.files.append(InputFile(entry, filesystem))
+        children = sorted(filesystem.children(entry.path), key=lambda child: child.name)
+        if found := table_format(filesystem, entry.path, [child.name for child in children]):
+            self._add_once(entry.identity, as_table(found, filesystem, entry.path))
             return
-        for child in sorted(filesystem.children(entry.path), key=lambda child: child.name):
-            self.add(child, filesystem, named=False)
+        self._seen.add(entry.identity)
+        uncommitted = _uncommitted(children, filesystem)
+        for child in children:
+            if child.name in uncommitted:
+                self.passed_over.append(child.path)
+            else:
+                self._add(child, filesystem, depth + 1)
 
 
 def list_inputs(paths: Sequence[str], filesystems: FileSystems) -> Listing:
-    listing = Listing()
-    for path in paths:
-        filesystem = filesystems.of(path)
-        if entry := filesystem.stat(path):
-            listing.add(entry, filesystem, named=True)
-            continue
-        matches = filesystem.glob(path) if set(path) & set("*?[{") else []
-        if not matches:
-            cure = "Standard input cannot be read; save it to a file." if path == "-" else "Check the path."
-            raise DataError(f"{path}: no such file or folder. {cure}")
-        for match in sorted(matches, key=lambda match: match.path.split("/")):
-            listing.add(match, filesystem, named=False)
-    if not listing.files:
-        raise DataError(f"no file to read in {', '.join(paths)}. Dot files and markers such as _SUCCESS do not count.")
-    filesystems.session.expect(sum(file.entry.size for file in listing.files))
-    return listing
+    return Listing.of(paths, filesystems)
+
+
+def _uncommitted(children: Sequence[Entry], filesystem: FileSystem) -> set[str]:
+    """Databricks leaves the files of unfinished and of overwritten writes in place, and says so in its markers."""
+    names, found = {child.name for child in children}, set()
+    for child in children:
+        if marker := re.fullmatch(r"_started_(\d+)", child.name):
+            if f"_committed_{marker[1]}" not in names:
+                found |= {name for name in names if f"-tid-{marker[1]}-" in name}
+        elif re.fullmatch(r"_committed_\d+", child.name) and child.size:
+            with filesystem.open(child.path) as file:
+                try:
+                    found |= set(json.load(file)["removed"])
+                except (ValueError, KeyError, TypeError):
+                    raise DataError(f"{child.path}: this list of a write's files is damaged.") from None
+    return found

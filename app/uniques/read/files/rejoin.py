@@ -3,6 +3,7 @@
 import codecs
 import io
 import re
+import zlib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
@@ -81,13 +82,13 @@ def _opened(sources: Mapping[str, Source], runs: Iterator[_Run]) -> Iterator[tup
             raise DataError(f"{path}: Spark read this file in the place of another. Rename it to plain letters.")
         checked = _unchanged(source, of_file)
         if not source.is_cut:
-            yield source.splits[0], _stream(_whole(source, checked))
+            yield source.splits[0], _Stream(_whole(source, checked))
             continue
         by_start = {split.start: split for split in source.splits}
         for start, of_part in groupby(checked, lambda run: run.start):
             if start not in by_start:
                 raise DataError(f"{source.path}: Spark has cut it anew since the run. Run the job again.")
-            yield by_start[start], _stream(_part(source, by_start[start], of_part))
+            yield by_start[start], _Stream(_part(source, by_start[start], of_part))
 
 
 def _unchanged(source: Source, runs: Iterator[_Run]) -> Iterator[_Run]:
@@ -128,5 +129,13 @@ def _with_line_feeds(has_bom: bool, runs: Iterator[_Run]) -> Iterator[bytes]:
         yield lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()].to_pybytes()
 
 
-def _stream(chunks: Iterator[bytes]) -> IO[bytes]:
-    return io.BufferedReader(ChunkStream(chunks))
+class _Stream(io.BufferedReader):
+    """Chunks as a file, with a checksum of those that have been read."""
+
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self.checksum = 0
+        super().__init__(ChunkStream(map(self._summed, chunks)))
+
+    def _summed(self, chunk: bytes) -> bytes:
+        self.checksum = zlib.crc32(chunk, self.checksum)
+        return chunk

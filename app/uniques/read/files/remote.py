@@ -19,11 +19,10 @@ from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
 from uniques.errors import DataError
-from uniques.formats.opening import Cuttable
 from uniques.formats.records import MAX_RECORD_BYTES
 from uniques.read.files.listing import InputFile
 from uniques.read.files.rejoin import Source, feed_task, path_key
-from uniques.read.files.splits import Split, task_count
+from uniques.read.files.splits import Cut, Split, task_count
 from uniques.spark.engine import Engine
 
 _MAX_SMALL_BYTES, _MAX_CUT_BYTES = 16 << 20, 128 << 20
@@ -44,7 +43,7 @@ def cut_size(files: Sequence[InputFile], slots: int, partitions: int | None) -> 
     return share if partitions else min(_MAX_CUT_BYTES, max(share, _MAX_SMALL_BYTES))
 
 
-def plan_source(number: int, file: InputFile, cut: int, inspect: Callable[[int], Cuttable | None]) -> Source:
+def plan_source(number: int, file: InputFile, cut: int, inspect: Callable[[int], Cut | None]) -> Source:
     """How file `number` is to be read. Its splits are yet to be numbered."""
     path, size, name = file.entry.path, file.entry.size, file.entry.name
     whole = Split(0, number, path, size)

@@ -1,32 +1,37 @@
 """Files as a source."""
 
-from collections.abc import Sequence
-from contextlib import closing
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
 from uniques.errors import DataError, UniquesError
-from uniques.formats.opening import Cuttable, inspect_file, record_type
+from uniques.formats.opening import open_member, record_type
 from uniques.formats.reading import Reading
-from uniques.packing.unpack import Unpacker, packing
+from uniques.formats.typed import leaf_type
+from uniques.packing.unpack import Member, Unpacker, packing
 from uniques.read.account import Account
 from uniques.read.audit import add_up
 from uniques.read.files.cuts import Inspect, with_proven_cuts
 from uniques.read.files.feed import over_files
 from uniques.read.files.listing import InputFile
-from uniques.read.files.splits import Split
+from uniques.read.files.partitions import Folder, folders_of, lacking
+from uniques.read.files.splits import Cut, Split
 from uniques.read.files.task import FileTask, Members
 from uniques.read.files.window import Window
-from uniques.read.rules import Rules
-from uniques.read.scan import Scan, run_tasks
+from uniques.read.plan import Plan
+from uniques.read.scan import Scan, run_tasks, spark_schema
 from uniques.read.task import Task
-from uniques.read.wanted import Wanted
+from uniques.read.wanted import FILE, FOLDER
 from uniques.spark.session import Session
+from uniques.values.columns import fold
 
 # A larger archive may have to be unpacked far before its first wanted member.
 _MAX_PREVIEWED_ARCHIVE = 16 << 20
+_SAMPLED_FILES = 16
 
 
 @dataclass(frozen=True)
@@ -38,46 +43,131 @@ class FileSource:
     # Read only these members of the files.
     members: Members | None = None
 
-    def preview(self, wanted: Wanted, rules: Rules) -> None:
-        """Tries the first block of the first file."""
+    # The folders that `--where` has ruled out, and the files that are left.
+    pruned_folders: int = 0
+    left: Sequence[InputFile] | None = None
+
+    def type_of(self, column: str) -> str | None:
+        kind = self._type_in_files(column)
+        return None if kind is None else spark_schema(pa.schema({"value": kind}))[0].dataType.simpleString()
+
+    def preview(self, task: Task) -> None:
+        """Tries the first block of the first file, unless `--where` may rule that out."""
         file = self.files[0]
-        if not file.filesystem.is_direct:
+        if not file.filesystem.is_direct or any(fold(column) in self._keys for column in task.wanted.columns):
             return
-        split = Split(0, 0, file.entry.path, file.entry.size)
+        split = Split(0, 0, file.entry.path, file.entry.size, name=file.name)
         with file.filesystem.open(split.path) as stream:
             if packing(stream.read(8192)) and split.size > _MAX_PREVIEWED_ARCHIVE:
                 return
         accounts: list[Account] = []
-        with Window(split) as window, closing(self._task(wanted, rules).read(split, window, accounts)) as tables:  # type: ignore[arg-type, type-var]
+        with Window(split) as window, closing(self._task(task).read(split, window, accounts)) as tables:  # type: ignore[arg-type, type-var]
             next(tables, None)
         add_up(accounts)
 
-    def scan(self, wanted: Wanted, rules: Rules) -> Scan:
-        engine, reader, paths = self.session.engine, self._task(wanted, rules), [f.entry.path for f in self.files]
+    def pruned(self, plan: Plan) -> "FileSource":
+        if not self._keys or plan.wanted.where is None or self.members:
+            return self
+        from uniques.read.files.pruning import ruled_out  # noqa: PLC0415 - the SQL parser is slow to import
 
-        def inspect(index: int) -> Cuttable | None:
-            with self.files[index].filesystem.open(paths[index]) as stream:
-                return inspect_file(paths[index], stream, self.reading, wanted.columns)
+        out = ruled_out(plan, self._folders, self._keys)
+        # A column of the files' own wins over a folder's. Then the folder says nothing about the records.
+        kept = (file for index, file in enumerate(self.files) if index not in out)
+        if out and (own := self._keys & set(map(fold, self._own_columns(next(kept, self.files[0]))))):
+            out = ruled_out(plan, self._folders, self._keys - own)
+        left = [file for index, file in enumerate(self.files) if index not in out]
+        return replace(self, left=left, pruned_folders=len(set(out.values())))
+
+    def scan(self, task: Task) -> Scan:
+        engine, reader, files = self.session.engine, self._task(task), self._read_files
+
+        def inspect(index: int) -> Cut | None:
+            with files[index].filesystem.open(files[index].entry.path) as stream:
+                return reader.inspect(files[index].entry.path, stream)
 
         def read(cuttable: Inspect) -> tuple[DataFrame, list[Account]]:
             partitions = self.session.options.partitions
-            return run_tasks(engine, over_files(engine, self.files, reader, reader.task.schema, partitions, cuttable))
+            return run_tasks(engine, over_files(engine, files, reader, reader.task.schema, partitions, cuttable))
 
-        packs, audit = with_proven_cuts(paths, inspect, read)
-        audit.passed_over[:0] = self.passed_over
-        return Scan(packs, audit)
+        packs, audit = with_proven_cuts([file.name for file in files], inspect, read)
+        # A task sees by itself that a local file changes. Of a remote one it gets only the bytes.
+        for file in files:
+            if not file.filesystem.is_direct and file.filesystem.stat(file.entry.path) != file.entry:
+                raise DataError(f"{file.name}: it changed during the run. Run again when nothing is writing it.")
+        audit.passed_over[:0], audit.pruned = self.passed_over, self.pruned_folders
+        return Scan.of(packs, audit)
 
-    def _task(self, wanted: Wanted, rules: Rules) -> FileTask:
-        whole = (self._record_type() if wanted.with_record else None) or pa.string()
-        return FileTask(Task(wanted, rules, whole, with_file=bool(self.members)), self.reading, self.members)
+    @property
+    def _read_files(self) -> Sequence[InputFile]:
+        return self.files if self.left is None else self.left
 
-    def _record_type(self) -> pa.DataType | None:
-        """Spark must know the columns of typed records before it gets any, so the first file tells them."""
-        for file in [file for file in self.files if file.entry.size][:1]:
-            with file.filesystem.open(file.entry.path) as stream:
-                try:
-                    members = Unpacker(self.reading.member).members(stream)
-                    return record_type(file.entry.path, next(members), self.reading)
-                except UniquesError as error:
-                    raise DataError(f"{file.entry.path}: {error}") from error
+    @cached_property
+    def _folders(self) -> list[dict[str, Folder]]:
+        return [folders_of(file.name) for file in self.files]
+
+    @cached_property
+    def _keys(self) -> set[str]:
+        return {key for folders in self._folders for key in folders}
+
+    def _task(self, task: Task) -> FileTask:
+        constants = {FILE: pa.int64()} if self.members else {}
+        kept_keys = self._kept_keys() if task.wanted.with_record else []
+        if task.wanted.with_record and (typed := self._record_type([*self._read_files, *self.files])):
+            added = [pa.field(key, pa.string()) for key in lacking(kept_keys, [field.name for field in typed])]
+            task = replace(task, record_type=pa.struct([*typed, *added]))
+        elif kept_keys:
+            constants[FOLDER] = pa.string()
+        found = {field.column: self._type_in_files(field.column) for field in task.wanted.fields if field.is_typed}
+        types = {column: kind for column, kind in found.items() if kind is not None}
+        return FileTask(replace(task, constants=constants), self.reading, self.members, self._keys, kept_keys, types)
+
+    def _kept_keys(self) -> list[str]:
+        """The keys that are columns of the input as a whole: those below a named path, and those that vary."""
+        found: dict[str, str] = {}
+        for file, folders in zip(self.files, self._folders, strict=True):
+            for key, folder in folders.items():
+                first = self._folders[0].get(key)
+                if folder.height < file.depth or first is None or first.value != folder.value:
+                    found.setdefault(key, folder.key)
+        order = [key for folders in self._folders for key in folders]
+        return [found[key] for key in dict.fromkeys(order) if key in found]
+
+    def _type_in_files(self, column: str) -> pa.DataType | None:
+        """The type that a sample of the files agree on. Their tasks check the others."""
+        kinds = {leaf_type(record, column) if record else None for record in self._sampled_types}
+        kind = kinds.pop() if len(kinds) == 1 else None
+        return None if kind == pa.string() else kind
+
+    @cached_property
+    def _sampled_types(self) -> list[pa.DataType | None]:
+        filled, found = [file for file in self.files if file.entry.size], []
+        for file in [*filled[:: len(filled) // _SAMPLED_FILES + 1], *filled[-1:]]:
+            # A damaged file may be one that `--where` rules out. If not, its task reports it.
+            with suppress(DataError):
+                found.append(self._record_type([file]))
+            if None in found:
+                break
+        return found
+
+    def _record_type(self, files: Sequence[InputFile]) -> pa.DataType | None:
+        """The columns of the first file that is not empty, if its records are typed."""
+        for file in [file for file in files if file.entry.size][:1]:
+            with self._first_member(file) as member:
+                return record_type(file.entry.path, member, self.reading)
         return None
+
+    def _own_columns(self, file: InputFile) -> list[str]:
+        with suppress(UniquesError), self._first_member(file) as member, ExitStack() as stack:
+            opened = open_member(file.entry.path, member, self.reading, [], False, stack)
+            next(iter(opened.blocks), None)
+            return opened.shape.columns
+        return []
+
+    @contextmanager
+    def _first_member(self, file: InputFile) -> Iterator[Member]:
+        with file.filesystem.open(file.entry.path) as stream:
+            try:
+                members = Unpacker(self.reading.member, self.reading.site_table).members(stream)
+                yield next(members)
+            except UniquesError as error:
+                raise DataError(f"{file.name}: {error}") from error

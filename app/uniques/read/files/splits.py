@@ -13,6 +13,24 @@ _FILE_COST = 256 << 10
 
 
 @dataclass(frozen=True)
+class Cut(Cuttable):
+    # The wanted columns that the file itself has.
+    columns: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Version:
+    """What a local file was like when the run listed it."""
+
+    inode: int
+    changed_ns: int
+    # Of samples of its bytes.
+    checksum: int
+    # Another machine may have a copy at the same path, which is another file with other times.
+    may_be_a_copy: bool = False
+
+
+@dataclass(frozen=True)
 class Split:
     """A whole file, or the records that start in `start:end` of one."""
 
@@ -24,9 +42,10 @@ class Split:
     start: int = 0
     end: int | None = None
     # For a part of a file: how the file's start says to read it.
-    cuttable: Cuttable | None = None
-    # For a task on another machine: a checksum of the file's two ends, as the driver sees them.
-    checksum: int | None = None
+    cuttable: Cut | None = None
+    version: Version | None = None
+    # What the ledger calls the file, if not by its path.
+    name: str | None = None
 
     @property
     def ends_file(self) -> bool:
@@ -42,9 +61,11 @@ def task_count(sizes: Sequence[int], slots: int) -> int:
 
 
 def plan_tasks(
-    files: Sequence[tuple[str, int]], count: int, inspect: Callable[[int], Cuttable | None] = lambda _: None
+    files: Sequence[tuple[str, int]], count: int, inspect: Callable[[int], Cut | None] = lambda _: None
 ) -> list[list[Split]]:
     """At most `count` tasks of about equal work. Only a file that lies across two is inspected, by its index."""
+    if not files:
+        return []
     cost = min(_FILE_COST, 1 + sum(size for _, size in files) // (4 * len(files)))
     share = -(-sum(size + cost for _, size in files) // count)
     tasks: list[list[Split]] = [[] for _ in range(count)]

@@ -1,19 +1,27 @@
 """A task that reads splits of files."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import tee
 from typing import IO
 
 import pyarrow as pa
 
-from uniques.errors import UniquesError
-from uniques.formats.opening import open_member, open_part
+from uniques.errors import DataError, UniquesError, UsageError
+from uniques.formats.opening import Opened, inspect_file, open_member, open_part
 from uniques.formats.reading import Reading
-from uniques.packing.unpack import Unpacker
+from uniques.formats.records import Records
+from uniques.formats.typed import TypedRecords, portable
+from uniques.packing.unpack import Member, Unpacker
 from uniques.read.account import Account
-from uniques.read.files.splits import Split
+from uniques.read.files.partitions import FolderColumns
+from uniques.read.files.splits import Cut, Split
 from uniques.read.task import Tables, Task, note_fault
+from uniques.read.wanted import FILE, FOLDER
+from uniques.values.columns import fold
+from uniques.write.verbatim import folder_code
 
 # Each wanted member, as its file's index and its place in the archive, and the number that its rows get in FILE.
 Members = Mapping[tuple[int, int], int]
@@ -24,6 +32,11 @@ class FileTask:
     task: Task
     reading: Reading
     members: Members | None = None
+    # The folded keys of all the input's `key=value` folders, and those that a whole record must keep.
+    keys: Collection[str] = ()
+    kept_keys: Sequence[str] = ()
+    # The types that the user's SQL was read with.
+    types: Mapping[str, pa.DataType] = field(default_factory=dict)
 
     def __call__(self, splits: Iterable[tuple[Split, IO[bytes]]]) -> Iterator[pa.RecordBatch]:
         accounts: list[Account] = []
@@ -31,37 +44,95 @@ class FileTask:
         def tables() -> Tables:
             for split, stream in splits:
                 yield from self.read(split, stream, accounts)
+                accounts[-1].checksum = getattr(stream, "checksum", None)
                 if accounts[-1].fault:
                     break
 
         return self.task.packs(tables(), accounts)
 
+    def inspect(self, path: str, stream: IO[bytes]) -> Cut | None:
+        """Whether a file can be read in parts."""
+
+        def inspected(columns: list[str]) -> Cut | None:
+            stream.seek(0)
+            found = inspect_file(path, stream, self.reading, columns)
+            return Cut(**vars(found), columns=tuple(columns)) if found else None
+
+        return inspected(self._folder_columns(path).own(lambda columns: inspected(columns) is not None))
+
     def read(self, split: Split, stream: IO[bytes], accounts: list[Account]) -> Tables:
         """The split's kept rows and rejects. Its accounts are appended to the list."""
-        how = self.reading, self.task.wanted.columns, self.task.wanted.with_record
+        whole, folders = self.task.wanted.with_record, self._folder_columns(split.path)
         unpacker = Unpacker(self.reading.member, self.reading.site_table)
-        account, first, before = Account(split.index, split.file, split.path, not split.start), len(accounts), 0
+        account, first, before = Account(split.index, split.file, _name(split), not split.start), len(accounts), 0
         try:
-            if split.cuttable:
+            if cut := split.cuttable:
                 end = None if split.ends_file else split.end
-                yield from self.task.enter(open_part(split.cuttable, stream, split.start, end, *how), account)
+                opened = open_part(cut, stream, split.start, end, self.reading, cut.columns, whole)
+                yield from self.enter(opened, cut.columns, folders, account)
                 accounts.append(account)
                 return
             for order, member in enumerate(unpacker.members(stream)):
-                number = self.members.get((split.file, order)) if self.members else 0
-                if number is None:
+                if self.members and (split.file, order) not in self.members:
                     continue
-                account.path, account.order = _path(split, member.name), order
+                account.path, account.order = _name(split, member.name), order
                 with ExitStack() as stack:
-                    yield from self.task.enter(open_member(split.path, member, *how, stack), account, before, number)
+                    opened, own = self._open(split.path, member, folders, stack)
+                    yield from self.enter(opened, own, folders, account, before)
                 accounts.append(account)
                 before += sum(account.counts.values())
-                account = Account(split.index, split.file, split.path, order=order + 1)
-            accounts[first].passed_over = [_path(split, name) for name in unpacker.passed_over]
+                account = Account(split.index, split.file, _name(split), order=order + 1)
+            accounts[first].passed_over = [_name(split, name) for name in unpacker.passed_over]
         except UniquesError as error:
             note_fault(account, error)
             accounts.append(account)
 
+    def enter(
+        self, opened: Opened, own: Sequence[str], folders: FolderColumns, account: Account, before: int = 0
+    ) -> Tables:
+        constants = {
+            FILE: self.members[account.file, account.order] if self.members else 0,
+            FOLDER: folder_code(folders.relative_folder()),
+        }
+        prepare = partial(self._prepare, folders, own, list(opened.shape.unseen))
+        yield from self.task.enter(opened, account, before, constants, prepare)
+        account.shape.unseen = [column for column in account.shape.unseen if column not in folders.optional]
+        account.folder = folders.relative_folder()
+        account.folder_keys = [folder.key for folder in folders.folders.values()]
 
-def _path(split: Split, member: str | None) -> str:
-    return f"{split.path}!{member}" if member else split.path
+    def _folder_columns(self, path: str) -> FolderColumns:
+        wanted = self.task.wanted
+        optional = [column for column in wanted.columns if wanted.columns_may_lack or fold(column) in self.keys]
+        return FolderColumns(path, wanted.columns, optional, self.kept_keys)
+
+    def _open(self, path: str, member: Member, folders: FolderColumns, stack: ExitStack) -> tuple[Opened, list[str]]:
+        chunks = member.chunks
+
+        def opens(columns: list[str]) -> bool:
+            nonlocal chunks
+            chunks, trial = tee(chunks)
+            try:
+                with ExitStack() as scratch:
+                    open_member(path, replace(member, chunks=trial), self.reading, columns, False, scratch)
+            except UsageError:
+                return False
+            return True
+
+        own = folders.own(opens)
+        whole = self.task.wanted.with_record
+        return open_member(path, replace(member, chunks=chunks), self.reading, own, whole, stack), own
+
+    def _prepare(self, folders: FolderColumns, own: Sequence[str], undeclared: Sequence[str], records: Records) -> None:
+        if folders.optional or folders.kept_keys:
+            folders.fill(own, undeclared, records)
+        for column, kind in self.types.items():
+            found = records.values[folders.columns.index(column)].type
+            if not isinstance(records, TypedRecords) or portable([pa.field(column, found)])[0].type != kind:
+                raise DataError(
+                    f"its column {column!r} is not {kind}, as in the other files, so the SQL would mean another "
+                    "thing here. Run each kind of file on its own."
+                )
+
+
+def _name(split: Split, member: str | None = None) -> str:
+    return f"{split.name or split.path}!{member}" if member else split.name or split.path

@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 
 from uniques.errors import DataError
-from uniques.read.files.splits import Split
+from uniques.fs.filesystem import Entry
+from uniques.read.files.splits import Split, Version
 
-_END_BYTES = 4096
+_SAMPLES, _SAMPLE_BYTES = 8, 4096
+_CHANGED = "it changed during the run. Run again when nothing is rewriting it."
 
 
 class Window(io.RawIOBase):
@@ -46,8 +48,9 @@ class Window(io.RawIOBase):
         left = max(0, self.end - self.start - self.position)
         wanted = left if size < 0 else min(size, left)
         data = os.pread(handle, wanted, self.start + self.position) if wanted else b""
+        self._refuse_change(handle)
         if wanted and not data:
-            raise DataError("it became shorter during the run. Run again when nothing is rewriting it.")
+            raise DataError(_CHANGED)
         self.position += len(data)
         return data + self.read(wanted - len(data)) if len(data) < wanted else data
 
@@ -72,7 +75,8 @@ class Window(io.RawIOBase):
             ) from None
         except OSError as error:
             raise DataError(f"it cannot be read ({error.strerror}).") from None
-        if self.split.checksum is not None and self.split.checksum != checksum_of_ends(handle, self.split.size):
+        version = self.split.version
+        if version and version.may_be_a_copy and version.checksum != _sampled(handle, self.split.size):
             raise DataError(
                 "a task sees other content at this path than the driver does. If it was not just rewritten, "
                 "put the input on HDFS, S3 or a mount that every machine shares."
@@ -80,6 +84,20 @@ class Window(io.RawIOBase):
         if self.split.cuttable and self.split.cuttable.parser and self.split.end is not None:
             self.start, self.end = self._line_start(handle, self.split.start), self._line_start(handle, self.split.end)
         return handle
+
+    def _refuse_change(self, handle: int) -> None:
+        """A log may grow while it is read. Any other change would mix two versions of the file."""
+        if (version := self.split.version) is None:
+            return
+        now = os.fstat(handle)
+        if now.st_ino != version.inode:
+            is_as_listed = version.may_be_a_copy
+        elif max(now.st_ctime_ns, now.st_mtime_ns) == version.changed_ns:
+            is_as_listed = True
+        else:
+            is_as_listed = now.st_size > self.split.size and _sampled(handle, self.split.size) == version.checksum
+        if not is_as_listed:
+            raise DataError(_CHANGED)
 
     def _line_start(self, handle: int, offset: int) -> int:
         """The first start of a line at or after the offset."""
@@ -91,9 +109,18 @@ class Window(io.RawIOBase):
         return min(offset, self.split.size)
 
 
-def checksum_of_ends(handle: int, size: int) -> int:
-    length = min(size, _END_BYTES)
-    return zlib.crc32(os.pread(handle, length, 0) + os.pread(handle, length, size - length))
+def version_of(entry: Entry, may_be_a_copy: bool = False) -> Version:
+    with open(entry.path, "rb", buffering=0) as file:
+        inode = os.fstat(file.fileno()).st_ino
+        return Version(inode, entry.changed_ns, _sampled(file.fileno(), entry.size), may_be_a_copy)
+
+
+def _sampled(handle: int, size: int) -> int:
+    """A checksum of the two ends of the first `size` bytes, and of places between. It covers a small file whole."""
+    if size <= _SAMPLES * _SAMPLE_BYTES:
+        return zlib.crc32(os.pread(handle, size, 0))
+    starts = ((size - _SAMPLE_BYTES) * index // (_SAMPLES - 1) for index in range(_SAMPLES))
+    return zlib.crc32(b"".join(os.pread(handle, _SAMPLE_BYTES, start) for start in starts))
 
 
 def feed_task(

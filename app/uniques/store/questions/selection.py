@@ -1,14 +1,18 @@
 """Which visits a question is about: a range of days, and a condition on the groups."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from uniques.errors import DataError, UsageError
+from uniques.formats.reading import Reading
+from uniques.read.compute import computed
 from uniques.read.convert import with_fields
+from uniques.read.plan import WHERE, Plan
 from uniques.read.rules import Rules
-from uniques.read.wanted import Wanted, names
+from uniques.read.wanted import Condition, Wanted
 from uniques.store.options import RangeOptions
 from uniques.store.table.days import day_number, day_text
 from uniques.store.table.manifest import DAY, VISITS
@@ -67,15 +71,20 @@ def visits_between(snapshot: Snapshot, first: int, last: int, where: str | None 
 
 
 def _filtered(snapshot: Snapshot, visits: DataFrame, where: str) -> DataFrame:
-    from uniques.read.sql.condition import read_condition  # noqa: PLC0415 - the SQL parser takes long to import
+    return with_conditions(snapshot, visits, [Condition(WHERE, where, "--where")]).where(F.col(WHERE)).drop(WHERE)
 
+
+def with_conditions(snapshot: Snapshot, visits: DataFrame, conditions: Sequence[Condition]) -> DataFrame:
+    """The visits, with a column for each condition on their groups. There is no ledger, so a bad value fails."""
     definitions = snapshot.manifest.definitions
-    condition = read_condition(where, definitions["tz"], definitions["time"])
-    fields = tuple(replace(f, column=snapshot.group(f.column, "--where").name) for f in condition.fields)
-    condition.check(snapshot.engine.spark)
+    rules = Rules(tz=definitions["tz"], time_format=definitions["time_format"])
+    wanted = Wanted((), time_column=definitions["time"], conditions=tuple(conditions))
+    plan, keeping = Plan(snapshot.session, wanted, rules, Reading(), lambda _: None), visits.columns
+    option = conditions[0].option
+    fields = tuple(replace(f, column=snapshot.group(f.column, option).name) for f in plan.scanned.fields)
+    plan.check()
     if all(field.kind == "text" for field in fields):
         visits = visits.withColumns({field.name: F.col(field.column) for field in fields})
     else:
-        rules = Rules(tz=definitions["tz"], time_format=definitions["time_format"])
-        visits = with_fields(visits, Wanted(fields), rules, keeping=visits.columns)
-    return visits.where(condition.sql).drop(*names(fields))
+        visits = with_fields(visits, Wanted(fields), rules, keeping)
+    return computed(visits, plan, None).select(*keeping, *(condition.name for condition in conditions))

@@ -1,0 +1,80 @@
+"""`describe`: the columns of an input, before any question is asked of it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from uniques.errors import DataError
+from uniques.jobs.job import Run, job
+from uniques.options import NoOptions
+from uniques.read.wanted import Field, Wanted, names
+from uniques.values.columns import fold
+from uniques.write.answer import Answer
+
+if TYPE_CHECKING:
+    from uniques.read.audit import FileAccount
+
+_NAMED_LAYOUTS = 10
+
+
+@job(NoOptions, "uniques describe examples/orders.csv")
+def describe(run: Run, _: NoOptions) -> Answer:
+    """Each column with its number of distinct and of missing values, and an example."""
+    from uniques.transforms.describe import describe_columns
+
+    # In JSON and XML any record may bring a new column, so a first pass finds them all.
+    files = run.read(Wanted(())).files
+    added = [name for name, _ in run.rules.computed] + ["country", "province", "city"] * bool(run.reading.geoip)
+    shown = _columns(files, added)
+    fields = tuple(Field(f"column{index}", column, "json") for index, column in enumerate(shown))
+    # Columns without a name of their own are asked for by position, which alone would imply that there is no header.
+    has_header = run.reading.header or any(file.shape.header_row for file in files)
+    records = replace(run, reading=replace(run.reading, header=has_header)).read(
+        Wanted(fields, columns_must_occur=False, columns_may_lack=True)
+    )
+    summary = records.engine.hold(
+        describe_columns(records.frame, dict(zip(names(fields), shown.values(), strict=True)))
+    )
+    ranges = summary.select("place", "column", "example", "greatest").collect()
+    times = [column for _, column, *ends in sorted(ranges) if _are_times(ends, run)]
+    records.notes.extend([*_layouts(files), *([f"these read as times: {', '.join(times)}"] if times else [])])
+    return records.answer(summary.orderBy("place").select("column", "uniques", "missing", "example"))
+
+
+def _columns(files: Sequence["FileAccount"], added: Sequence[str]) -> dict[str, str]:
+    """From what to ask for, to what to call it."""
+    found: dict[str, tuple[str, str]] = {}
+    for file in files:
+        own = [name.strip() for name in file.shape.columns]
+        for place, name in enumerate(own, 1):
+            asked = name if name and own.count(name) == 1 else str(place)
+            is_twin = list(map(fold, own)).count(fold(name)) > 1
+            found.setdefault(asked if is_twin else fold(asked), (asked, name or asked))
+    for name in (*(key for file in files for key in file.folder_keys), *added):
+        found.setdefault(fold(name), (name, name))
+    return dict(found.values())
+
+
+def _layouts(files: Sequence["FileAccount"]) -> list[str]:
+    """One line for each way in which files are laid out, with the first such file."""
+    found: dict[str, str] = {}
+    for file in (file for file in files if file.shape.format):
+        shape = file.shape
+        parts = [f"format {shape.format}", f"separator {shape.separator!r}" * bool(shape.separator)]
+        found.setdefault(
+            ", ".join(filter(None, [*parts, f"header in row {shape.header_row}" * bool(shape.header_row)])), file.path
+        )
+    return [f"{path}: {layout}" for layout, path in found.items()][:_NAMED_LAYOUTS]
+
+
+def _are_times(ends: Sequence[str | None], run: Run) -> bool:
+    """Judged by a column's least and greatest value."""
+    import pyarrow as pa
+
+    from uniques.values.times import parse_times
+
+    try:
+        return bool(parse_times(pa.array(ends, pa.string()), None, run.rules.time_format).valid.all())
+    except DataError:
+        # They are dates, but need --time-format.
+        return True
