@@ -157,7 +157,13 @@ def test_other_fields_behind_the_agent_are_passed_over(more):
 def test_unknown_fields_behind_the_time_cost_only_the_jobs_that_read_on():
     text = hit().replace('] "', '] (0 s) "') + hit(user="x [01/Jan/1999:00:00:00 +0000]").replace('] "', '] 7 "')
     assert log(text, "client,time").rows == [("192.0.2.1", TIME)]
+    assert log("shop.example " + text.splitlines()[0], "host,client").rows == [("shop.example", "192.0.2.1")]
     assert "--log-format" in refused(text, "status")
+
+
+def test_a_few_odd_requests_do_not_hide_the_layout():
+    odd = hit(tail=' "-" "-" "junk"') + hit(tail=f' "{BROWSER}" "http://r/" "-"')
+    assert log(odd + hit(tail=' "-" "-" "::2"') * 2, "forwarded_for").values == ["junk", None, "::2", "::2"]
 
 
 @pytest.mark.parametrize("tasks", [1, 3])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import pyarrow as pa
 
@@ -38,7 +39,7 @@ _KNOWN_TIME = {"time_local": Kind(f"{LOCAL_TIME}|{ISO_TIME}")}
 _KNOWN_FORWARDED = {"http_x_forwarded_for": Kind(rf"(?:{QUOTED_TEXT}, *)?{IP}|-")}
 _FROM_THE_TAIL = {"http_referer", "http_user_agent", "http_x_forwarded_for"}
 
-_CLIENT_TO_TIME = r'(?:, *[^\s,]+)* +[-A-Za-z_]\S* .*\[[^\]]+\] +"'
+_CLIENT_TO_TIME = r"(?:, *[^\s,]+)* +[-A-Za-z_]\S* .*\[[^\]]+\] "
 _STARTS_WITH_CLIENT = rf"\A[\s\x00]*{NAME}{_CLIENT_TO_TIME}"
 _STARTS_WITH_HOST = rf"\A[\s\x00]*{NAME} +{IP}{_CLIENT_TO_TIME}"
 _STARTS_WITH_ADDRESS = r"\A[\s\x00]*(?:[\d.]+|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*) "
@@ -111,6 +112,7 @@ def _has_host(lines: pa.Array) -> bool:
     return bool(named.any() and with_host.sum() > (matches(lines, _STARTS_WITH_CLIENT) & ~with_host).sum())
 
 
+@lru_cache(maxsize=16)
 def _layouts(has_host: bool, quoted_fields: int, has_forwarded: bool) -> list[Layout]:
     """The file's usual layout first, then those that may be mixed in."""
     usual, more = (_MAIN, quoted_fields - 3) if has_forwarded else (_COMBINED, quoted_fields - 2)

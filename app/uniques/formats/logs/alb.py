@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 from uniques.errors import DataError
 from uniques.formats.logs.language import MORE_FIELDS, Layout, layout_of
@@ -17,11 +18,11 @@ _CLASSIC = (
     '$response_processing_time $status $target_status_code $received_bytes $bytes_sent "$proxy_request"'
 )
 # AWS adds fields at the end, so an older line has fewer, and a newer one may have more.
-_LATER = (
+_LATER = tuple(
     '"$http_user_agent" $ssl_cipher $ssl_protocol $target_group_arn "$trace_id" "$domain_name" "$chosen_cert_arn" '
     '$matched_rule_priority $request_creation_time "$actions_executed" "$redirect_url" "$error_reason" '
-    '"$target_list" "$target_status_code_list" "$classification" "$classification_reason"'
-).split()
+    '"$target_list" "$target_status_code_list" "$classification" "$classification_reason"'.split()
+)
 _LATER_IN_CLASSIC = 3
 _START = rf"{ISO_TIME} \S+ \S+:\d+ \S+ [-\d.]+ [-\d.]+ [-\d.]+ "
 
@@ -43,7 +44,8 @@ def open_alb(start: Start, reading: Reading, columns: Sequence[str]) -> LogParse
     return parser
 
 
-def _layouts(start: str, later: Sequence[str]) -> list[Layout]:
+@cache
+def _layouts(start: str, later: tuple[str, ...]) -> list[Layout]:
     texts = [" ".join([start, *later[:count]]) for count in range(len(later), -1, -1)]
     # AWS writes every value that has no quotes itself.
     kinds = {field[1:]: TOKEN for field in texts[0].replace(":", " ").split() if field[0] == "$"}

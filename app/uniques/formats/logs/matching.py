@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -40,22 +41,29 @@ class _Attempt:
         return {name: groups.field(f"v{place}") for name, place in self.places}, fits, sure
 
 
+# A folder may hold thousands of small logs, all alike.
+@lru_cache(maxsize=64)
+def _attempts(layouts: tuple[Layout, ...], wanted: tuple[str, ...]) -> list[_Attempt]:
+    """Every quick pattern, then every careful one. Layouts that differ only where nothing is read share theirs."""
+    # A layout that lets unknown fields follow cannot say that a variable is absent.
+    usable = [
+        patterns
+        for patterns in (Patterns(layout, wanted) for layout in layouts)
+        if not (patterns.lacks_some and patterns.layout.end == MORE_FIELDS)
+    ]
+    attempts = (
+        _Attempt(pattern, tuple(patterns.places.items()), careful, patterns.layout.unless)
+        for careful in (False, True)
+        for patterns in usable
+        if (pattern := patterns.careful() if careful else patterns.quick())
+    )
+    return list(dict.fromkeys(attempts))
+
+
 class Matcher:
     def __init__(self, layouts: Sequence[Layout], wanted: Collection[str]) -> None:
-        self.layouts, self.wanted = layouts, list(dict.fromkeys(wanted))
-        # A layout that lets unknown fields follow cannot say that a variable is absent.
-        usable = [
-            patterns
-            for patterns in (Patterns(layout, self.wanted) for layout in layouts)
-            if not (patterns.lacks_some and patterns.layout.end == MORE_FIELDS)
-        ]
-        attempts = (
-            _Attempt(pattern, tuple(patterns.places.items()), careful, patterns.layout.unless)
-            for careful in (False, True)
-            for patterns in usable
-            if (pattern := patterns.careful() if careful else patterns.quick())
-        )
-        self.attempts = list(dict.fromkeys(attempts))
+        self.wanted = tuple(dict.fromkeys(wanted))
+        self.attempts = _attempts(tuple(layouts), self.wanted)
         self.in_quotes = {
             part.name
             for layout in layouts

@@ -120,8 +120,10 @@ class Patterns:
         return rf"(?:[^{characters}\\]|\\[^\n{separators}])*"
 
     def _is_quoted(self, place: int) -> bool:
-        before, after = self.parts[place - 1] if place else "", self.parts[place + 1 : place + 2]
-        return isinstance(before, str) and before.endswith('"') and any(str(part)[0] == '"' for part in after)
+        if not 0 < place < len(self.parts) - 1:
+            return False
+        before, after = self.parts[place - 1], self.parts[place + 1]
+        return isinstance(before, str) and isinstance(after, str) and before[-1] == after[0] == '"'
 
     def _loose_literal(self, text: str, place: int) -> str:
         """Spaces may be doubled, except beside a value that could own them."""

@@ -12,7 +12,7 @@ from uniques.values.arrays import Flags, from_flags, from_numbers, lengths, may_
 
 
 def last_address(chains: pa.Array) -> pa.Array:
-    return bare(pc.replace_substring_regex(chains, "^.*, *", "") if may_hold(chains, b",") else chains)
+    return bare(pc.replace_substring_regex(chains, "^.*,[ +]*", "") if may_hold(chains, b",") else chains)
 
 
 def are_within(values: pa.Array, ranges: Sequence[Network]) -> Flags:

@@ -38,7 +38,8 @@ class Tails:
         """Whether the first two of that many fields are something other than referer and agent."""
         which = self.present & (self.counts == count)
         sure, likely = self.signs_of_shift()
-        in_place = int((which & ~sure & ~likely & ~matches(self.second, _NOTHING)).sum())
+        telling = ~matches(self.second, _NOTHING) | matches(self.third, _ENDS_IN_ADDRESS)
+        in_place = int((which & ~sure & ~likely & telling).sum())
         return bool((which & sure).sum() > in_place or ((which & likely).any() and not in_place))
 
     def signs_of_shift(self) -> tuple[Flags, Flags]:

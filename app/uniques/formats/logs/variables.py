@@ -50,7 +50,8 @@ def _for_each_upstream(pattern: str) -> Kind:
 # By the pattern that a name fits. Any other variable may be a visitor's text.
 _KINDS = {
     r"remote_addr": Kind(rf"(?:{IP}, *)*{NAME}", NAME),
-    r"(realip_remote|server|proxy_protocol)_addr|server_name|hostname|scheme|request_id|pipe": TOKEN,
+    r"(realip_remote|server|proxy_protocol)_addr|hostname|scheme|request_id|pipe": TOKEN,
+    r"server_name": Kind(f"(?:{NAME})?"),
     r"ssl_(protocol|cipher)|upstream_cache_status|connection_status": Kind(r"[\w.+-]+"),
     # With no digit first and no colon, so that an address one field too early cannot pass for it.
     r"remote_ident": Kind(r'-|[A-Za-z_][^\s":]*'),
