@@ -69,7 +69,7 @@ def test_nuls_left_by_truncation_and_doubled_spaces_change_nothing():
 
 
 @pytest.mark.parametrize(
-    "user", ["x [1999-01-01]", "x [03/10/2014]", "[01/Jan/1999:00:00:00 +0000] ", '] \\" [', "a, b"]
+    "user", ["x [1999-01-01]", "x [03/10/2014]", "[01/Jan/1999:00:00:00 +0000] ", '] \\" [', "Doe, Jo - Sales"]
 )
 def test_a_user_name_cannot_forge_the_time(user):
     assert log(hit(user=user), "client,time").rows == [("192.0.2.1", TIME)]
@@ -104,8 +104,8 @@ def test_a_list_in_the_place_of_the_client_ends_in_the_client():
 
 
 def test_a_line_that_a_user_name_or_a_header_may_have_forged_is_rejected():
-    found = log(hit() + hit("198.51.100.66 - x, 192.0.2.2"), "client")
-    assert (found.values, found.counts["field_count"]) == (["192.0.2.1"], 1)
+    found = log(hit() + hit("198.51.100.66 - x, 192.0.2.2") + hit("a.example", user="x, ::6 - y"), "client")
+    assert (found.values, found.counts["field_count"]) == (["192.0.2.1"], 2)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """Access logs of nginx and Apache: by `--log-format`, or else in the usual layout that their first lines fit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -31,8 +31,9 @@ _TIME = "[$time_local] $unknown"
 
 _KINDS = {
     "host": TOKEN,
-    # The server may log X-Forwarded-For here, which starts with whatever the visitor has sent.
-    "remote_addr": Kind(rf"(?:{ANY_TEXT}, *)?{NAME}", NAME),
+    # The server may log X-Forwarded-For here, which starts with whatever the visitor has sent. These are
+    # optional parts and not alternatives, so that the shortest and the longest reading differ where both fit.
+    "remote_addr": Kind(rf"(?:{ANY_TEXT}, *{IP})?(?:{NAME})?", NAME),
     "time_local": Kind(r'[^\[\]"]+'),
 }
 _KNOWN_TIME = {"time_local": Kind(f"{LOCAL_TIME}|{ISO_TIME}")}
@@ -82,22 +83,13 @@ def open_access_log(start: Start, reading: Reading, columns: Sequence[str]) -> L
 
 def _by_format(layout: Layout, first: FirstLines, reading: Reading, columns: Sequence[str]) -> LogParser:
     layouts = prefixed_if_need_be([layout], first.lines, layout.names)
-    if len(first) and not _fits_any(layouts[0], first.lines):
-        raise _misfit(layouts[0], first)
     parser = LogParser("access-log", layouts, columns, reading.trust_proxy, _listed(layout))
-    if len(first) and not parser.reader.matcher.count(first.lines):
-        raise _misfit(layouts[0], first)
+    # Some line must fit to its end, however little the job wants of it.
+    fits = any(matches(first.lines, each.pattern).any() for each in Matcher(layouts, layout.names).attempts)
+    if len(first) and not (fits and parser.reader.matcher.count(first.lines)):
+        why = misfit(layouts[0], first.lines[0].as_py())
+        raise DataError(f"line {first.numbers[0]} does not fit --log-format: {why}".rstrip())
     return parser
-
-
-def _fits_any(layout: Layout, lines: pa.Array) -> bool:
-    """To the end of the line, however little the job wants of it."""
-    return any(matches(lines, attempt.pattern).any() for attempt in Matcher([layout], layout.names).attempts)
-
-
-def _misfit(layout: Layout, first: FirstLines) -> DataError:
-    why = misfit(layout, first.lines[0].as_py())
-    return DataError(f"line {first.numbers[0]} does not fit --log-format: {why}".rstrip())
 
 
 def _listed(layout: Layout) -> list[str]:
@@ -116,24 +108,24 @@ def _has_host(lines: pa.Array) -> bool:
 def _layouts(has_host: bool, quoted_fields: int, has_forwarded: bool) -> list[Layout]:
     """The file's usual layout first, then those that may be mixed in."""
     usual, more = (_MAIN, quoted_fields - 3) if has_forwarded else (_COMBINED, quoted_fields - 2)
-    layouts = []
-    for client, kinds in ((_CLIENT, _KINDS), (_IDENTIFIED_CLIENT, {**_KINDS, "remote_user": Kind(r"[^ ]+")})):
 
-        def layout(text: str, end: str, client: str = client, kinds: dict[str, Kind] = kinds) -> Layout:
+    def behind(client: str, kinds: Mapping[str, Kind]) -> Iterator[Layout]:
+        def layout(text: str, end: str) -> Layout:
             return replace(layout_of(_HOST * has_host + client + text), end=end).with_kinds(kinds)
 
-        layouts += [
-            layout(usual, _quoted_fields(more)),
-            layout(_COMMON, LINE_END),
-            layout(_COMBINED, _quoted_fields(0)),
-        ]
+        yield layout(usual, _quoted_fields(more))
+        yield layout(_COMMON, LINE_END)
+        yield layout(_COMBINED, _quoted_fields(0))
         # A line with another number of fields than the first lines had must show that they are in place.
         if has_forwarded or quoted_fields == 2:
-            layouts.append(replace(layout(_MAIN, MORE_FIELDS).with_kinds(_KNOWN_FORWARDED), unless=look_shifted))
-        layouts.append(replace(layout(_COMBINED, MORE_FIELDS), unless=look_shifted))
-        layouts += [layout(_COMMON, MORE_FIELDS), layout(_STATUS, MORE_FIELDS)]
-        layouts.append(layout(_TIME, MORE_FIELDS).with_kinds(_KNOWN_TIME))
-    return layouts
+            yield replace(layout(_MAIN, MORE_FIELDS).with_kinds(_KNOWN_FORWARDED), unless=look_shifted)
+        yield replace(layout(_COMBINED, MORE_FIELDS), unless=look_shifted)
+        # These serve only the jobs that want nothing from further on.
+        yield layout(_COMMON, MORE_FIELDS)
+        yield layout(_STATUS, MORE_FIELDS)
+        yield layout(_TIME, MORE_FIELDS).with_kinds(_KNOWN_TIME)
+
+    return [*behind(_CLIENT, _KINDS), *behind(_IDENTIFIED_CLIENT, {**_KINDS, "remote_user": Kind("[^ ]+")})]
 
 
 def _quoted_fields(count: int) -> str:
