@@ -65,9 +65,8 @@ def test_a_key_that_no_record_has_is_an_error():
     assert "The columns are: user.id, t." in refusal('{"user":{"id":1},"t":2}', "uid", "a.jsonl")
 
 
-@pytest.mark.parametrize("text", ['[{"id":1},\n{"id":2}]', '{\n  "id": 1\n}\n'])
-def test_one_document_is_refused(text):
-    assert "one JSON document" in refusal(text, "id", "a.json")
+def test_one_document_is_refused():
+    assert "one JSON document" in refusal('{\n  "id": 1\n}\n', "id", "a.json")
 
 
 def test_nesting_is_limited_to_200():

@@ -162,11 +162,10 @@ def test_a_link_in_a_zip_is_passed_over():
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (zipped({"xl/workbook.xml": b"<w/>"}), "Excel workbook"),
         (b"Rar!\x1a\x07\x00" + bytes(20), ".rar file"),
         (zipped({}), "the archive is empty"),
     ],
-    ids=["xlsx", "rar", "empty"],
+    ids=["rar", "empty"],
 )
 def test_what_cannot_be_unpacked_names_the_cause(data, cause):
     assert cause in refusal(data, "id", "a.csv")

@@ -3,13 +3,13 @@
 import copy
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import IO
 
 import pyarrow as pa
 
-from uniques.errors import UniquesError, UsageError
+from uniques.errors import DataError, UniquesError, UsageError
 from uniques.formats.format import Format
 from uniques.formats.reading import Reading
 from uniques.formats.records import Parser, Records, Shape
@@ -27,6 +27,8 @@ from uniques.formats.stream import (
 from uniques.packing.chunks import chunks_of, seekable
 from uniques.packing.unpack import Member, packing, refuse_cut_signature
 from uniques.values.columns import is_position
+
+_SHOWING_BYTES = 4096
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,10 @@ def open_member(
     if not first:
         return Opened(Shape(""), iter(()))
     chunks, found = chain([first], member.chunks), _format_of(name, first, reading)
-    if found and found.signature:
+    if found and found.turns_into:
+        parser, text = found.open(replace(member, chunks=chunks), reading, columns)
+        return Opened(parser.shape, Blocks(text, parser))
+    if found and found.is_typed:
         reader = found.open(stack.enter_context(seekable(chunks, member.source)), reading, columns)
         return Opened(reader.shape, reader.read(0, None, whole_records))
     if splits_at_line_feeds(reading.encoding):
@@ -73,8 +78,8 @@ def inspect_file(path: str, stream: IO[bytes], reading: Reading, columns: Sequen
     if packing(first) or not splits_at_line_feeds(reading.encoding):
         return None
     found = _format_of(path, first, reading)
-    if found and found.signature:
-        return Cuttable(format=found)
+    if found and (found.turns_into or found.is_typed):
+        return Cuttable(format=found) if found.is_typed else None
     try:
         head, whole_file, _ = read_head(as_utf8(chain([first], chunks_of(stream)), reading.encoding))
         return Cuttable(_parser(found, Start(path, head, whole_file), reading, columns)) if b"\n" in head else None
@@ -106,26 +111,40 @@ def record_type(path: str, member: Member, reading: Reading) -> pa.DataType | No
     """The fields of a typed file's rows, or None for text."""
     first = next(member.chunks, b"")
     found = _format_of(member.name or path, first, reading)
-    if not (first and found and found.signature):
+    if not (first and found and found.is_typed):
         return None
     with seekable(chain([first], member.chunks), member.source) as stream:
         return found.open(stream, reading, ()).record_type
 
 
 def _format_of(name: str, first: bytes, reading: Reading) -> Format | None:
+    """A workbook or a JSON array shows by its content, and stands in for the text that was expected."""
+    found = _expected_format(name, first, reading)
+    text = first[:_SHOWING_BYTES].decode(reading.encoding or "utf-8", "ignore").encode(errors="ignore")
+    for each in FORMATS.values():
+        may_stand_in = each.turns_into and (found is None or found is FORMATS[each.turns_into])
+        if (each.turns_into and each.is_signed(first)) or (may_stand_in and each.fits(Start(name, text, False))):
+            return each
+    return found
+
+
+def _expected_format(name: str, first: bytes, reading: Reading) -> Format | None:
     """As the user says, else by the file's ending, else by its first bytes."""
     if reading.format:
         return FORMATS[reading.format]
     if reading.log_format:
         return FORMATS["access-log"]
     by_ending = (found for found in FORMATS.values() if ending(name) in found.endings)
-    by_signature = (found for found in FORMATS.values() if found.signature and first.startswith(found.signature))
+    by_signature = (found for found in FORMATS.values() if found.is_signed(first))
     return next(chain(by_ending, by_signature), FORMATS["delimited"] if reading.sep else None)
 
 
 def _parser(found: Format | None, start: Start, reading: Reading, columns: Sequence[str]) -> Parser:
     refuse_binary(start.data, reading.encoding)
-    found = found or next((each for each in FORMATS.values() if each.fits(start)), None)
+    for name, each in FORMATS.items():
+        if each.is_typed and each.is_signed(start.data):
+            raise DataError(f"it is {name.capitalize()}, not text. Give --format {name}, to a job that reads columns.")
+    found = found or next((each for each in FORMATS.values() if not each.turns_into and each.fits(start)), None)
     parser: Parser = found.open(start, reading, columns) if found else _if_it_has_a_header(start, reading, columns)
     return parser
 

@@ -42,6 +42,7 @@ class Reading(LogReading):
     encoding: str | None = option(
         "the input's encoding, such as gb18030 or utf-16 (default: UTF-8)", "NAME", convert=_encoding
     )
+    sheet: str | None = option("the workbook's sheet (default: the one that has the named columns)", "NAME")
     member: str | None = option("read only the members of an archive that match", "PATTERN")
     # Set by a job: the table to take from a Stack Exchange site's archive, when `member` names none.
     site_table: str | None = None

@@ -100,8 +100,8 @@ def refuse_mixed_line_ends(head: bytes) -> None:
 
 def refuse_binary(head: bytes, encoding: str | None) -> None:
     start = head[:4096]
-    if start.startswith(b"PAR1\x15"):
-        raise DataError("it is Parquet, not text. Give --format parquet, to a job that reads columns.")
+    if re.match(rb"SEQ[\x04-\x06].org\.", start):
+        raise DataError("it is a Hadoop SequenceFile, which cannot be read. Turn it into text with `hadoop fs -text`.")
     if start.startswith(bytes(512)):
         raise DataError("it starts with NUL bytes, as an empty tar or a log cut by copytruncate does. Remove them.")
     if re.fullmatch(rb"\0[0-7 ]{7}\0", start[99:108]):

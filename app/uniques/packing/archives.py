@@ -20,11 +20,16 @@ _ZIP_ENTRY_MARK = b"PK\x01\x02"
 _MAX_TAR_HEADER_BYTES = 1 << 20
 
 
+def is_workbook(source: IO[bytes]) -> bool:
+    """Excel's and OpenDocument's workbooks are zip archives."""
+    with zipfile.ZipFile(source) as archive:
+        names = {name.replace("\\", "/") for name in archive.namelist()}
+    return bool(names & {"xl/workbook.xml", "xl/workbook.bin"}) or names >= {"mimetype", "content.xml"}
+
+
 def zip_members(source: IO[bytes], choose: Choose) -> Members:
     with zipfile.ZipFile(source) as archive:
         entries = sorted(archive.infolist(), key=lambda entry: entry.filename)
-        if "xl/workbook.xml" in archive.namelist():
-            raise DataError("it is an Excel workbook, which cannot be read. Save it as CSV.")
         # A cut archive may end in the index of one that it holds, and a damaged length may swallow later entries.
         starts_late = min((entry.header_offset for entry in entries), default=0) > len(b"PK\x07\x08")
         if starts_late or any(_ZIP_ENTRY_MARK in entry.comment for entry in entries):

@@ -1,4 +1,4 @@
-"""Unpacks gzip, bzip2, xz and zstd, of one stream or of many, as parallel packers and `cat` write them.
+"""Unpacks gzip, deflate, bzip2, xz and zstd, of one stream or of many, as parallel packers and `cat` write them.
 
 `bz2.open` and `lzma.open` would stop quietly at a damaged second stream, and Arrow fails on some sound ones.
 """
@@ -8,6 +8,7 @@ import lzma
 import sys
 import zlib
 from collections.abc import Iterator
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -19,11 +20,11 @@ _PIECE_BYTES = 1 << 16
 _ARROW_WINDOW_LOG = 27
 
 
-class _GzipDecompressor:
-    """zlib's decompressor, with the interface of the other two."""
+class _ZlibDecompressor:
+    """zlib's decompressor, with the interface of the others."""
 
-    def __init__(self) -> None:
-        self.inner = zlib.decompressobj(16 + zlib.MAX_WBITS)
+    def __init__(self, framing: int) -> None:
+        self.inner = zlib.decompressobj(framing)
         self.eof, self.needs_input, self.unused_data = False, True, b""
 
     def decompress(self, data: bytes, limit: int) -> bytes:
@@ -52,6 +53,18 @@ class _LongZstdDecompressor:
             raise ValueError(error) from error
 
 
+def is_deflate(start: bytes) -> bool:
+    """Hadoop's `.deflate` is a zlib stream. Text can start as some of those do, but does not then unpack."""
+    if not start.startswith((b"x\x01", b"x^", b"x\x9c", b"x\xda")):
+        return False
+    trial = zlib.decompressobj()
+    try:
+        trial.decompress(start, BLOCK_BYTES)
+    except zlib.error:
+        return start.startswith(b"x\x9c")
+    return trial.eof or "\ufffd" in start.decode(errors="replace")
+
+
 def has_long_window(zstd_start: bytes) -> bool:
     """By the frame's header (RFC 8878): a window byte, or else the whole content's size, which is then the window."""
     descriptor = zstd_start[4:5] or b"\0"
@@ -62,7 +75,8 @@ def has_long_window(zstd_start: bytes) -> bool:
 
 
 DECOMPRESSORS: dict[str, Any] = {
-    "gz": _GzipDecompressor,
+    "gz": partial(_ZlibDecompressor, 16 + zlib.MAX_WBITS),
+    "deflate": partial(_ZlibDecompressor, zlib.MAX_WBITS),
     "bz2": bz2.BZ2Decompressor,
     "xz": lzma.LZMADecompressor,
     "zst": _LongZstdDecompressor,

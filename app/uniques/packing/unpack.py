@@ -20,14 +20,15 @@ import pyarrow as pa
 
 from uniques.errors import DataError
 from uniques.fs.names import is_housekeeping
-from uniques.packing.archives import tar_members, zip_members
+from uniques.packing.archives import is_workbook, tar_members, zip_members
 from uniques.packing.chunks import BLOCK_BYTES, Chunks, ChunkStream, chunks_of, seekable
-from uniques.packing.compression import DECOMPRESSORS, decompress, has_long_window
+from uniques.packing.compression import DECOMPRESSORS, decompress, has_long_window, is_deflate
+from uniques.packing.hadoop import hadoop_blocks, is_hadoop_blocks
 from uniques.packing.seven_zip import seven_zip_members
 
 _ARCHIVES = {"zip": zip_members, "tar": tar_members, "7z": seven_zip_members}
 _ARCHIVE_NAME = re.compile(r"\.(?:zip|7z|tgz|tar(?:\.\w+)?)$", re.IGNORECASE)
-_UNREADABLE = ("rar", "lz4", "lz", "Z", "xls", "ods", "sqlite")
+_UNREADABLE = ("rar", "lz", "Z", "sqlite")
 _SITE_FILES: tuple[str, ...] = (
     *(f"{table}.xml" for table in "Badges Comments PostHistory PostLinks Posts Tags Users Votes".split()),
     "*.txt",
@@ -37,12 +38,15 @@ _SIGNATURES = {
     r"bz2": b"BZh91AY&SY",
     r"xz": b"\xfd7zXZ\0",
     r"zst|zstd": b"(\xb5/\xfd",
-    r"zip": b"PK\x03\x04",
+    r"deflate": b"x\x9c",
+    r"lz4": b'\x04"M\x18',
+    r"zip|xlsx|ods": b"PK\x03\x04",
     r"7z": b"7z\xbc\xaf'\x1c",
 }
+_HADOOP = "Snappy or LZ4"
 _TAR_BLOCK = 512
 _MAX_NESTING = 4
-_DAMAGE: tuple[type[Exception], ...] = (
+DAMAGE: tuple[type[Exception], ...] = (
     *(OSError, EOFError, ValueError, OverflowError, NotImplementedError, struct.error),
     *(zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile, pa.ArrowException),
 )
@@ -50,6 +54,10 @@ _DAMAGE: tuple[type[Exception], ...] = (
 
 def packing(start: bytes) -> str | None:
     """How a file that starts with these bytes is packed, or None if it is not."""
+    if is_deflate(start):
+        return "deflate"
+    if is_hadoop_blocks(start):
+        return _HADOOP
     kind = filetype.match(start, _MATCHERS) if start else None
     # "BZh" can start a line of text; the block signature after it cannot.
     if kind is None or (kind.extension == "bz2" and start[4:10] not in (b"1AY&SY", b"\x17rE8P\x90")):
@@ -64,6 +72,7 @@ def refuse_cut_signature(name: str, start: bytes) -> None:
         return
     # A tar starts with its first member's name, padded with NULs.
     is_cut = bool(re.search(r"(?i)\.(?:tgz|tar(?:\.\w+)?)$", name) or re.match(rb"[^\0]{2,}(?:\0{4}|\0+\Z)", start))
+    is_cut |= bool(start[0] == 0 and re.search(r"(?i)\.(?:snappy|lz4)$", name))
     for endings, signature in _SIGNATURES.items():
         if signature.startswith(re.sub(rb"\ABZh\d", b"BZh9", start)):
             is_text = start.isascii() and start.decode().isprintable()
@@ -72,7 +81,7 @@ def refuse_cut_signature(name: str, start: bytes) -> None:
         raise DataError(f"it is a packed file that is cut or damaged: it ends after {len(start)} byte(s).")
 
 
-_MATCHERS = [kind for kind in filetype.types if kind.extension in (*DECOMPRESSORS, *_ARCHIVES, *_UNREADABLE)]
+_MATCHERS = [kind for kind in filetype.types if kind.extension in (*DECOMPRESSORS, "lz4", *_ARCHIVES, *_UNREADABLE)]
 
 
 @dataclass(frozen=True)
@@ -84,6 +93,8 @@ class Member:
     chunks: Chunks
     # The same bytes as a file, when nothing had to be unpacked.
     source: IO[bytes] | None = None
+    # A workbook is a zip archive too, but is passed on whole.
+    is_workbook: bool = False
 
 
 @dataclass
@@ -119,17 +130,26 @@ class Unpacker:
         if depth == _MAX_NESTING:
             raise DataError(f"it is packed more than {_MAX_NESTING} times over, which is the limit.")
         for inner in _guarded(self._open(kind, member, start), kind):
+            if inner.is_workbook:
+                yield inner
+                continue
             name = "/".join(part for part in (member.name, inner.name) if part) or None
             yield from self._unpack(Member(name, _guarded(inner.chunks, kind)), depth + 1)
 
     def _open(self, kind: str, packed: Member, start: bytes) -> Iterator[Member]:
         stream, choose = io.BufferedReader(ChunkStream(packed.chunks)), partial(self._choose, packed.name)
-        if kind == "zst" and not has_long_window(start):
-            yield Member(None, chunks_of(pa.CompressedInputStream(stream, "zstd")))
+        if kind == "lz4" or (kind == "zst" and not has_long_window(start)):
+            yield Member(None, chunks_of(pa.CompressedInputStream(stream, "lz4" if kind == "lz4" else "zstd")))
+        elif kind == _HADOOP:
+            yield Member(None, _in_blocks(hadoop_blocks(stream)))
         elif kind in DECOMPRESSORS:
             yield Member(None, _in_blocks(decompress(packed.chunks, kind)))
         else:
             with nullcontext(stream) if kind == "tar" else seekable(packed.chunks, packed.source) as archive:
+                if kind == "zip" and is_workbook(archive):
+                    archive.seek(0)
+                    yield Member(packed.name, chunks_of(archive), archive, is_workbook=True)
+                    return
                 for name, chunks in _ARCHIVES[kind](archive, choose):
                     yield Member(name, _in_blocks(chunks))
 
@@ -179,5 +199,5 @@ def _hidden(name: str) -> bool:
 def _guarded(items: Iterator[Any], kind: str) -> Iterator[Any]:
     try:
         yield from items
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise DataError(f"its {kind} data is cut or damaged ({error}).") from error

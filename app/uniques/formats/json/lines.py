@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.json
 
 from uniques.errors import DataError
-from uniques.formats.json_keys import Key, Path, leaves
+from uniques.formats.json.keys import Key, Path, leaves
 from uniques.formats.lines import split_lines
 from uniques.formats.reading import Reading
 from uniques.formats.records import Reason, Records, Shape
@@ -32,6 +32,11 @@ _TOKEN = (
 )
 _SOUND_OBJECT = rf"\A[ \t]*\{{(?:(?:{_TOKEN})?[ \t,:\[\]{{}}])*(?:{_TOKEN})?\}}[ \t]*\z"
 _ESCAPED_LETTER = r"\\u00(?:3[0-9]|[4-7])"
+
+
+class TooDeep(DataError):
+    def __str__(self) -> str:
+        return f"its JSON is nested over {MAX_DEPTH} deep, which is the limit."
 
 
 class _Integer(str):
@@ -201,7 +206,7 @@ def _refuse_deep_nesting(lines: pa.Array) -> None:
         bare = np.frombuffer(line, np.uint8)
         steps = np.isin(bare, list(b"{[")).astype(np.int8) - np.isin(bare, list(b"}]"))
         if np.cumsum(steps, dtype=np.int32).max(initial=0) > MAX_DEPTH:
-            raise DataError(f"its JSON is nested over {MAX_DEPTH} deep, which is the limit.")
+            raise TooDeep
 
 
 def is_jsonl(start: Start) -> bool:
@@ -213,6 +218,9 @@ def is_jsonl(start: Start) -> bool:
 
 def open_jsonl(start: Start, _: Reading, columns: Sequence[str]) -> JsonlParser:
     refuse_mixed_line_ends(start.data)
-    if re.match(rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*\{|\{[ \t\r]*\n\s*")', start.data):
-        raise DataError("it is one JSON document, not one object a line. Convert it, as `jq -c '.[]'` does.")
+    if re.match(rb'(?:\xef\xbb\xbf)?\s*\{[ \t\r]*\n\s*"', start.data):
+        raise DataError(
+            "it is one JSON document, neither one object a line nor an array of them. "
+            "Take the records out, as `jq -c '.data[]'` does."
+        )
     return JsonlParser(start, columns)
