@@ -25,7 +25,7 @@ _GROUPED = (
 _FORMS = [(re.compile(form, re.ASCII), dict.fromkeys(map(ord, marks))) for form, marks in _GROUPED]
 # A currency's sign says nothing about the amount. Accountants write -5 as (5) or 5-.
 _AROUND = re.compile(
-    r"(?s)(?P<open>\()?(?P<sign>[+-]?)(?:[$€£¥￥] ?)?(?P<digits>.*?)(?: ?[€元])?(?P<minus>-?)(?(open)\))"
+    r"(?s)(?P<open>\()?(?P<sign>[+-]?)(?:[$€£¥￥] ?(?P<late>-?))?(?P<digits>.*?)(?: ?[€元])?(?P<minus>-?)(?(open)\))"
 )
 _ONE_COMMA, _ONE_POINT = r"^\D*[1-9]\d{0,2},\d{3}\D*$", r"^\D*[1-9]\d{0,2}\.\d{3}\D*$"
 _DECIMAL_COMMA = r",(?:\d\d?|\d{4,})\D*$|\.\d{3},|^\D*(?:0|\d{4,}),"
@@ -80,7 +80,7 @@ def decimals(text: pa.Array) -> pa.Array:
 def _plain_number(written: str) -> str | None:
     if len(written) > _MAX_CHARACTERS or not (parts := _AROUND.fullmatch(written.translate(_TO_ASCII))):
         return None
-    sign = parts["sign"] + parts["minus"] + ("-" if parts["open"] else "")
+    sign = parts["sign"] + (parts["late"] or "") + parts["minus"] + ("-" if parts["open"] else "")
     marks = next((marks for form, marks in _FORMS if form.fullmatch(parts["digits"])), None)
     if marks is None or len(sign) > 1:
         return None
