@@ -12,20 +12,19 @@ x-spark: &spark
   security_opt: ["no-new-privileges:true"]
   volumes:
     - data:/data
+    - secret:/opt/uniques/secret
 
 services:
   master:
     <<: *spark
-    command: spark-class org.apache.spark.deploy.master.Master --host master --port 7077 --webui-port 8080
-    environment:
-      SPARK_MASTER_OPTS: -Dspark.master.rest.enabled=false -Dspark.ui.killEnabled=false
+    command: with-secret spark-class org.apache.spark.deploy.master.Master --host master --port 7077 --webui-port 8080
     ports:
       - 127.0.0.1:8080:8080
 
   worker:
     <<: *spark
     command: >-
-      spark-class org.apache.spark.deploy.worker.Worker
+      with-secret spark-class org.apache.spark.deploy.worker.Worker
       --cores ${WORKER_CORES:-2} --memory ${WORKER_MEMORY:-2g} --work-dir /opt/spark/work-dir spark://master:7077
     environment:
       SPARK_WORKER_OPTS: -Dspark.worker.cleanup.enabled=true
@@ -35,10 +34,11 @@ services:
 
   jupyter:
     <<: *spark
-    command: jupyter lab --ip 0.0.0.0 --port 8888 --no-browser --notebook-dir /data
+    command: with-secret jupyter lab --ip 0.0.0.0 --port 8888 --no-browser --notebook-dir /data
     depends_on: [master]
     ports:
       - 127.0.0.1:8888:8888
 
 volumes:
   data:
+  secret:
