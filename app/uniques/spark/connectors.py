@@ -141,6 +141,9 @@ def _open_from_catalog(engine: Engine, name: str, shown: str) -> DataFrame:
             raise DataError(f"{shown} is {what}. Copy it to a plain table with the engine that wrote it.")
     if "\nProvider delta\n" in details.replace("DELTA", "delta"):
         _require_delta(engine, shown)
+    if engine.is_ours and not engine.has_table_readers:
+        # Spark remembers a table's files from an earlier run. In a caller's session, that is the caller's choice.
+        engine.spark.catalog.refreshTable(quoted)
     return engine.spark.table(quoted)
 
 

@@ -38,7 +38,7 @@ class Engine:
 
     def __init__(self, spark: SparkSession, chosen: Mapping[str, str] | None = None, is_ours: bool = False) -> None:
         """`chosen` are the user's settings for this run. `is_ours` says that we started the session."""
-        self.spark, self.cleanup = spark, ExitStack()
+        self.spark, self.is_ours, self.cleanup = spark, is_ours, ExitStack()
         self._chosen_by_us: set[str] = set()
         self._before_pinning: dict[str, str | None] = {}
         self._held: list[DataFrame] = []

@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pyspark
@@ -18,6 +19,13 @@ def hadoop_jars(profile):
     folder = CACHE / f"{profile}-{version}"
     maven = ["mvn", "-q", "-B", "-f", HADOOP_SOURCES / "pom.xml", f"-P{profile}", f"-Dhadoop.version={version}"]
     _once(folder, [*maven, "dependency:copy-dependencies", f"-DoutputDirectory={folder}"])
+    return folder
+
+
+def other_pyspark(release):
+    """A folder to put first on PYTHONPATH."""
+    folder = CACHE / f"pyspark-{release}"
+    _once(folder, [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "-t", folder, f"pyspark=={release}.*"])
     return folder
 
 
