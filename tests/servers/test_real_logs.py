@@ -163,7 +163,7 @@ def test_the_visitors_behind_a_proxy_are_found_and_cannot_be_forged(behind_a_pro
 
 def test_the_command_counts_the_people_behind_a_proxy(behind_a_proxy):
     command = [sys.executable, "-m", "uniques", "count", behind_a_proxy[0].folder / "main.log", "--id", "client"]
-    options = ["--log-format", NGINX["main"], "--trust-proxy", PROXY, "--where", "bot = 'false'"]
+    options = ["--log-format", NGINX["main"], "--trust-proxy", PROXY, "--where", "NOT bot"]
     people = Counter(request.client for request in WELL_FORMED if request.agent not in CRAWLERS)
     done = subprocess.run([*command, *options], capture_output=True, text=True, check=False)
     assert done.stdout == f"{len(people)}\t{people.total()}\n", done.stderr
