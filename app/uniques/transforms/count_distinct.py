@@ -9,6 +9,7 @@ from pyspark import RDD
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from uniques.transforms.top import largest_groups
 from uniques.transforms.tuples import counts_as_frame, tuples
 from uniques.values.rules import RECORDS, UNIQUES, WEIGHT
 
@@ -53,10 +54,18 @@ def count_distinct_by_key(pairs: "RDD[tuple[K, V]]") -> "RDD[tuple[K, int]]":
     return pairs.distinct().map(lambda pair: (pair[0], 1)).reduceByKey(add)
 
 
-def in_order(counts: DataFrame, period: Sequence[str], by: Sequence[str], totals: DataFrame | None = None) -> DataFrame:
-    """Sorted by period and groups. `totals`, counted by period alone, come first in each period."""
+def in_order(
+    counts: DataFrame, period: Sequence[str], by: Sequence[str], totals: DataFrame | None = None, top: int | None = None
+) -> DataFrame:
+    """Sorted by period and groups; with `top`, only so many groups of each period, the largest first.
+
+    `totals`, counted by period alone, come first in each period.
+    """
+    groups: list[Column] = [F.asc(name) for name in by]
+    if top and by:
+        counts, groups = largest_groups(counts, period, by, top), [F.desc(UNIQUES), *groups]
     if totals is None or not by:
-        return counts.orderBy(*period, *by) if period or by else counts
+        return counts.orderBy(*period, *groups) if period or by else counts
     all_groups = totals.withColumns({name: F.lit(ALL_GROUPS) for name in by}).withColumn(_IS_GROUP, F.lit(False))
     both = counts.withColumn(_IS_GROUP, F.lit(True)).unionByName(all_groups)
-    return both.orderBy(*period, _IS_GROUP, *by).drop(_IS_GROUP)
+    return both.orderBy(*period, _IS_GROUP, *groups).drop(_IS_GROUP)
