@@ -145,6 +145,18 @@ def where_option() -> Any:
     return option("keep the records for which this Spark SQL condition holds", "SQL")
 
 
+def top_option() -> Any:
+    return option("keep in each period the N groups with the most uniques, largest first", "N", convert=as_positive)
+
+
+def did_option() -> Any:
+    return option("keep the ids that have a record that meets this", "SQL", (), repeats=True, convert=as_texts)
+
+
+def never_option() -> Any:
+    return option("keep the ids that have no record that meets this", "SQL", (), repeats=True, convert=as_texts)
+
+
 def flat_inputs(given: Sequence[Any]) -> list[Any]:
     """Paths as text, and DataFrames as they are. Each may come in a list."""
     each = (one for item in given for one in (item if isinstance(item, list | tuple) else [item]))
