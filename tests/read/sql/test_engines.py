@@ -25,12 +25,12 @@ GENERATED = [*generate.plain_calls(), *generate.nested_calls(40, seed=1)]
 AWKWARD_ROWS = generate.rows(300, seed=1)
 
 TYPED = {"i": "int", "big": "bigint", "d": "double", "wide": "decimal(38,18)", "day": "date", "flag": "boolean"}
-TYPED |= {"tags": "array<string>", "sizes": "map<string,int>", "items": "array<struct<price:double>>"}
+TYPED |= {"tags": "array<string>", "sizes": "map<int,int>", "items": "array<struct<price:double>>"}
 RECORD = {
     "price": "1.5", "zero": "0", "huge": "9" * 25, "word": "it's", "url": "http://a b/", "var": "${env:HOME}",
     "at": "2025-03-09 03:30:00.000000", "json": '{"n": "1,300.25", "at": "2025-03-09T07:30:00Z"}', "none": None,
     "i": "2", "big": str(2**63 - 1), "d": "1e300", "wide": "0.000000000000000001", "day": "2025-01-31 00:00:00.000000",
-    "flag": "true", "tags": '["x", "5.5"]', "sizes": '{"a": 1}', "items": '[{"price": 2.5}]',
+    "flag": "true", "tags": '["x", "5.5"]', "sizes": '{"7": 1}', "items": '[{"price": 2.5}]',
 }  # fmt: skip
 # In New York, where summer time began an hour and a half before `at`, by the clock.
 ANSWERS = {
@@ -55,7 +55,7 @@ ANSWERS = {
     "day + i": date(2025, 2, 2),
     "substr(word, -5, 3) || substr(word, i, i)": "itt'",
     "d > big AND big - 1 < big AND wide > 0 AND flag": True,
-    "array_contains(tags, 'x') AND tags[1] > 5 AND sizes['a'] = 1": True,
+    "array_contains(tags, 'x') AND tags[1] > 5 AND sizes[7] = 1": True,
     "exists(items, item -> item.price > 2) AND forall(tags, tag -> tag <> word)": True,
     "decode(i, 1, 'one', 2, 'two') || nvl2(none, 'x', 'y') || nullif(word, 'x')": "twoyit's",
     "price * price * price * price * price / price": Decimal("5.0625"),
@@ -77,7 +77,10 @@ PIECES = (
 )
 _chance = random.Random(1)
 URLS = [
-    {"url": _chance.choice(["", "http://"]) + "".join(_chance.choices(PIECES, k=_chance.randrange(6)))}
+    {
+        "url": _chance.choice(["", "/", "http://", "http://a-1.com/"])
+        + "".join(_chance.choices(PIECES, k=_chance.randrange(6)))
+    }
     for _ in range(3000)
 ]
 URL_PARTS = [*generate.SPELLINGS["url_part"], "'QUERY', 'q'"]

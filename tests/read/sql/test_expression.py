@@ -77,6 +77,7 @@ def test_a_column_is_read_as_what_is_wanted_of_it(sql, uses):
         ("a IN (1, 'many')", "a number is wanted"),
         ("lowre(a) = 'x'", "no function 'lowre'. Is it lower?"),
         ("lower(a, b) = 'x'", "wrong number of arguments"),
+        ("isnull()", "wrong number of arguments"),
         ("sqrt(ts) > 1", "cannot be worked out from timestamp"),
         ("a" + " + a" * 2000, "nested too deeply"),
     ],
@@ -101,7 +102,7 @@ def test_common_sql_is_portable():
 
 
 @pytest.mark.parametrize(
-    "sql", ["initcap(a)", "lower(soundex(a))", "a LIKE b", "a RLIKE '(?i)x'", "a RLIKE '(x)+'", "split(a, 'x*')[0]"]
+    "sql", ["quote(a)", "lower(soundex(a))", "a LIKE b", "a RLIKE '(?i)x'", "a RLIKE '(x)+'", "split(a, 'x*')[0]"]
 )
 def test_one_untested_part_makes_sql_not_portable(sql):
     assert not read(sql).is_portable

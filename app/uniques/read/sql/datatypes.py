@@ -38,7 +38,7 @@ def from_ddl(ddl: str) -> str:
     ddl = ddl.strip().lower()
     if inner := re.fullmatch(r"array\s*<(.*)>", ddl, re.DOTALL):
         return f"list of {from_ddl(inner[1])}"
-    if inner := re.fullmatch(r"map\s*<\s*string\s*,(.*)>", ddl, re.DOTALL):
+    if inner := re.fullmatch(r"map\s*<\s*\w+\s*,(.*)>", ddl, re.DOTALL):
         return f"map of {from_ddl(inner[1])}"
     type_ = _BY_DDL_WORD.get(re.split(r"\W", ddl)[0], UNKNOWN)
     if type_ == DECIMAL and (size := re.search(r"(\d+)\s*(?:,\s*(\d+))?", ddl)):

@@ -100,7 +100,7 @@ _TABLE = {
     "decimal -> timestamp": "timestamp_seconds",
     "integer -> timestamp": "timestamp_millis",
     "integer integer integer -> date": "make_date",
-    "text -> text": "lower, upper, reverse, trim, ltrim, rtrim, md5, sha1, url_decode",
+    "text -> text": "lower, upper, initcap, reverse, trim, ltrim, rtrim, md5, sha1, url_decode",
     "text -> integer": "length, octet_length, crc32, hash, xxhash64",
     "text bits -> text": "sha2",
     "word text -> text": "trim, ltrim, rtrim",

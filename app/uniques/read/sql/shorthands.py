@@ -73,6 +73,8 @@ def call(name: str, *args: Node) -> Node:
             return column
         case "btrim", [value, *characters]:
             return Call("trim", (*characters, value))
+        case "log", [value]:
+            return call("ln", value)
         case "isnotnull", [value]:
             return call("not", call("isnull", value))
         case "if", [_, _, _]:
@@ -89,7 +91,11 @@ def call(name: str, *args: Node) -> Node:
             pairs = zip(rest[::2], rest[1::2], strict=False)
             branches = (arg for sought, result in pairs for arg in (call("<=>", value, sought), result))
             return Call("case", (*branches, rest[-1] if len(rest) % 2 else NOTHING))
-        case "date_add" | "timestampadd" | "datediff" | "timestampdiff" | "timediff", [Column(unit), first, second]:
+        case "date_add" | "timestampadd" | "datediff" | "timestampdiff" | "timediff", [
+            Column(unit) | Constant(unit),
+            first,
+            second,
+        ]:
             name = "timestampadd" if name.endswith("add") else "timestampdiff"
             return Call(name, (Constant(unit.upper()) if unit.isalpha() else NOTHING, first, second))
         case "current_date", []:

@@ -84,7 +84,7 @@ class Planner:
                 self._variables[item] = element(self.type_of(items))
         plans = [Plan(wants, each.result) for each in known if (wants := each.wants(len(call.args))) is not None]
         if not plans:
-            raise WrongSql(f"{spell(call)} has the wrong number of arguments.")
+            raise WrongSql(f"{call.name}() has the wrong number of arguments.")
         # A column of numbers can hold epochs, but it is taken for times only where no signature takes a number.
         for fits in (self._fits, self._fits_as_epoch):
             if plan := next((plan for plan in plans if all(map(fits, call.args, plan.wants))), None):

@@ -78,7 +78,6 @@ FORMS = {
     "-(wide, wide)": "try_subtract(#0, #1)",
     "*(wide, wide)": "try_multiply(#0, #1)",
     "/": f"(#0 / {_NOT_ZERO})",
-    "/(interval, interval)": "(#0 / #1)",
     "%": f"(#0 % {_NOT_ZERO})",
     "div": f"(#0 DIV {_NOT_ZERO})",
     "pmod": f"pmod(#0, {_NOT_ZERO})",

@@ -17,6 +17,8 @@ FORMS = {
     "right": f"right(#0, {_NOT_NEGATIVE})",
     "split_part": f"split_part(#0, #1, {from_either_end('#2')})",
     "substring_index": "substring_index(#0, #1, IF(#2 < -2147483647, -2147483647, #2))",
+    # Sail would also start a word after a sign or a digit.
+    "initcap": "array_join(transform(split(lower(#0), ' '), word -> upper(left(word, 1)) || substr(word, 2)), ' ')",
     "ilike(text, text)": "(lower(#0) LIKE lower(#1))",
     "char": "IF(#0 < 0, '', char(IF(#0 < 0, 0, #0 % 256)))",
     "unbase64": f"unbase64(IF(#0 RLIKE {_BASE64}, #0, NULL))",

@@ -65,6 +65,7 @@ FORMS = {
     "+(date, interval)": _date("CAST(CAST(#0 AS TIMESTAMP) + #1 AS DATE)"),
     "-(date, interval)": _date("CAST(CAST(#0 AS TIMESTAMP) - #1 AS DATE)"),
     "+(timestamp, interval)": _timestamp("(#0 + #1)"),
+    "+(interval, timestamp)": _timestamp("(#1 + #0)"),
     "-(timestamp, interval)": _timestamp("(#0 - #1)"),
     "timestampadd": _timestamp("timestampadd(#0, #1, #2)"),
     "make_date": f"TRY_CAST(concat({_padded('#0', 9999)}, '-', {_padded('#1', 12)}, '-', {_padded('#2', 31)}) AS DATE)",

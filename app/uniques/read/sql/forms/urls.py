@@ -3,6 +3,8 @@
 Sail's own `parse_url` follows browsers instead: it lowers the host, resolves `..` and escapes the path.
 """
 
+import string
+
 from uniques.read.sql.tree import quoted
 
 _BAD_ESCAPE = r"%[0-9A-Fa-f]?(?:[^0-9A-Fa-f]|\z)"
@@ -31,14 +33,23 @@ _ANY_URL = rf"{_HIERARCHICAL}|{_OPAQUE}"
 _BEFORE_PATH = rf"^(?:{_SCHEME}:)?(?://[^/?#]*)?"
 
 
-def _part(layout: str, part: str | None = None) -> str:
+# Most URLs are plain, and one look at them spares the slower patterns. Java is quickest with each character listed.
+_ALPHANUMERIC = string.ascii_letters + string.digits
+_SAFE = f"[{_ALPHANUMERIC}._~!$&'()*+,;=:@/?-]*"
+_PLAIN_HOST = rf"(?:[{_ALPHANUMERIC}]+[.-]){{0,9}}[{_ALPHANUMERIC}]+\.[a-z]+"
+_PLAIN_URL = rf"^(?:https?://{_PLAIN_HOST}/|/[{_ALPHANUMERIC}]){_SAFE}(?:%[0-9A-Fa-f]{{2}}{_SAFE}){{0,40}}\z"
+
+
+def _part(part: str, layout: str) -> str:
     """The first group of `part`, in a URL that has this layout."""
-    tests = " AND ".join(f"#0 RLIKE {quoted(pattern)}" for pattern in filter(None, (layout, part)))
-    is_sound = f"NOT (#0 RLIKE {quoted(f'{_NO_URL}|{_ONLY_SLASHES}')})"
-    return f"IF({tests} AND {is_sound}, regexp_extract(#0, {quoted(part or layout)}, 1), NULL)"
+    is_sound = f"#0 RLIKE {quoted(layout)} AND NOT (#0 RLIKE {quoted(f'{_NO_URL}|{_ONLY_SLASHES}')})"
+    has_part = f"#0 RLIKE {quoted(part)} AND (#0 RLIKE {quoted(_PLAIN_URL)} OR {is_sound})"
+    return f"IF({has_part}, regexp_extract(#0, {quoted(part)}, 1), NULL)"
 
 
-_QUERY = _part(_HIERARCHICAL, r"^[^?#]*\?([^#]*)")
+_WITH_AUTHORITY = f"{_TO_AUTHORITY}(?:{_AUTHORITY}){_AFTER_AUTHORITY}"
+_WITH_HOST = f"{_TO_AUTHORITY}(?:{_USER}@)?(?:{_HOST}){_PORT}{_AFTER_AUTHORITY}"
+_QUERY = _part(r"^[^?#]*\?([^#]*)", _HIERARCHICAL)
 _MORE = "%[89ab][0-9a-f]"
 # One character of UTF-8, escaped. Any other `%` makes one engine fail or the other guess.
 _ESCAPED_CHARACTER = (
@@ -48,14 +59,14 @@ _ESCAPED_CHARACTER = (
 _PARAMETER = "concat('(?:&|^)', #2, '=([^&]*)')"
 
 FORMS = {
-    "parse_url(text, 'protocol')": _part(_ANY_URL, rf"^({_SCHEME}):"),
-    "parse_url(text, 'authority')": _part(rf"{_TO_AUTHORITY}({_AUTHORITY}){_AFTER_AUTHORITY}"),
-    "parse_url(text, 'userinfo')": _part(rf"{_TO_AUTHORITY}({_USER})@(?:{_HOST}){_PORT}{_AFTER_AUTHORITY}"),
-    "parse_url(text, 'host')": _part(rf"{_TO_AUTHORITY}(?:{_USER}@)?({_HOST}){_PORT}{_AFTER_AUTHORITY}"),
-    "parse_url(text, 'path')": _part(_HIERARCHICAL, rf"{_BEFORE_PATH}([^?#]*)"),
-    "parse_url(text, 'file')": _part(_HIERARCHICAL, rf"{_BEFORE_PATH}([^#]*)"),
+    "parse_url(text, 'protocol')": _part(f"^({_SCHEME}):", _ANY_URL),
+    "parse_url(text, 'authority')": _part("^[^/]*//([^/?#]+)", _WITH_AUTHORITY),
+    "parse_url(text, 'userinfo')": _part("^[^/]*//([^/?#@]*)@", _WITH_HOST),
+    "parse_url(text, 'host')": _part(r"^[^/]*//(?:[^/?#@]*@)?(\[[^\]]*\]|[^/?#:]+)", _WITH_HOST),
+    "parse_url(text, 'path')": _part(f"{_BEFORE_PATH}([^?#]*)", _HIERARCHICAL),
+    "parse_url(text, 'file')": _part(f"{_BEFORE_PATH}([^#]*)", _HIERARCHICAL),
     "parse_url(text, 'query')": _QUERY,
-    "parse_url(text, 'ref')": _part(_ANY_URL, r"#(.*)"),
+    "parse_url(text, 'ref')": _part("#(.*)", _ANY_URL),
     "parse_url(text, 'query', text)": f"IF({_QUERY} RLIKE {_PARAMETER}, "
     f"regexp_extract({_QUERY}, {_PARAMETER}, 1), NULL)",
     "url_decode": f"url_decode(IF(contains(regexp_replace(#0, '{_ESCAPED_CHARACTER}', ''), '%'), NULL, #0))",
