@@ -72,7 +72,7 @@ _DDL = {"text": "STRING", "integer": "BIGINT", "decimal": "DECIMAL(26, 9)"}
 
 
 def type_of(column):
-    return COLUMNS[column.rstrip("012")][0]
+    return "int" if column == "integer2" else COLUMNS[column.rstrip("012")][0]
 
 
 def rows(count, seed):
@@ -116,6 +116,9 @@ def _plain(want, place, turn):
 
 
 def _call(name, args):
+    if name == "as text" and args[0].startswith("integer"):
+        # The scan would give the column itself as text.
+        args = [f"({args[0]} + 0)"]
     if name.startswith("as "):
         name, args = "cast", [*args, _DDL.get(name[3:], name[3:])]
     return spell_call(name, args)
