@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo notebook test test-browser test-cluster lint bench dist
+.PHONY: demo notebook test test-browser test-servers test-crashes test-cluster lint bench dist
 
 .venv/.installed: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
@@ -32,6 +32,14 @@ test: .venv/.installed-dev
 # Needs Chromium, on PATH or named by $CHROMIUM.
 test-browser: .venv/.installed-dev
 	$(BIN)/pytest tests/browser
+
+# Needs Debian's nginx and apache2-bin.
+test-servers: .venv/.installed-dev
+	$(BIN)/pytest tests/servers
+
+# Kills each change to a store, and fills its disk, at every step.
+test-crashes: .venv/.installed-dev
+	STORE_CRASHES=all STORE_ENGINE=sail $(BIN)/pytest tests/store/test_crashes.py
 
 # Needs Maven and micromamba, and fetches about 1 GB into ~/.cache/uniques-tests the first time.
 test-cluster: .venv/.installed-dev

@@ -32,7 +32,7 @@ def test_periods_come_from_text_and_timestamps_whatever_the_sessions_zone(spark)
     spark.conf.set("spark.sql.session.timeZone", "America/Denver")
     try:
         for options, period in [
-            ({"time": "at"}, "2025-03-01T17"),
+            ({"time": "at", "tz": "UTC"}, "2025-03-01T17"),
             ({"time": "at", "tz": "Asia/Shanghai"}, "2025-03-02T01"),
             ({"time": "day"}, "2014-10-03T00"),
         ]:

@@ -74,3 +74,8 @@ def test_a_retried_task_is_counted_once(spark, write, tmp_path, monkeypatch, job
     assert len(list(tmp_path.glob("failed-*"))) == 3
     assert (rows(retried), retried.ledger) == (rows(clean), clean.ledger)
     assert sum(totals(retried.ledger).values()) == 102
+
+
+def test_the_public_names_are_listed():
+    assert {"run", "Store", "count_uniques", "rdd"} <= set(dir(uniques))
+    assert all(getattr(uniques, name) for name in dir(uniques))

@@ -12,6 +12,7 @@ import zipfile
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from pyarrow import orc
 
 import uniques
 from support import rows, totals
@@ -102,6 +103,54 @@ def test_large_files_that_cannot_be_cut_are_streamed_whole(put, as_on_disk, monk
     assert rows(as_on_disk("count", "in", id="id", partitions=7)) == [(900, 950)]
     put("wide.txt", "".join(f"葱{n % 40}\r\n" for n in range(500)).encode("utf-16"))
     assert len(rows(as_on_disk("dedup", "wide.txt", encoding="utf-16", partitions=3))) == 40
+
+
+def test_large_columnar_files_are_cut_by_row_group(spark, put, as_on_disk, monkeypatch, hdfs_folder):
+    monkeypatch.setattr(remote, "_MAX_SMALL_BYTES", 100)
+    days = ["soon" if n == 1500 else f"2025-03-0{1 + n % 2}" for n in range(2000)]
+    columns = {"user": [{"id": n % 700} for n in range(2000)], "t": days, "wide": [f"{n:0200}" for n in range(2000)]}
+    parquet, other, nanoseconds, stripes = (io.BytesIO() for _ in range(4))
+    pq.write_table(pa.table(columns), parquet, row_group_size=100, compression="none")
+    pq.write_table(pa.table({**columns, "user": [{"id": str(n)} for n in range(2000)]}), other, row_group_size=900)
+    pq.write_table(pa.table({**columns, "at": pa.array(range(2000), pa.timestamp("ns"))}), nanoseconds)
+    orc.write_table(pa.table(columns), stripes, stripe_size=20_000)
+    for name, data in {
+        "a=1/x.parquet": parquet,
+        "a=2/x.parquet": other,
+        "a=3/0": nanoseconds,
+        "a=4/0": stripes,
+    }.items():
+        put(f"in/{name}", data.getvalue())
+    ways, rows_of = [], remote._rows
+    monkeypatch.setattr(remote, "_rows", lambda engine, way, *more: ways.append(way) or rows_of(engine, way, *more))
+
+    result = as_on_disk("count", "in", id="user.id", by="a", time="t", every="month", partitions=9)
+
+    assert [row[1:] for row in rows(result)] == [
+        ("1", 700, 1999),
+        ("2", 1999, 1999),
+        ("3", 700, 1999),
+        ("4", 700, 1999),
+    ]
+    assert [reject["line"] for reject in result.ledger.reject_samples] == [1501] * 4
+    assert sorted(way for way in ways if way in ("parquet", "orc")) == ["orc", "parquet", "parquet"]
+
+
+def test_folders_are_columns_and_are_pruned_and_kept(spark, put, as_on_disk, files, hdfs_folder):
+    put("in/dt=2025-03-01/city=A%2FB/a.csv", "u\na\nb\na\n")
+    put("in/dt=2025-03-02/city=x/a.csv", b"\x1f\x8b damaged")
+    result = as_on_disk("count", "in", id="u", by="city", where="dt < '2025-03-02'")
+    assert (rows(result), result.ledger.pruned) == ([("A/B", 2, 3)], 1)
+    uniques.run("dedup", f"{hdfs_folder}/in", key="u", where="city = 'A/B'", output=f"{hdfs_folder}/out", spark=spark)
+    assert text_in(files, f"{hdfs_folder}/out/dt=2025-03-01/city=A%2FB") == "u\na\nb\n"
+
+
+def test_a_result_fails_when_it_is_computed_again_from_a_rewritten_file(spark, put):
+    result = uniques.run("dedup", put("a", "a\nb\n"), spark=spark)
+    result.frame.unpersist(True)
+    put("a", "c\nd\n")
+    with pytest.raises(Exception, match="changed or gone"):
+        result.frame.collect()
 
 
 def test_odd_names_empty_files_and_markers(put, as_on_disk):

@@ -24,7 +24,27 @@ def parquet(columns, **options):
         (pa.array([1e10, float("nan"), 7.5]), ["10000000000", None, "7.5"]),
         (pa.array([" a ", "\\N"]).dictionary_encode(), ["a", None]),
         (pa.array([True, False]), ["true", "false"]),
-        (pa.array([Decimal("7.50")]), ["7.50"]),
+        (pa.array([Decimal("7.50")]), ["7.5"]),
+        (
+            pa.array([Decimal(7), Decimal(0), Decimal(100), Decimal("1e-9")], pa.decimal128(38, 18)),
+            ["7", "0", "100", "0.000000001"],
+        ),
+        (pa.array([" a"], pa.string_view()), ["a"]),
+        (
+            pa.array([b"\x01\t", b" a", b"ff", b"\xff", b"\\N", "北京".encode(), bytes(16)]),
+            ["\\x0109", "\\x2061", "ff", "\\xff", "\\x5c4e", "北京", "00" * 16],
+        ),
+        *(
+            (
+                pa.array([datetime(2025, 3, 1, 10, 0, 0, 500_000), datetime(2025, 3, 1, 10)], pa.timestamp(unit)),
+                ["2025-03-01 10:00:00.5", "2025-03-01 10:00:00"],
+            )
+            for unit in ("ms", "us", "ns")
+        ),
+        *(
+            (pa.array([1740823200000], pa.timestamp("ms", zone)), ["2025-03-01 10:00:00Z"])
+            for zone in ("UTC", "Asia/Shanghai")
+        ),
         (pa.array([b"\x00\xff"], pa.binary(2)), ["00ff"]),
         (pa.array([date(2014, 10, 3)]), ["2014-10-03"]),
         (pa.nulls(1), [None]),
@@ -41,6 +61,19 @@ def test_a_timestamp_is_as_written_unless_it_has_a_zone_to_convert():
     assert read(data, "naive=hour,utc=hour", "a.parquet", tz="Asia/Shanghai").rows == [
         ("2025-03-01T17", "2025-03-02T01")
     ]
+
+
+def test_int96_is_an_instant_in_any_year_and_at_any_depth():
+    moments = pa.array([datetime(2025, 3, 1, 17), datetime(9999, 12, 30)], pa.timestamp("us"))
+    nested = pa.StructArray.from_arrays([pa.array([[1], []]), moments], ["list", "t"])
+    data = parquet({"t": moments, "in": nested}, use_deprecated_int96_timestamps=True)
+    found = read(data, "t=day,in.t=day", "a.parquet", tz="Asia/Shanghai")
+    assert found.rows == [("2025-03-02", "2025-03-02"), ("9999-12-30", "9999-12-30")]
+
+
+def test_time_format_is_for_text_and_leaves_a_typed_time_alone():
+    data = parquet({"t": [date(2025, 3, 1)]})
+    assert read(data, "t=day", "a.parquet", time_format="%d/%m/%Y").values == ["2025-03-01"]
 
 
 def test_names_reach_into_structs_and_lists_are_refused():

@@ -2,11 +2,13 @@
 
 import random
 from collections import Counter, defaultdict
+from pathlib import Path
 
 import pytest
 
 import uniques
 from support import rows, text_of, totals, track
+from uniques.cli.terminal import Terminal
 
 
 def per_group(pairs):
@@ -118,3 +120,26 @@ def test_a_count_of_nothing_is_zero(spark, write, api):
 def test_real_files_give_what_the_hadoop_programs_give(spark, real_data, tmp_path, job, source, answer):
     uniques.run(job, real_data / source, spark=spark, output=tmp_path / "out", partitions=3)
     assert text_of(tmp_path / "out").encode() == (real_data / "expected" / answer).read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("job", "source", "ledger"),
+    [
+        ("uv", "track.log", {"kept": 6, "missing_id": 1, "field_count": 1}),
+        ("product-kinds", "prices.txt", {"kept": 5, "field_count": 1}),
+        *(
+            (job, "Comments.xml", {"kept": 5, "missing_id": 1})
+            for job in ("distinct-users", "user-count", "comments-per-user")
+        ),
+        ("filter-count", "citations.txt", {"kept": 4, "header": 1, "filtered": 2}),
+        ("dedup", "visits.txt", {"kept": 4, "duplicate": 1}),
+    ],
+)
+def test_small_inputs_give_the_bytes_that_the_hadoop_programs_rules_call_for(
+    spark, tmp_path, capfd, job, source, ledger
+):
+    """Through the command line's path, which counts `duplicate` and `filtered` as it writes the rows."""
+    cases = Path(__file__).with_name("hadoop")
+    result = uniques.run(job, cases / "in" / source, spark=spark, console=Terminal())
+    assert capfd.readouterr().out == (cases / "out" / job).read_text("utf-8")
+    assert totals(result.ledger) == ledger

@@ -147,3 +147,11 @@ with ResultFolder(LocalFiles(), sys.argv[1], False).staging() as folder:
     assert len(os.listdir(tmp_path)) == 1
     uniques.run("dedup", write("a", "k\n"), spark=spark, output=tmp_path / "out")
     assert sorted(os.listdir(tmp_path)) == ["a", "out"]
+
+
+@pytest.mark.parametrize(
+    ("job", "options"), [("distinct", {"id": "u", "output_format": "csv"}), ("dedup", {"key": "u"})]
+)
+def test_bom_starts_a_file_for_excel(spark, write, tmp_path, job, options):
+    uniques.run(job, write("a.csv", "u\n葱\n葱\n"), spark=spark, output=tmp_path / "out", bom=True, **options)
+    assert text_of(tmp_path / "out") == "\ufeffu\n葱\n"

@@ -151,7 +151,7 @@ def _parser(found: Format | None, start: Start, reading: Reading, columns: Seque
 
 def _if_it_has_a_header(start: Start, reading: Reading, columns: Sequence[str]) -> Parser:
     """A header that holds the named columns proves a file to be delimited, whatever its ending."""
-    cure = f"Its ending names no format; give --format, one of: {', '.join(FORMATS)}."
+    cure = f"Its ending names no format; give --format, one of: {', '.join(FORMATS)}; or for a web log, --log-format."
     if columns and all(map(is_position, columns)):
         raise UsageError(cure)
     try:

@@ -12,7 +12,8 @@ class Account:
     split: int
     file: int
     path: str
-    starts_file: bool = True
+    # None if it does unless an earlier account of the file comes.
+    starts_file: bool | None = True
     # The member's place in its archive.
     order: int = 0
     lines: int = 0

@@ -14,7 +14,7 @@ from uniques.values.columns import unknown_column
 
 _LEDGER_SAMPLES = 20
 _LIKELY_CAUSES = {
-    "field_count": "rows have another number of fields than expected; check --format and --sep",
+    "field_count": "rows have another number of fields than expected; check --format, --sep or --log-format",
     "bad_value": "a value is not of the kind needed, such as a plain number (1234.5) or a time; check the column",
     "bad_time": "times are missing or in an unknown form, such as day numbers; check --time, or give --time-format",
     "bad_encoding": "the file has another encoding; give --encoding",
@@ -109,9 +109,10 @@ def add_up(accounts: Iterable[Account]) -> Audit:
     for account in sorted(accounts, key=lambda account: (account.split, account.order)):
         if account.file in audit.miscut:
             continue
-        if account.starts_file:
+        goes_on = bool(audit.files) and audit.files[-1].file == account.file
+        if account.starts_file or (account.starts_file is None and not goes_on):
             audit.files.append(FileAccount(account.file, account.path, account.shape))
-        elif not audit.files or audit.files[-1].file != account.file:
+        elif not goes_on:
             # The task that had this file's start stopped at a fault in a miscut file. The next scan will reach it.
             continue
         file = audit.files[-1]

@@ -12,7 +12,6 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
-from pyspark.sql.pandas.types import to_arrow_schema
 
 from uniques.errors import UniquesError, UsageError
 from uniques.formats.opening import Opened
@@ -25,6 +24,7 @@ from uniques.read.rules import Rules
 from uniques.read.scan import Scan, run_tasks, spark_schema
 from uniques.read.task import Tables, Task, note_fault
 from uniques.read.wanted import Wanted
+from uniques.spark.private import arrow_schema
 from uniques.spark.session import Session
 from uniques.values.columns import find_column, fold
 from uniques.values.rules import PERIODS
@@ -73,7 +73,7 @@ class FrameSource:
         refuse_unnamed_zone(frame, wanted, task.rules, engine.callers_zone)
         whole = [quoted(name) for name in frame.columns] if wanted.with_record else []
         if whole:
-            task = replace(task, record_type=pa.struct(portable(to_arrow_schema(frame.schema))))
+            task = replace(task, record_type=pa.struct(portable(arrow_schema(frame.schema))))
         else:
             engine.suggest(_BATCH_ROWS, "65536")
         shown = frame.columns if whole else wanted.columns
@@ -85,6 +85,7 @@ class FrameSource:
                 *(one.alias(f"c{n}") for n, one in enumerate([F.spark_partition_id(), *values, *whole]))
             )
             packs, accounts = run_tasks(engine, rows.mapInArrow(function, spark_schema(task.schema)))
+        # This one stands even if the frame is empty.
         start = Account(-1, 0, self.name, shape=Shape("table", columns=column_names(frame)))
         return Scan.of(packs, add_up([start, *accounts]))
 

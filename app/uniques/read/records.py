@@ -7,8 +7,10 @@ from typing import Any
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from uniques.errors import DataError
+from uniques.errors import DataError, UsageError
+from uniques.formats.logs.formats import LOG_FORMATS
 from uniques.formats.logs.notes import notes
+from uniques.formats.reading import Reading
 from uniques.formats.records import FIRST_REJECTED, Reason, Shape
 from uniques.ledger import Ledger
 from uniques.read.audit import FileAccount, check_columns_occur, check_rejects, is_too_many
@@ -68,6 +70,8 @@ def read(session: Session, source: Source, wanted: Wanted, rules: Rules) -> Reco
     if wanted.columns_must_occur:
         check_columns_occur(scan.audit.files, plan.scanned.columns)
 
+    _refuse_idle_log_options(source.reading, scan.audit.files)
+
     audit, engine = scan.audit, session.engine
     engine.size_shuffles(audit.rows)
     if plan.columns or plan.conditions:
@@ -91,6 +95,16 @@ def read(session: Session, source: Source, wanted: Wanted, rules: Rules) -> Reco
     _check_lenient(records, wanted, rules)
     given = {*names(wanted.fields), *(each.name for each in wanted.conditions), RECORD, FOLDER, PLACE, FILE, WEIGHT}
     return replace(records, frame=records.frame.select(*(name for name in frame.columns if name in given)))
+
+
+def _refuse_idle_log_options(reading: Reading, files: Sequence[FileAccount]) -> None:
+    """On other input they would do nothing, and a proxy would be counted as the visitor."""
+    other = next((file for file in files if file.records and file.shape.format not in LOG_FORMATS), None)
+    if other and (reading.trust_proxy or reading.log_format):
+        option = "--trust-proxy" if reading.trust_proxy else "--log-format"
+        raise UsageError(
+            f"{other.path}: {option} is for web logs, and this is read as {other.shape.format}. Leave it out."
+        )
 
 
 def _count(rows: DataFrame, which: Column) -> int:

@@ -114,10 +114,14 @@ def run_tasks(engine: Engine, packs: DataFrame) -> tuple[DataFrame, list[Account
     with engine.setting(CACHED_BATCH_ROWS, "1"):
         packs = engine.hold(packs)
         reports = [report for (report,) in packs.select(ACCOUNTS).where(F.col(ACCOUNTS).isNotNull()).collect()]
+    accounts = [Account.from_dict(found) for report in reports for found in json.loads(report)]
+    if not engine.recomputes:
+        return packs, accounts
     checksums = ", ".join(str(zlib.crc32(report.encode())) for report in reports) or "NULL"
     is_known = F.expr(f"{ACCOUNTS} IS NULL OR crc32(CAST({ACCOUNTS} AS BINARY)) IN ({checksums})")
-    guarded = packs.where(F.when(is_known, True).otherwise(F.raise_error(_CHANGED).cast("boolean")))
-    return guarded, [Account.from_dict(found) for report in reports for found in json.loads(report)]
+    # Not as a filter: Spark would first drop the packs that have no rows, and those hold the accounts.
+    guarded = (F.when(is_known, F.col(name)).otherwise(F.raise_error(_CHANGED)).alias(name) for name in (ROWS, REJECTS))
+    return packs.select(*guarded), accounts
 
 
 def spark_schema(schema: pa.Schema) -> StructType:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 # Those of extras go along where they are installed. Each has a pure-Python form.
-_WANTED = ("uniques", "filetype", "crawleruseragents", "maxminddb", "ijson", "fastavro")
+_WANTED = ("uniques", "filetype", "crawleruseragents", "maxminddb", "fastavro")
 FOR_TASKS = tuple(name for name in _WANTED if find_spec(name))
 _DISTRIBUTIONS = {"crawleruseragents": "crawler-user-agents"}
 FOR_DRIVER = (*FOR_TASKS, "sqlglot", "wcwidth")
@@ -23,7 +23,7 @@ def write_bundle(target: Path, packages: Sequence[str] = FOR_DRIVER) -> Path:
             # Some packages cannot be imported from a zip, so they are found without that.
             spec: Any = find_spec(package)
             folder = _folder(spec.submodule_search_locations[0])
-            for name, content in sorted([*_sources(folder, package), *_licences(package)]):
+            for name, content in sorted([*_sources(folder, package), *_about(package)]):
                 entry = zipfile.ZipInfo(name)
                 entry.external_attr = 0o644 << 16
                 bundle.writestr(entry, content, zipfile.ZIP_DEFLATED)
@@ -44,11 +44,14 @@ def _sources(folder: Any, name: str) -> Iterator[tuple[str, bytes]]:
             yield f"{name}/{child.name}", child.read_bytes()
 
 
-def _licences(package: str) -> Iterator[tuple[str, bytes]]:
+def _about(package: str) -> Iterator[tuple[str, bytes]]:
+    """Its licence; and its metadata, in which some packages look their own version up."""
     for distribution in list(metadata.distributions(name=_DISTRIBUTIONS.get(package, package)))[:1]:
         for file in distribution.files or ():
             if file.name.startswith("LICENSE") and file.parts[0].endswith(".dist-info"):
                 yield f"{package}/{file.name}", file.read_binary()
+            elif file.name == "METADATA" and package != "uniques":
+                yield file.as_posix(), file.read_binary()
 
 
 if __name__ == "__main__":

@@ -35,6 +35,8 @@ class Engine:
 
     # Whether the engine reads Delta and Iceberg by itself, with no connector.
     has_table_readers = False
+    # Whether what `hold` gives may be lost, and is then computed again.
+    recomputes = True
 
     def __init__(self, spark: SparkSession, chosen: Mapping[str, str] | None = None, is_ours: bool = False) -> None:
         """`chosen` are the user's settings for this run. `is_ours` says that we started the session."""

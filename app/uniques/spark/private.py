@@ -2,10 +2,13 @@
 
 import subprocess
 from collections.abc import Callable, Iterator
+from inspect import signature
 from typing import Any
 
 from pyspark import SparkConf, SparkContext, java_gateway
 from pyspark.sql import SparkSession
+from pyspark.sql.pandas.types import to_arrow_schema
+from pyspark.sql.types import StructType
 
 
 def has_active_context() -> bool:
@@ -90,3 +93,9 @@ def streamed_answer(frame: Any) -> Iterator[Any]:
     """What a Connect server sends for a frame: its rows in order as Arrow tables, among other messages."""
     client = frame.sparkSession.client
     yield from client.to_table_as_iterator(frame._plan.to_proto(client), {})
+
+
+def arrow_schema(schema: StructType) -> Any:
+    """Newer releases want to be told the zone of timestamps, and older ones take none."""
+    zone: Any = {"timezone": "UTC"} if "timezone" in signature(to_arrow_schema).parameters else {}
+    return to_arrow_schema(schema, **zone)

@@ -111,6 +111,7 @@ def _same_interrupt_handler() -> Iterator[None]:
 
 class SailEngine(Engine):
     has_table_readers = True
+    recomputes = False
 
     def choose(self, settings: Mapping[str, str]) -> None:
         for key in settings:

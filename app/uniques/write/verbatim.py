@@ -5,6 +5,7 @@ from hashlib import sha256
 
 from uniques.errors import DataError, UsageError
 from uniques.formats.records import Shape
+from uniques.formats.registry import FORMATS
 from uniques.values.columns import fold
 from uniques.write.answer import Verbatim
 
@@ -32,11 +33,16 @@ def surroundings(shapes: Mapping[str, Shape], output_format: str | None) -> Verb
 def _layout(shape: Shape) -> tuple[str, str, Sequence[str]]:
     """JSON and XML records name their own columns, so those may differ."""
     columns = [shape.header] if shape.format == "lines" else list(map(fold, shape.columns)) if shape.separator else []
-    return shape.format, shape.separator, columns
+    return _written_as(shape), shape.separator, columns
+
+
+def _written_as(shape: Shape) -> str:
+    """A workbook's rows are written as CSV, and a JSON array's objects as JSON Lines."""
+    return (FORMATS[shape.format].turns_into if shape.format in FORMATS else None) or shape.format
 
 
 def _as_output_format(shape: Shape) -> str | None:
-    return "jsonl" if shape.format == "jsonl" else {"\t": "tsv", ",": "csv", ";": "csv"}.get(shape.separator)
+    return "jsonl" if _written_as(shape) == "jsonl" else {"\t": "tsv", ",": "csv", ";": "csv"}.get(shape.separator)
 
 
 def folder_code(folder: str) -> str:

@@ -30,7 +30,7 @@ def is_json_array(start: Start) -> bool:
 def open_json_array(member: Member, reading: Reading, columns: Sequence[str]) -> tuple[JsonlParser, Chunks]:
     texts = codecs.iterdecode(as_utf8(member.chunks, reading.encoding), "utf-8", "surrogateescape")
     head, whole_file, lines = read_head(_Items(texts).as_lines())
-    parser = JsonlParser(Start("", head, whole_file), columns)
+    parser = JsonlParser(Start("", head, whole_file), reading, columns)
     parser.shape.format = "json-array"
     return parser, lines
 

@@ -54,7 +54,8 @@ _DECODER = json.JSONDecoder(
 class JsonlParser:
     """Arrow reads a block whose wanted values each keep one type. Python's `json` reads the lines that it cannot."""
 
-    def __init__(self, start: Start, columns: Sequence[str]) -> None:
+    def __init__(self, start: Start, reading: Reading, columns: Sequence[str]) -> None:
+        self.lists_as_text = reading.lists_as_text
         self.columns = list(columns)
         head = split_lines(start.data, start.whole_file).whole()[:HEAD_LINES]
         _refuse_deep_nesting(head)
@@ -150,6 +151,8 @@ class JsonlParser:
         if self.shape.unseen or not self.columns:
             self.shape.note_columns(leaves(record))
         values = [self._value(record, column) for column in self.columns]
+        if self.lists_as_text:
+            values = [_as_text(value) if isinstance(value, dict | list) else value for value in values]
         if any(isinstance(value, dict | list) or _BROKEN in (value or "") for value in values):
             return Reason.BAD_VALUE, nothing
         return Reason.KEPT, [None if value is None else value.encode(errors="surrogatepass") for value in values]
@@ -166,6 +169,10 @@ class JsonlParser:
             kind = pa.bool_() if isinstance(value, bool) else pa.int64() if isinstance(value, _Integer) else pa.string()
             self.spelled[column] = path, pa.list_(kind) if in_list else kind
         return json.dumps(value) if isinstance(value, bool) else value
+
+
+def _as_text(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 def _object(line: bytes) -> dict[str, Any] | None:
@@ -216,11 +223,11 @@ def is_jsonl(start: Start) -> bool:
     return 2 * int(matches(lines, r'\A[ \t]*\{[ \t]*".*\}[ \t]*\z').sum()) > len(lines)
 
 
-def open_jsonl(start: Start, _: Reading, columns: Sequence[str]) -> JsonlParser:
+def open_jsonl(start: Start, reading: Reading, columns: Sequence[str]) -> JsonlParser:
     refuse_mixed_line_ends(start.data)
     if re.match(rb'(?:\xef\xbb\xbf)?\s*\{[ \t\r]*\n\s*"', start.data):
         raise DataError(
             "it is one JSON document, neither one object a line nor an array of them. "
             "Take the records out, as `jq -c '.data[]'` does."
         )
-    return JsonlParser(start, columns)
+    return JsonlParser(start, reading, columns)

@@ -46,7 +46,7 @@ def over_files(
         return _over_tasks(engine, tasks, consumer, spark_schema(schema))
 
     cut = cut_size(list(remote.values()), engine.slots, partitions)
-    sources = [plan_source(number, file, cut, inspect) for number, file in remote.items()]
+    sources = [plan_source(engine, number, file, cut, inspect) for number, file in remote.items()]
     _number_in_input_order([*tasks, *(source.splits for source in sources)])
     frames = over_sources(engine, sources, cut, consumer, spark_schema(schema))
     frames += [_over_tasks(engine, tasks, consumer, spark_schema(schema))] if tasks else []

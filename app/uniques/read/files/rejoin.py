@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 
 from uniques.errors import DataError
 from uniques.packing.chunks import ChunkStream
+from uniques.read.files.columnar import Decoded
 from uniques.read.files.splits import Split
 
 _NOTHING, _LINE_FEED = pa.scalar(b""), pa.scalar(b"\n")
@@ -71,11 +72,11 @@ def _runs(batches: Iterator[pa.RecordBatch]) -> Iterator[_Run]:
         changes = pc.or_(pc.not_equal(paths[1:], paths[:-1]), pc.not_equal(starts[1:], starts[:-1]))
         edges = [0, *(index + 1 for index in pc.indices_nonzero(changes).to_pylist())] if len(batch) else []
         for first, end in zip(edges, [*edges[1:], len(batch)], strict=False):
-            rows = data[first:end].cast(pa.binary())
+            rows = data[first:end] if pa.types.is_struct(data.type) else data[first:end].cast(pa.binary())
             yield _Run(paths[first].as_py(), starts[first].as_py(), sizes[first].as_py(), rows)
 
 
-def _opened(sources: Mapping[str, Source], runs: Iterator[_Run]) -> Iterator[tuple[Split, IO[bytes]]]:
+def _opened(sources: Mapping[str, Source], runs: Iterator[_Run]) -> Iterator[tuple[Split, Any]]:
     for path, of_file in groupby(runs, lambda run: run.path):
         source = sources.get(path_key(unquote(path)))
         if source is None:
@@ -88,7 +89,11 @@ def _opened(sources: Mapping[str, Source], runs: Iterator[_Run]) -> Iterator[tup
         for start, of_part in groupby(checked, lambda run: run.start):
             if start not in by_start:
                 raise DataError(f"{source.path}: Spark has cut it anew since the run. Run the job again.")
-            yield by_start[start], _Stream(_part(source, by_start[start], of_part))
+            yield by_start[start], _opened_part(source, by_start[start], of_part)
+
+
+def _opened_part(source: Source, split: Split, runs: Iterator[_Run]) -> "_Stream | Decoded":
+    return _Stream(_part(source, split, runs)) if source.in_lines else Decoded(run.data for run in runs)
 
 
 def _unchanged(source: Source, runs: Iterator[_Run]) -> Iterator[_Run]:

@@ -1,7 +1,7 @@
 """Gets the bytes of files on HDFS or S3 to tasks. Python has no way to them there, so Spark's own sources fetch them.
 
 A small file comes as one value, from `binaryFile`. A large one comes from `text`, cut at line feeds and not decoded;
-`scan.rejoin` puts those lines together again.
+`rejoin` puts those lines together again. Large Parquet and ORC files come as rows; see `columnar`.
 """
 
 import codecs
@@ -14,6 +14,8 @@ from functools import partial
 from typing import IO, Any
 from urllib.parse import quote
 
+from py4j.protocol import Py4JJavaError
+from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
@@ -23,6 +25,7 @@ from uniques.formats.records import MAX_RECORD_BYTES
 from uniques.read.files.listing import InputFile
 from uniques.read.files.rejoin import Source, feed_task, path_key
 from uniques.read.files.splits import Cut, Split, task_count
+from uniques.read.frames import column_of
 from uniques.spark.engine import Engine
 
 _MAX_SMALL_BYTES, _MAX_CUT_BYTES = 16 << 20, 128 << 20
@@ -43,7 +46,7 @@ def cut_size(files: Sequence[InputFile], slots: int, partitions: int | None) -> 
     return share if partitions else min(_MAX_CUT_BYTES, max(share, _MAX_SMALL_BYTES))
 
 
-def plan_source(number: int, file: InputFile, cut: int, inspect: Callable[[int], Cut | None]) -> Source:
+def plan_source(engine: Engine, number: int, file: InputFile, cut: int, inspect: Callable[[int], Cut | None]) -> Source:
     """How file `number` is to be read. Its splits are yet to be numbered."""
     path, size, name = file.entry.path, file.entry.size, file.entry.name
     whole = Split(0, number, path, size)
@@ -54,10 +57,14 @@ def plan_source(number: int, file: InputFile, cut: int, inspect: Callable[[int],
         )
     if size <= min(cut, _MAX_SMALL_BYTES):
         return Source([whole])
-    cuttable = inspect(number) if size > cut and not _UNPACKED_BY_HADOOP.search(name) else None
+    cuttable = None if _UNPACKED_BY_HADOOP.search(name) else inspect(number)
+    if cuttable and cuttable.columnar and _opens_in_spark(engine, cuttable.columnar.shape.format, path):
+        return Source(
+            [replace(whole, start=start, end=start + cut, cuttable=cuttable) for start in range(0, size, cut)]
+        )
     with file.filesystem.open(path) as stream:
         has_bom = stream.read(3) == codecs.BOM_UTF8
-        if cuttable is None or cuttable.parser is None:
+        if cuttable is None or cuttable.parser is None or size <= cut:
             return Source([whole], in_lines=size > _MAX_SMALL_BYTES, has_bom=has_bom)
         last_line, last_line_ends = _last_line(path, stream, size)
     # Hadoop gives a line that starts right at a cut to the part before it. Parts after the last line's start are empty.
@@ -84,7 +91,7 @@ def over_sources(
         known = {path_key(source.path): source for source in alike}
         # The token keeps Spark from taking this plan for an earlier one over files that have changed since.
         function: Any = partial(feed_task, known, consumer, secrets.token_hex(8))
-        frames.append(_rows(engine, way, detail, [source.path for source in alike]).mapInArrow(function, schema))
+        frames.append(_rows(engine, way, detail, alike).mapInArrow(function, schema))
     return frames
 
 
@@ -92,6 +99,8 @@ def _way(source: Source, cut: int) -> tuple[str, str]:
     name = source.path.rpartition("/")[2]
     if not source.size:
         return "empty", ""
+    if (first := source.splits[0].cuttable) and first.columnar:
+        return first.columnar.shape.format, repr((first.columnar.schema, first.columns))
     if not source.in_lines:
         return "values", ""
     if source.is_cut or (source.size <= cut and not _UNPACKED_BY_HADOOP.search(name)):
@@ -100,8 +109,9 @@ def _way(source: Source, cut: int) -> tuple[str, str]:
     return ("uncut", ending[0]) if ending else ("in turn", source.path)
 
 
-def _rows(engine: Engine, way: str, detail: str, paths: list[str]) -> DataFrame:
+def _rows(engine: Engine, way: str, detail: str, sources: Sequence[Source]) -> DataFrame:
     """`data, path, start, size`: a line or a whole file, where its part starts, and the size that Spark found."""
+    paths, cut = [source.path for source in sources], sources[0].splits[0].cuttable
     if way == "empty":
         # Spark's sources give no row for these.
         each_path = F.explode(F.split(F.lit(" ".join(map(quote, paths))), " "))
@@ -115,10 +125,23 @@ def _rows(engine: Engine, way: str, detail: str, paths: list[str]) -> DataFrame:
         reader.option("org.apache.hadoop.shaded.io.compress.passthrough.extension", detail)
     if way == "values":
         rows, data = reader.format("binaryFile").load(paths), F.col("content")
+    elif cut and cut.columnar:
+        rows = reader.format(way).load(paths)
+        columns = [column_of(rows, column) for column in cut.columns] or [F.lit(0)]
+        data = F.struct(*(column.alias(f"c{index}") for index, column in enumerate(columns)))
     else:
         rows, data = reader.text(paths, lineSep="\n"), F.col("value").cast("binary")
     rows = rows.select(data, "_metadata.file_path", "_metadata.file_block_start", "_metadata.file_size").toDF(*_COLUMNS)
     return rows.coalesce(1) if way == "in turn" else rows
+
+
+def _opens_in_spark(engine: Engine, format_name: str, path: str) -> bool:
+    """Spark lacks some of Parquet's types, such as nanoseconds."""
+    try:
+        engine.spark.read.options(**_READ_OPTIONS).format(format_name).load(path)
+    except (PySparkException, Py4JJavaError):
+        return False
+    return True
 
 
 def _last_line(path: str, stream: IO[bytes], size: int) -> tuple[int, bool]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from uniques.formats.opening import Cuttable
+from uniques.read.files.columnar import Columnar
 
 # Large tasks fold more of their own repeats before the shuffle.
 _MAX_TASK_BYTES = 1280 << 20
@@ -16,6 +17,8 @@ _FILE_COST = 256 << 10
 class Cut(Cuttable):
     # The wanted columns that the file itself has.
     columns: tuple[str, ...] = ()
+    # Set if Spark may decode the file in our place.
+    columnar: Columnar | None = None
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from uniques.formats.records import Records
 from uniques.formats.typed import TypedRecords, portable
 from uniques.packing.unpack import Member, Unpacker
 from uniques.read.account import Account
+from uniques.read.files.columnar import Decoded, as_columnar
 from uniques.read.files.partitions import FolderColumns
 from uniques.read.files.splits import Cut, Split
 from uniques.read.task import Tables, Task, note_fault
@@ -56,7 +57,14 @@ class FileTask:
         def inspected(columns: list[str]) -> Cut | None:
             stream.seek(0)
             found = inspect_file(path, stream, self.reading, columns)
-            return Cut(**vars(found), columns=tuple(columns)) if found else None
+            if not (found and found.format):
+                return Cut(**vars(found), columns=tuple(columns)) if found else None
+            try:
+                reader = found.format.open(stream, self.reading, columns)
+            except UniquesError:
+                return None
+            columnar = None if self.task.wanted.with_record else as_columnar(reader, columns)
+            return Cut(**vars(found), columns=tuple(columns), columnar=columnar)
 
         return inspected(self._folder_columns(path).own(lambda columns: inspected(columns) is not None))
 
@@ -68,7 +76,11 @@ class FileTask:
         try:
             if cut := split.cuttable:
                 end = None if split.ends_file else split.end
-                opened = open_part(cut, stream, split.start, end, self.reading, cut.columns, whole)
+                if cut.columnar and isinstance(stream, Decoded):
+                    # A part in which no row group lies gives no rows, and so no account.
+                    opened, account.starts_file = cut.columnar.opened(cut.columns, stream.rows), None
+                else:
+                    opened = open_part(cut, stream, split.start, end, self.reading, cut.columns, whole)
                 yield from self.enter(opened, cut.columns, folders, account)
                 accounts.append(account)
                 return

@@ -1,0 +1,41 @@
+"""Large Parquet and ORC files on HDFS or S3. Spark's own readers cut them by row group and fetch the wanted columns."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from uniques.formats.opening import Opened
+from uniques.formats.records import Reader, Shape
+from uniques.formats.typed import TypedRecords, leaf_type
+
+
+@dataclass(frozen=True)
+class Decoded:
+    """What a task gets in place of a split's bytes: a struct of the wanted columns for each row."""
+
+    rows: Iterator[pa.StructArray]
+
+
+@dataclass(frozen=True)
+class Columnar:
+    """A file whose wanted columns Spark decodes to the same values as our own reader."""
+
+    shape: Shape
+    # Files are read together only if all their columns agree.
+    schema: str
+
+    def opened(self, columns: Sequence[str], rows: Iterator[pa.StructArray]) -> Opened:
+        batches = (pa.RecordBatch.from_struct_array(part) for part in rows)
+        named = (batch.rename_columns(list(columns) or ["nothing"]) for batch in batches)
+        return Opened(self.shape, (TypedRecords.of(batch.columns[: len(columns)], batch) for batch in named))
+
+
+def as_columnar(reader: Reader, columns: Sequence[str]) -> Columnar | None:
+    if reader.shape.format not in ("parquet", "orc"):
+        return None
+    for kind in (leaf_type(reader.record_type, column) for column in columns):
+        # Spark does not tell fixed-size binary from other, and reads ORC's timestamps in its machine's zone.
+        if kind == pa.binary() or (reader.shape.format == "orc" and pa.types.is_timestamp(kind)):
+            return None
+    return Columnar(reader.shape, str(reader.record_type))
