@@ -92,8 +92,8 @@ def find_job(name: str) -> Job:
 
 def _refuse_incomplete(name: str, paths: Sequence[Any], own: Any) -> None:
     job = JOBS[name]
-    words = len(job.paths.split())
-    if len(paths) < words or (len(paths) > words and not job.paths.endswith("...")) or "" in paths:
+    words = sum(not word.startswith("[") for word in job.paths.split())
+    if len(paths) < words or (len(paths) > words and "..." not in job.paths) or "" in paths:
         raise UsageError(f"{name} takes {job.paths}, as in: {job.example}")
     for needed in job.needs:
         if not getattr(own, needed):

@@ -27,6 +27,13 @@ def run(request):
         result.frame.unpersist()
         return done
 
+    def session():
+        """The one that the commands run in."""
+        if not on_sail:
+            return request.getfixturevalue("spark")
+        return uniques.run("history", Path(__file__).parent / "format-1", engine="sail").frame.sparkSession
+
+    run.session = session
     return run
 
 

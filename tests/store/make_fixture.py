@@ -1,4 +1,4 @@
-"""Wrote `format-1`, which every later version must open. For a new format, add a folder: never write one again.
+"""Wrote `format-1` and `format-2`, which every later version must open. A new format adds a folder and changes none.
 
 cd tests && python -m store.make_fixture FOLDER
 """
@@ -20,6 +20,9 @@ LOGS = {
 }
 HORIZON, FORGOTTEN = "2024-12-30", "gone"
 VISITS = [visit for visits in LOGS.values() for visit in visits if visit[2] != FORGOTTEN]
+# Format 2 has one more file, of which one day is unloaded.
+TIMED = [("2025-01-08T09:30:00+08:00", "East", "ann"), ("2025-01-09T10:00:00+08:00", "West", "bob")]
+UNLOADED = "2025-01-09"
 
 
 def write_store(store):
@@ -31,6 +34,9 @@ def write_store(store):
             if name == "tuesday.csv":
                 uniques.run("compact", store, before=HORIZON)
                 uniques.run("forget", store, id=FORGOTTEN)
+        (logs / "timed.csv").write_text(csv(TIMED))
+        uniques.run("load", store, logs / "timed.csv")
+        uniques.run("unload", store, from_=UNLOADED, to=UNLOADED)
     # The logs' paths become ones that are the same on every machine.
     (path,) = (store / "manifests").iterdir()
     body = manifest.encode(manifest_of(store)).partition(b"\n")[2].replace(bytes(logs), b"/logs")

@@ -31,7 +31,13 @@ def stored(store):
     assert len(set(users.values())) == len(tables["ids"]), "a key or an id is there twice"
     visits = Counter()
     for row in tables["visits"]:
-        visits[str(date(1970, 1, 1) + timedelta(row["day"])), row["by0"], users[row["key"]]] += row["records"]
+        visits[str(date(1970, 1, 1) + timedelta(row["day"])), row.get("by0"), users[row["key"]]] += row["records"]
+    timed = {source.number for source in manifest_of(store).sources if source.has_instants}
+    sums = {"visits": Counter(), "instants": Counter()}
+    for table, found in sums.items():
+        for row in (row for row in tables[table] if table == "instants" or row["source"] in timed):
+            found[row["source"], row["day"], row.get("by0"), row["key"]] += row["records"]
+    assert sums["visits"] == sums["instants"], "the instants are not those of the visits"
     return visits, sorted((users[row["key"]], row["day"]) for row in tables["firsts"])
 
 

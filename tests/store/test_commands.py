@@ -1,13 +1,15 @@
 import io
 import json
+import shutil
 import zipfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
 
-from store.make_fixture import FORGOTTEN, HORIZON, LOGS, VISITS
+from store.make_fixture import FORGOTTEN, HORIZON, LOGS, TIMED, VISITS
 from store.model import DEFINITIONS, Model, csv, label, manifest_of, shifted, stored, strays
 from support import totals
 from uniques import DataError, UniquesError, UsageError
@@ -45,6 +47,7 @@ def everything_in(store):
 
 
 def test_a_store_of_format_1_opens_and_goes_on(run, shop, write):
+    untouched = everything_in(shop)
     found = run("query", shop, by="CITY", every="week", totals=True, new=True)
     assert [row[1:] for row in found.rows[:2]] == [("(all)", 3, 6, 2), (None, 1, 1, 1)]
     assert found.rows == SHOP.query("city", "week", totals=True, new=True)
@@ -56,12 +59,26 @@ def test_a_store_of_format_1_opens_and_goes_on(run, shop, write):
     assert ("load", "day", "2024-12-30", None, 0, 2) in history
     assert ("load", "ledger", "rejected.bad_time", 1, None, None) in history
     assert ("load", "reject", "/logs/january.csv:5: bad_time", None, None, None) in history
+    assert everything_in(shop) == untouched
+    assert manifest_of(shop).sources[3].counts == {"kept": 3, "header": 1, "bad_time": 1}
 
     grown = write("grown.csv", csv([*LOGS["tuesday.csv"], *MORE, ("2025-01-07", "East", FORGOTTEN)]))
     loaded = run("load", shop, write("copy.csv", csv(LOGS["monday.csv"])), grown)
     assert (loaded.rows, totals(loaded.ledger)) == ([("2025-01-07", 0, 2)], {"kept": 4, "header": 1, "filtered": 2})
     assert "a copy of /logs/monday.csv" in loaded.notes
     assert stored(shop)[0] == Counter(SHOP.visits + MORE)
+
+
+def test_a_store_of_format_2_opens_and_goes_on(run, tmp_path, write):
+    store = Path(shutil.copytree(Path(__file__).parent / "format-2", tmp_path / "shop"))
+    model = Model([*VISITS, ("2025-01-08", "East", "ann")], HORIZON)
+    assert run("query", store, by="city", every="week", new=True).rows == model.query("city", "week", new=True)
+    assert manifest_of(store).partial_days == {20096}
+    with pytest.raises(DataError, match=r"also in /logs/timed\.csv"):
+        run("load", store, write("utc.csv", csv([("2025-01-08T01:30:00Z", "East", "ann")])))
+    assert run("load", store, write("grown.csv", csv([*TIMED, ("2025-01-10", "East", "bob")]))).rows == [
+        ("2025-01-10", 0, 1)
+    ]
 
 
 def test_a_load_in_which_nothing_is_new_parses_nothing_and_changes_nothing(run, shop, write, monkeypatch):

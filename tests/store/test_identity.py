@@ -110,7 +110,9 @@ def test_another_file_with_the_same_first_records_needs_the_users_word(write, do
     manifest, path = holding(write("a.csv", log(150))), write("b.csv", doubtful)
     with pytest.raises(DataError, match=r"(?s)b\.csv.*a\.csv.*--replace.*--add"):
         planned(manifest, path)
-    assert planned(manifest, path, replace=True).arrivals[0].corrects == manifest.sources
+    # What becomes of a small part is left to its records.
+    is_small = len(doubtful) < len(log(75))
+    assert planned(manifest, path, replace=True).arrivals[0].corrects == ([] if is_small else manifest.sources)
     assert planned(manifest, path, add=True).arrivals[0].corrects == []
 
 

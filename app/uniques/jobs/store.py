@@ -51,15 +51,15 @@ def history(run: Run, _: of.NoOptions) -> Answer:
     return _store(run).history().answer
 
 
-@job(of.UnloadOptions, "uniques unload shop examples/orders.csv", **_PRINTS | {"paths": "STORE FILE..."})
+@job(of.UnloadOptions, "uniques unload shop examples/orders.csv", **_PRINTS | {"paths": "STORE [FILE...]"})
 def unload(run: Run, options: of.UnloadOptions) -> Answer:
-    """Take loaded files' records out of a store."""
+    """Take loaded files, or a range of days, out of a store."""
     return _store(run).unload(*run.inputs[1:], **given_in(options)).answer
 
 
 @job(of.ForgetOptions, "uniques forget shop --id c1", **_QUIET)
 def forget(run: Run, options: of.ForgetOptions) -> Answer:
-    """Erase an id and its visits from a store, and skip it in later loads."""
+    """Erase ids and their visits from a store, and skip them in later loads."""
     return _store(run).forget(**given_in(options)).answer
 
 

@@ -8,7 +8,7 @@ from uniques.store.questions.history import days_frame
 from uniques.store.table.days import day_number, day_text
 from uniques.store.table.draft import PART_ROWS, Draft
 from uniques.store.table.firsts import as_firsts
-from uniques.store.table.manifest import DAY, FIRSTS, IDS, KEY, VISITS
+from uniques.store.table.manifest import BY_DAY, DAY, FIRSTS, IDS, KEY, VISITS, Part
 from uniques.write.answer import Answer
 
 
@@ -22,18 +22,11 @@ def compact(options: CompactOptions, draft: Draft) -> Answer:
         )
     draft.check(manifest.parts)
     draft.engine.size_shuffles(sum(part.rows for part in manifest.parts))
-    untidy = [part for part in manifest.table(VISITS) if 2 * part.rows < PART_ROWS or not part.is_sorted]
     if before is not None and loaded and before > loaded[0]:
-        old = [part for part in manifest.table(VISITS) if part.ranges[DAY][0] < before]
-        earlier = manifest.table(FIRSTS)
-        firsts = as_firsts(draft.read(VISITS, old).where(F.col(DAY) < before), draft.read(FIRSTS))
-        draft.add(FIRSTS, firsts, min(manifest.next_key, sum(part.rows for part in (*old, *earlier))))
-        draft.drop([*earlier, *(part for part in old if part.ranges[DAY][1] < before)])
-        left = [part for part in draft.manifest.table(VISITS) if part in old or part in untidy]
-        draft.rewrite(VISITS, left, lambda rows: rows.where(F.col(DAY) >= before))
-        draft.update(horizon=before)
+        _drop_days(draft, before)
     else:
-        for table, parts in ((VISITS, untidy), (FIRSTS, manifest.table(FIRSTS))):
+        for table in (*BY_DAY, FIRSTS):
+            parts = manifest.table(FIRSTS) if table == FIRSTS else _untidy(manifest.table(table))
             if parts[1:] or not all(part.is_sorted for part in parts):
                 draft.rewrite(table, parts, lambda rows: rows)
     in_use = draft.read(VISITS).select(KEY).union(draft.read(FIRSTS).select(KEY)).distinct()
@@ -45,3 +38,21 @@ def compact(options: CompactOptions, draft: Draft) -> Answer:
     if (horizon := draft.manifest.horizon) is not None:
         notes.append(f"days before {day_text(horizon)} are dropped")
     return Answer(days_frame(draft, []), notes=notes)
+
+
+def _drop_days(draft: Draft, before: int) -> None:
+    manifest = draft.manifest
+    old, earlier = [part for part in manifest.table(VISITS) if part.ranges[DAY][0] < before], manifest.table(FIRSTS)
+    firsts = as_firsts(draft.read(VISITS, old).where(F.col(DAY) < before), draft.read(FIRSTS))
+    draft.add(FIRSTS, firsts, min(manifest.next_key, sum(part.rows for part in (*old, *earlier))))
+    draft.drop(earlier)
+    for table in BY_DAY:
+        draft.drop([part for part in manifest.table(table) if part.ranges[DAY][1] < before])
+        parts = draft.manifest.table(table)
+        left = [part for part in parts if part.ranges[DAY][0] < before or _untidy([part])]
+        draft.rewrite(table, left, lambda rows: rows.where(F.col(DAY) >= before))
+    draft.update(horizon=before)
+
+
+def _untidy(parts: list[Part]) -> list[Part]:
+    return [part for part in parts if 2 * part.rows < PART_ROWS or not part.is_sorted]

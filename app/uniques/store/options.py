@@ -6,6 +6,7 @@ from typing import Any
 from uniques.errors import UsageError
 from uniques.options import (
     as_day,
+    as_path,
     as_texts,
     by_option,
     id_option,
@@ -33,8 +34,10 @@ class LoadOptions:
     by: tuple[str, ...] = by_option()
     time: str | None = time_option()
     where: str | None = where_option()
-    replace: bool = option("let a changed file take the place of the loaded one")
-    add: bool = option("count a file that looks like a changed one beside the loaded one")
+    replace: bool = option("let a file take the place of the loaded ones that it corrects or repeats")
+    add: bool = option("count a file beside the loaded ones, although it looks like a correction or a repeat")
+    replace_days: bool = option("make these records the only ones on the days that they cover")
+    dry_run: bool = option("print what would change, and change nothing")
 
     def __post_init__(self) -> None:
         if self.add and self.replace:
@@ -83,6 +86,14 @@ class NoOptions:
 @dataclass(frozen=True)
 class UnloadOptions:
     member: str | None = option("take out only the members of an archive that match", "PATTERN")
+    from_: str | None = option("in place of files, the first day to take out", "DAY", convert=as_day)
+    to: str | None = option("the last day to take out", "DAY", convert=as_day)
+
+    def __post_init__(self) -> None:
+        if bool(self.from_) != bool(self.to):
+            raise UsageError("unload needs both --from and --to. For one day, give it twice.")
+        if self.from_ and self.to and self.from_ > self.to:
+            raise UsageError(f"--from {self.from_} is after --to {self.to}.")
 
 
 @dataclass(frozen=True)
@@ -90,10 +101,11 @@ class ForgetOptions:
     id: tuple[str, ...] = option(
         "an id to erase; one of several columns as a CSV row", "VALUE", (), repeats=True, convert=as_texts
     )
+    id_file: str | None = option("a UTF-8 file of ids to erase, one a line", "FILE", convert=as_path)
 
     def __post_init__(self) -> None:
-        if not self.id:
-            raise UsageError("forget needs --id, as in: uniques forget shop --id c1")
+        if not (self.id or self.id_file):
+            raise UsageError("forget needs --id or --id-file, as in: uniques forget shop --id c1")
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from uniques.spark.options import EngineOptions, engine_options
 from uniques.spark.session import Session
 from uniques.store import options as of
 from uniques.store.compact import compact
-from uniques.store.forget import forget
+from uniques.store.forget import forget, given_ids
 from uniques.store.ingest.load import Load
 from uniques.store.ingest.unload import unload
 from uniques.store.overview.figures import report
@@ -81,14 +81,16 @@ class Store:
         return self._do("report", partial(report, parse_only("report", ReportOptions, options)))
 
     def unload(self, *files: Any, **options: Any) -> Result:
-        """Take loaded files out again. Rows: day, before, after."""
+        """Take out loaded files, or the days from `from_` to `to`. Rows: day, before, after."""
         names, chosen = flat_inputs(files), parse_only("unload", of.UnloadOptions, options)
+        if bool(names) == bool(chosen.from_):
+            raise UsageError("unload takes either files, or --from DAY and --to DAY, as in: uniques unload shop a.csv")
         return self._do("unload", lambda table, to: table.change(partial(unload, names, chosen, to.filesystems)))
 
     def forget(self, **options: Any) -> Result:
-        """Erase the ids in `id`, and skip them in later loads."""
+        """Erase the ids in `id` or `id_file`, and skip them in later loads."""
         chosen = parse_only("forget", of.ForgetOptions, options)
-        return self._do("forget", lambda table, _: table.change(partial(forget, chosen)))
+        return self._do("forget", lambda table, to: table.change(partial(forget, given_ids(chosen, to.filesystems))))
 
     def compact(self, **options: Any) -> Result:
         """Merge small files; with `before`, drop the earlier days."""

@@ -2,17 +2,20 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from hashlib import sha256
 
 from uniques.formats.reading import Reading
 from uniques.read.files.each_file import each_file
-from uniques.read.files.listing import InputFile
+from uniques.read.files.listing import STANDARD_INPUT, InputFile
+from uniques.read.files.partitions import folders_of
 from uniques.spark.session import Session
 from uniques.store.ingest import fingerprints
 from uniques.store.ingest.fingerprints import HEAD_DIGITS
 from uniques.store.table.manifest import Manifest, Source
+from uniques.values.columns import fold
 
 # A file can change twice within one tick of its file system's clock.
 _AT_REST_NS = 2_000_000_000
@@ -32,6 +35,8 @@ class Content:
     head: str = ""
     # The digests of other contents that this one starts with.
     prefixes: set[str] = field(default_factory=set)
+    # What its `key=value` folders add to its records. The same bytes in another such folder are other records.
+    folders: str = ""
 
 
 def known_digests(manifest: Manifest) -> dict[str, Source]:
@@ -39,13 +44,13 @@ def known_digests(manifest: Manifest) -> dict[str, Source]:
 
 
 def place_of(file: InputFile) -> str:
-    return file.filesystem.resolve(file.entry.path)
+    return STANDARD_INPUT if file.is_standard_input else file.filesystem.resolve(file.entry.path)
 
 
 def stamp_of(file: InputFile, pattern: str | None) -> str | None:
     """What changes whenever the listed file does, or None if it is too fresh to tell."""
     entry = file.entry
-    is_at_rest = time.time_ns() - entry.changed_ns > _AT_REST_NS
+    is_at_rest = not file.is_standard_input and time.time_ns() - entry.changed_ns > _AT_REST_NS
     return f"{entry.size} {entry.modified_ns} {entry.changed_ns} {pattern or ''}" if is_at_rest else None
 
 
@@ -61,10 +66,19 @@ def read_digests(session: Session, files: Sequence[InputFile], pattern: str | No
 
 
 def survey(
-    session: Session, files: Sequence[InputFile], reading: Reading, columns: Sequence[str], manifest: Manifest
+    session: Session,
+    files: Sequence[InputFile],
+    reading: Reading,
+    columns: Sequence[str],
+    manifest: Manifest,
+    afresh: bool = False,
 ) -> tuple[list[Content], dict[str, list[str]]]:
-    """Every content in input order, the new ones with head and prefixes; and what to add to the manifest's `seen`."""
-    pattern, known = reading.member, known_digests(manifest)
+    """Every content in input order, the new ones with head and prefixes; and what to add to the manifest's `seen`.
+
+    With `afresh`, loaded contents count as new too.
+    """
+    pattern, loaded = reading.member, known_digests(manifest)
+    known = {} if afresh else loaded
     stamps = {file: stamp_of(file, pattern) for file in files}
     found: dict[InputFile, list[Content]] = {}
     for file, stamp in stamps.items():
@@ -74,6 +88,9 @@ def survey(
     unread = [file for file in files if file not in found]
     found.update(zip(unread, read_digests(session, unread, pattern), strict=True))
     contents = [content for file in files for content in found[file]]
+    for content in (content for file in unread for content in found[file] if content.digest not in loaded):
+        content.folders = _folder_values(content.file, columns)
+        content.digest = _in_folders(content.digest, content.folders)
 
     new = list({c.digest: c for c in reversed(contents) if c.digest not in known}.values())[::-1]
     _add_heads(session, new, reading, columns)
@@ -87,7 +104,8 @@ def have_changed(session: Session, contents: Sequence[Content], pattern: str | N
     files = files_of(contents)
     touched = [file for file in files if not is_as_listed(file)]
     now = {(c.file, c.order): c.digest for members in read_digests(session, touched, pattern) for c in members}
-    return any(now.get((c.file, c.order)) != c.digest for c in contents if c.file in touched)
+    reread = set(touched)
+    return any(_in_folders(now.get((c.file, c.order), ""), c.folders) != c.digest for c in contents if c.file in reread)
 
 
 def is_as_listed(file: InputFile) -> bool:
@@ -104,6 +122,15 @@ def files_of(contents: Iterable[Content]) -> list[InputFile]:
     return list(dict.fromkeys(content.file for content in contents))
 
 
+def _folder_values(file: InputFile, columns: Sequence[str]) -> str:
+    folders = folders_of(file.name)
+    return "".join(f"/{key}={folders[key].value!r}" for key in sorted(folders.keys() & set(map(fold, columns))))
+
+
+def _in_folders(digest: str, folders: str) -> str:
+    return sha256(f"{digest}{folders}".encode()).hexdigest() if folders else digest
+
+
 def _add_heads(session: Session, contents: Sequence[Content], reading: Reading, columns: Sequence[str]) -> None:
     orders: dict[str, set[int]] = defaultdict(set)
     for content in contents:
@@ -116,18 +143,20 @@ def _add_heads(session: Session, contents: Sequence[Content], reading: Reading, 
 
 def _add_prefixes(session: Session, new: Sequence[Content], loaded: Sequence[Source], pattern: str | None) -> None:
     """Only a content with the same first record can be a prefix, or one whose only record may be half written."""
-    starts: dict[str, list[Content | Source]] = defaultdict(list)
+    sizes_by_start: dict[str, set[int]] = defaultdict(set)
     everything: list[Content | Source] = [*loaded, *new]
-    for other in everything:
-        if other.head:
-            starts[other.head[:HEAD_DIGITS] if len(other.head) > HEAD_DIGITS else "any"].append(other)
-    candidates: dict[Content, Collection[Content | Source]] = {}
-    sizes: dict[str, dict[int, set[int]]] = defaultdict(dict)
+    for other in (other for other in everything if other.head):
+        is_whole = other.ends_line or len(other.head) > HEAD_DIGITS
+        sizes_by_start[other.head[:HEAD_DIGITS] if is_whole else "any"].add(other.size)
+    digests = {other.digest for other in everything if other.head}
+    longer, sizes = [], defaultdict[str, dict[int, set[int]]](dict)
     for content in new:
-        if shorter := [o for o in (*starts[content.head[:HEAD_DIGITS]], *starts["any"]) if o.size < content.size]:
-            candidates[content] = shorter
-            sizes[content.file.entry.path][content.order] = {other.size for other in shorter}
-    files, work = files_of(candidates), partial(fingerprints.prefixes, pattern, dict(sizes))
+        alike = sizes_by_start[content.head[:HEAD_DIGITS]] | sizes_by_start["any"]
+        if shorter := {size for size in alike if size < content.size}:
+            longer.append(content)
+            sizes[content.file.entry.path][content.order] = shorter
+    files, work = files_of(longer), partial(fingerprints.prefixes, pattern, dict(sizes))
     answers = dict(zip(files, each_file(session, files, work), strict=True))
-    for content, others in candidates.items():
-        content.prefixes = {other.digest for other in others} & set(answers[content.file][str(content.order)])
+    for content in longer:
+        found = answers[content.file][str(content.order)]
+        content.prefixes = {*found, *(_in_folders(digest, content.folders) for digest in found)} & digests

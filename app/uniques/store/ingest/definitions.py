@@ -1,56 +1,62 @@
 """What the first load fixes: which columns are ids, groups and time, and how they are read."""
 
+import os
 from collections.abc import Mapping
 from typing import Any
 
 from uniques.errors import UsageError
-from uniques.formats.registry import time_column
-from uniques.options import flag
+from uniques.formats.reading import Reading
+from uniques.options import flag, options_of
+from uniques.read.rules import Rules
 from uniques.store.table.manifest import Manifest
 from uniques.values.columns import fold
 
-_FIXED = ("id", "by", "time", "tz", "format", "where", "null", "time_format", "header")
 # These say how files are written, not what is counted, so a later load may give others.
-_DEFAULTS = ("sep", "encoding", "member")
+_DEFAULTS = ("sep", "quote", "sheet", "encoding", "member")
+# Every other option of reading may change what is counted.
+_DEFINED = ("id", "by", "time", "where", *(name for name in options_of(Reading, Rules) if name != "max_rejects"))
 
 
-def define(given: Mapping[str, Any]) -> dict[str, Any]:
+def define(given: Mapping[str, Any], time: str) -> dict[str, Any]:
     """From all the options of a first load."""
-    time = given["time"] or time_column(given["format"])
-    for name, value in (("--id COLS", given["id"]), ("--time COL", time)):
-        if not value:
-            raise UsageError(
-                f"the first load into a store needs {name}, as in: uniques load STORE logs/ --id user --time at"
-            )
-    return {name: given[name] for name in (*_FIXED, *_DEFAULTS)} | {"time": time}
+    if not given["id"]:
+        raise UsageError(
+            "the first load into a store needs --id COLS, as in: uniques load STORE logs/ --id user --time at"
+        )
+    definitions = {name: given[name] for name in _DEFINED} | {"time": time}
+    if given["geoip"] and os.path.exists(given["geoip"]):
+        # The nightly load may start in another folder.
+        definitions["geoip"] = os.path.abspath(given["geoip"])
+    return definitions
 
 
 def as_defined(given: Mapping[str, Any], manifest: Manifest) -> dict[str, Any]:
     """The options to read with. Those that were given must agree with the store's."""
-    stored = manifest.definitions
-    chosen = {name: given[name] or stored.get(name) for name in _DEFAULTS}
-    for name in _FIXED:
-        value, fixed = given[name], stored.get(name)
-        # Naming the format that the endings of the loaded files implied changes nothing.
-        if name == "format" and not fixed and value in {source.format for source in manifest.sources}:
-            continue
-        if value and _comparable(name, value) != _comparable(name, fixed or ()):
-            has = f"{flag(name)} {_shown(fixed)}".strip() if fixed else f"no {flag(name)}"
+    chosen = dict(given)
+    for name in _DEFINED:
+        value, fixed = given[name], manifest.definitions.get(name)
+        # A newer database may take the place of the first, and naming the format that the endings implied is no change.
+        may_differ = (
+            name in _DEFAULTS
+            or (name == "geoip" and fixed)
+            or (name == "format" and not fixed and value in {source.format for source in manifest.sources})
+        )
+        if value and not may_differ and _comparable(name, value) != _comparable(name, fixed or ()):
+            has = f"{flag(name)} {shown(fixed)}".strip() if fixed else f"no {flag(name)}"
             raise UsageError(
                 f"{flag(name)} differs from the store's first load, which had {has}. "
                 f"Leave {flag(name)} out, or load into a new store."
             )
-        chosen[name] = fixed
-    return {**given, **chosen}
+        chosen[name] = (value if may_differ else None) or fixed
+    return chosen
+
+
+def shown(value: Any) -> str:
+    return "" if value is True else value if isinstance(value, str) else ",".join(value)
 
 
 def _comparable(name: str, value: Any) -> Any:
-    if name in ("by", "null"):
-        return set(map(fold, value)) if name == "by" else set(value)
-    if name == "id":
-        return list(map(fold, value))
-    return fold(value) if name == "time" else value.strip() if isinstance(value, str) else value
-
-
-def _shown(value: Any) -> str:
-    return "" if value is True else value if isinstance(value, str) else ",".join(value)
+    if isinstance(value, list | tuple):
+        items = [fold(item) if name in ("id", "by") else item.strip() for item in value]
+        return set(items) if name in ("by", "null") else items
+    return fold(value) if name in ("time", "ip") else value.strip() if isinstance(value, str) else value

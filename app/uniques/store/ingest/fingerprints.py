@@ -12,6 +12,8 @@ from uniques.formats.opening import open_member
 from uniques.formats.reading import Reading
 from uniques.formats.records import Reason
 from uniques.packing.unpack import Member, Unpacker
+from uniques.read.files.partitions import folders_of
+from uniques.values.columns import fold
 
 HEAD_RECORDS, HEAD_DIGITS = 100, 8
 
@@ -47,10 +49,11 @@ def prefixes(
 def heads(
     reading: Reading, columns: Sequence[str], orders: Mapping[str, Collection[int]], path: str, stream: IO[bytes]
 ) -> dict[int, str]:
-    found = {}
+    found, folders = {}, folders_of(path)
+    own = [column for column in columns if fold(column) not in folders]
     for order, member in _wanted(reading.member, orders[path], stream):
         with ExitStack() as stack:
-            found[order] = head(_data_records(path, member, reading, columns, stack))
+            found[order] = head(_data_records(path, member, reading, own, stack))
     return found
 
 

@@ -11,7 +11,7 @@ from uniques.store.options import LoadOptions
 from uniques.store.table.manifest import Manifest, Source
 from uniques.values.times import DAY, SECOND
 
-ADDED, GROWN, ROTATED, CORRECTED = "added", "grown", "rotated", "corrected"
+ADDED, GROWN, ROTATED, CORRECTED, RELOADED = "added", "grown", "rotated", "corrected", "reloaded"
 LOADED_BEFORE = "loaded before"
 _ROTATION_OVERLAP = 600 * SECOND
 
@@ -37,8 +37,11 @@ class Plan:
 
 
 def plan_load(contents: Sequence[Content], manifest: Manifest, options: LoadOptions) -> Plan:
-    """All that can be told before parsing. `judge_paths` does the rest, which takes the records' times."""
-    plan, known = Plan(), known_digests(manifest)
+    """All that can be told before parsing. `judge_paths` and `repeats` do the rest, which takes the records.
+
+    With `--replace-days` a loaded file is parsed again, since its records are among those that are to stand.
+    """
+    plan, known = Plan(), {} if options.replace_days else known_digests(manifest)
     new: dict[str, Content] = {}
     for content in contents:
         if source := known.get(content.digest):
@@ -55,11 +58,12 @@ def plan_load(contents: Sequence[Content], manifest: Manifest, options: LoadOpti
             plan.skipped.append((content.path, f"an earlier version of {longer[content.digest].path}"))
             continue
         own = sorted(digest for digest in content.prefixes if longer[digest] is content)
-        extends = [loaded[digest] for digest in own if digest in loaded]
+        extends = [loaded[digest] for digest in (content.digest, *own) if digest in loaded]
         outdates = [digest for digest in own if digest not in loaded]
-        plan.arrivals.append(Arrival(content, GROWN if extends else ADDED, extends, outdates=outdates))
+        outcome = RELOADED if content.digest in loaded else GROWN if extends else ADDED
+        plan.arrivals.append(Arrival(content, outcome, extends, outdates=outdates))
     if not options.add:
-        _judge_heads(plan, manifest, options.replace)
+        _judge_heads(plan, [] if options.replace_days else manifest.sources, options.replace)
     return plan
 
 
@@ -89,7 +93,7 @@ def judge_paths(
         elif options.replace:
             arrival.outcome, arrival.corrects, successors[old.number] = CORRECTED, [old], new
         else:
-            raise _in_doubt(new.path, "another file was loaded from this path, and this one does not follow it in time")
+            raise in_doubt(new.path, "another file was loaded from this path, and this one does not follow it in time")
 
 
 def is_rotation(old: Source, new: Source) -> bool:
@@ -103,23 +107,26 @@ def is_rotation(old: Source, new: Source) -> bool:
     return new.span[0] // DAY > old.span[1] // DAY
 
 
-def _judge_heads(plan: Plan, manifest: Manifest, may_replace: bool) -> None:
+def _judge_heads(plan: Plan, loaded: Sequence[Source], may_replace: bool) -> None:
     """Of files that start with the same records, only one may stay: with `--replace`, the last to come."""
     extended = {source.number for arrival in plan.arrivals for source in arrival.extends}
     starts: dict[str, list[Source | Arrival]] = defaultdict(list)
-    for source in manifest.sources:
+    for source in loaded:
         if source.number not in extended:
             starts[source.head[:HEAD_DIGITS]].append(source)
     # Grown files first: they stand for loaded ones, and are in no doubt themselves.
     for arrival in sorted(plan.arrivals, key=lambda arrival: not arrival.extends):
         content = arrival.content
         alike = starts[content.head[:HEAD_DIGITS]]
-        for rival in list(alike) if content.head and not arrival.extends else ():
+        for rival in list(alike) if content.head and not (arrival.extends or content.folders) else ():
             other = rival.content if isinstance(rival, Arrival) else rival
             if not _start_alike(content, other):
                 continue
             if not may_replace:
-                raise _in_doubt(content.path, f"it starts with the same records as {other.path}, but is another file")
+                raise in_doubt(content.path, f"it starts with the same records as {other.path}, but is another file")
+            if 2 * content.size <= other.size and content.path != other.path:
+                # It may be only a part of the other. Their records tell whether the load has the rest.
+                continue
             alike.remove(rival)
             arrival.outcome = CORRECTED
             if isinstance(rival, Arrival):
@@ -143,7 +150,7 @@ def _whole_records(file: Content | Source) -> int:
     return len(file.head) - HEAD_DIGITS * may_be_cut
 
 
-def _in_doubt(path: str, why: str) -> DataError:
+def in_doubt(path: str, why: str) -> DataError:
     return DataError(
         f"{path}: {why}. Nothing was loaded.\n"
         "Give --replace if it corrects that file, or --add if the records of both are to count."

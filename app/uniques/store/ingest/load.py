@@ -1,197 +1,199 @@
-"""Adds files to the store."""
+"""Adds files, or the rows of a table, to the store."""
 
 import secrets
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from typing import Any
 
-from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from uniques.errors import DataError, UniquesError, UsageError
 from uniques.formats.reading import Reading
+from uniques.fs.locate import FileSystems
 from uniques.ledger import Ledger
 from uniques.options import given_in, parse
-from uniques.read.files.listing import Listing, list_inputs
+from uniques.read.audit import FileAccount
+from uniques.read.files.listing import STANDARD_INPUT, InputFile, Listing
 from uniques.read.files.source import FileSource
+from uniques.read.plan import Plan as ReadPlan
 from uniques.read.records import Records, read
 from uniques.read.rules import Rules
-from uniques.read.wanted import FILE, Field, Wanted, names
-from uniques.spark.session import Session
-from uniques.store.ingest.contents import Content, files_of, have_changed, known_digests, survey, was_rotated
+from uniques.read.sources import open_source
+from uniques.read.wanted import FILE, Wanted, named_time, names
+from uniques.store.ingest.contents import files_of, have_changed, known_digests, survey, was_rotated
 from uniques.store.ingest.definitions import as_defined, define
-from uniques.store.ingest.identity import ADDED, LOADED_BEFORE, Arrival, Plan, judge_paths, plan_load
-from uniques.store.ingest.unload import take_out
+from uniques.store.ingest.entry import Entrant, enter
+from uniques.store.ingest.identity import LOADED_BEFORE, Arrival, judge_paths, plan_load
+from uniques.store.ingest.visits import time_fields
 from uniques.store.options import LoadOptions
-from uniques.store.questions.history import changed_days, days_frame, first_few
-from uniques.store.table.days import day_text
+from uniques.store.questions.history import days_frame, first_few
 from uniques.store.table.draft import Draft
-from uniques.store.table.firsts import as_firsts
-from uniques.store.table.keys import with_keys
-from uniques.store.table.manifest import DAY, FIRSTS, SOURCE, VISITS, Change, Manifest, Source
+from uniques.store.table.manifest import Source
 from uniques.store.table.versions import StartOver, Table
-from uniques.values.rules import WEIGHT
 from uniques.write.answer import Answer
 from uniques.write.outputs import Outputs
 from uniques.write.publish import overlaps
 
+# What to read, by which rules, from files that are written how.
+How = tuple[Wanted, Rules, Reading]
+
 
 @dataclass(frozen=True)
 class Load:
-    inputs: Sequence[str]
+    inputs: Sequence[Any]
     options: LoadOptions
     reading: Reading
     rules: Rules
-    # A load that another command overtakes starts over, but parses its files only once.
+    # A load that another command overtakes starts over, but parses its input only once.
     _parsed: dict[object, Records] = field(default_factory=dict)
 
     def into(self, table: Table, outputs: Outputs) -> Answer:
+        # Standard input can be listed only once.
+        piped = Listing.of(self.inputs, outputs.filesystems) if self._is_piped else None
+
         def attempt(draft: Draft) -> Answer:
-            listing = list_inputs(self.inputs, outputs.filesystems)
+            listing = piped or Listing.of(self.inputs, outputs.filesystems)
             outputs.keep_clear_of(listing.places)
             if touched := sorted(place for place in listing.places if overlaps(table.folder.root, place)):
                 root = table.folder.root
                 raise UsageError(f"the store {root} is, holds or lies inside the input {touched[0]}. Keep them apart.")
             try:
-                return self._add(draft, listing, with_rejects="rejects" in outputs.folders)
+                return self._add(draft, listing, outputs)
             except (UniquesError, OSError) as error:
                 # A log that is rotated while it is read can fail in many ways. Under its new name it will not.
-                if any(map(was_rotated, listing.files)):
+                if any(was_rotated(each) for each in listing.inputs if isinstance(each, InputFile)):
                     raise StartOver from error
                 raise
 
-        return table.change(attempt, creates=True)
+        if not self.options.dry_run:
+            return table.change(attempt, creates=True)
+        answer = table.rehearse(attempt)
+        answer.notes.append("dry run: nothing was changed")
+        return answer
 
-    def _add(self, draft: Draft, listing: Listing, with_rejects: bool) -> Answer:
-        given = given_in(self.options, self.reading, self.rules)
-        if not draft.base.version:
-            draft.update(definitions=define(given), salt=secrets.token_hex(16))
-        defined = as_defined(given, draft.manifest)
-        reading, rules, time = parse(Reading, defined), parse(Rules, defined), defined["time"]
-        wanted = Wanted(
-            (*draft.ids, *draft.groups, Field(DAY, time, "day")),
-            (names(draft.ids),),
-            defined["where"],
-            time,
-            with_rejects=with_rejects,
-            columns_must_occur=not draft.base.version,
-        )
+    @property
+    def _is_piped(self) -> bool:
+        return any(isinstance(each, str) and each == STANDARD_INPUT for each in self.inputs)
 
-        contents, seen = survey(draft.session, listing.files, reading, wanted.columns, draft.manifest)
+    def _add(self, draft: Draft, listing: Listing, outputs: Outputs) -> Answer:
+        given, is_first = given_in(self.options, self.reading, self.rules), not draft.base.version
+        naming = named_time(given["time"], given["format"], "the first load into a store")
+        with naming if is_first else nullcontext("") as time:
+            if is_first:
+                draft.update(definitions=define(given, time), salt=secrets.token_hex(16))
+            defined = as_defined(given, draft.manifest)
+            wanted = Wanted(
+                (*draft.ids, *draft.groups, *time_fields(defined["time"])),
+                (names(draft.ids),),
+                defined["where"],
+                defined["time"],
+                with_rejects="rejects" in outputs.folders,
+                columns_must_occur=is_first,
+                steady_only=True,
+            )
+            how = wanted, parse(Rules, defined), parse(Reading, defined)
+            if listing.is_all_files:
+                answer = self._add_files(draft, listing, how)
+            else:
+                answer = self._add_table(draft, listing, how, outputs.filesystems)
+        draft.retire_gently()
+        return answer
+
+    def _add_files(self, draft: Draft, listing: Listing, how: How) -> Answer:
+        (wanted, rules, reading), session = how, draft.session
+        types = FileSource(session, listing.files, reading).type_of
+        columns = ReadPlan(session, wanted, rules, reading, types).scanned.columns
+        contents, seen = survey(session, listing.files, reading, columns, draft.manifest, self.options.replace_days)
         plan = plan_load(contents, draft.manifest, self.options)
-        ledger, change, rejects = Ledger(), None, None
         if plan.arrivals:
-            records = self._parse(draft.session, [arrival.content for arrival in plan.arrivals], reading, wanted, rules)
-            ledger, rejects = Ledger(records.ledger), records.rejects
-            change = _enter(draft, plan.arrivals, records, ledger, self.options)
-        if passed_over := listing.passed_over + ledger.get("passed_over", []):
-            ledger["passed_over"] = passed_over
+            records = self._parse(draft, plan.arrivals, how)
+            answer = self._enter(draft, self._entrants(draft, plan.arrivals, records.files), records)
+        else:
+            answer = Answer(days_frame(draft, []), notes=["no day changed"])
+        if passed_over := listing.passed_over + answer.ledger.get("passed_over", []):
+            answer.ledger["passed_over"] = passed_over
         if plan.skipped:
-            ledger["skipped_files"] = [{"path": path, "reason": why} for path, why in plan.skipped]
+            answer.ledger["skipped_files"] = [{"path": path, "reason": why} for path, why in plan.skipped]
+        answer.notes[:0] = _skip_notes(plan.skipped)
         known, seen = known_digests(draft.manifest), draft.manifest.seen | seen
         draft.update(seen={path: found for path, found in seen.items() if all(digest in known for digest in found[1:])})
-        draft.retire_gently()
-        days = days_frame(draft, change.days if change else [])
-        return Answer(days, ledger, rejects, _notes(plan, change, draft.manifest))
+        return answer
 
-    def _parse(
-        self, session: Session, contents: Sequence[Content], reading: Reading, wanted: Wanted, rules: Rules
-    ) -> Records:
-        """FILE is each record's index in `contents`."""
-        files = {file: index for index, file in enumerate(files_of(contents))}
-        key = (reading, wanted, rules, *((content.file.entry, content.order, content.digest) for content in contents))
-        if key not in self._parsed:
+    def _add_table(self, draft: Draft, listing: Listing, how: How, filesystems: FileSystems) -> Answer:
+        if listing.inputs[1:]:
+            raise UsageError(
+                "a table or DataFrame must be the only input of a load. Load each on its own, or their union."
+            )
+        if not self.options.replace_days:
+            raise UsageError(
+                "a table or DataFrame loads with --replace-days only, since nothing tells which of its rows are loaded "
+                "already. Its rows then become the only records on the days that they cover."
+            )
+        wanted, rules, reading = how
+        source = open_source(self.inputs, reading, filesystems, lambda _: None)
+        records = self._once(how, lambda: read(draft.session, source, wanted, rules))
+        (account,), number = records.files, draft.base.next_source
+        draft.update(next_source=number + 1)
+        table = Source(number, account.path, "", 0, "", since=draft.version, **_measured(account))
+        return self._enter(draft, [Entrant(table)], records)
+
+    def _parse(self, draft: Draft, arrivals: Sequence[Arrival], how: How) -> Records:
+        """FILE is each record's index in `arrivals`."""
+        (wanted, rules, reading), contents = how, [arrival.content for arrival in arrivals]
+
+        def parsed() -> Records:
+            files = {file: index for index, file in enumerate(files_of(contents))}
             members = {(files[content.file], content.order): index for index, content in enumerate(contents)}
-            records = read(session, FileSource(session, list(files), reading, members=members), wanted, rules)
-            if have_changed(session, contents, reading.member):
+            source = FileSource(draft.session, list(files), reading, members=members)
+            records = read(draft.session, source, wanted, rules)
+            if have_changed(draft.session, contents, reading.member):
                 raise DataError("an input was rewritten while it was read. Run again when nothing is rewriting it.")
-            self._parsed[key] = records
+            return records
+
+        return self._once((*how, *((each.file.entry, each.order, each.digest) for each in contents)), parsed)
+
+    def _once(self, key: object, parsed: Callable[[], Records]) -> Records:
+        if key not in self._parsed:
+            self._parsed[key] = parsed()
         return self._parsed[key]
 
+    def _entrants(self, draft: Draft, arrivals: Sequence[Arrival], accounts: Sequence[FileAccount]) -> list[Entrant]:
+        sources, start, afresh = [], draft.base.next_source, self.options.replace_days
+        for index, (arrival, account) in enumerate(zip(arrivals, accounts, strict=True)):
+            content, old = arrival.content, next(iter(arrival.extends), None)
+            identity = (content.path, content.digest, content.size, content.head, content.ends_line)
+            since = old.since if old and not afresh else draft.version
+            sources.append(Source(old.number if old else start + index, *identity, since=since, **_measured(account)))
+        draft.update(next_source=start + len(arrivals))
+        if not afresh:
+            judge_paths(arrivals, sources, draft.manifest, self.options)
+        entrants = []
+        for arrival, source in zip(arrivals, sources, strict=True):
+            olds = [digest for old in (*arrival.extends, *arrival.corrects) for digest in (*old.earlier, old.digest)]
+            source.earlier.extend(
+                digest for digest in dict.fromkeys(olds + arrival.outdates) if digest != source.digest
+            )
+            continues = next(iter(arrival.extends), None)
+            entrants.append(Entrant(source, arrival.outcome, continues, [*arrival.extends[1:], *arrival.corrects]))
+        return entrants
 
-def _notes(plan: Plan, change: Change | None, manifest: Manifest) -> list[str]:
+    def _enter(self, draft: Draft, entrants: Sequence[Entrant], records: Records) -> Answer:
+        ledger, rows = Ledger(records.ledger), records.frame
+        rows = rows if FILE in rows.columns else rows.withColumn(FILE, F.lit(0))
+        change, notes = enter(draft, entrants, rows, ledger, self.options)
+        notes = [*records.notes, *notes, *([] if change.days else ["no day changed"])]
+        return Answer(days_frame(draft, change.days), ledger, records.rejects, notes)
+
+
+def _measured(account: FileAccount) -> dict[str, Any]:
+    """What parsing has told of a source."""
+    times = {"span": account.span, "has_clock": account.has_clock, "has_instants": True}
+    return {"format": account.shape.format, "counts": dict(+account.counts), **times}
+
+
+def _skip_notes(skipped: Sequence[tuple[str, str]]) -> list[str]:
     # Last night's files come again every night; the others are news.
-    skipped = [f"skipped {path}: {why}" for path, why in plan.skipped if why != LOADED_BEFORE]
-    files = change.files if change else []
-    notes = first_few(skipped) + first_few([f"{f['outcome']}: {f['path']}" for f in files if f["outcome"] != ADDED])
-    if again := len(plan.skipped) - len(skipped):
-        notes.append(f"skipped {again:,} file{'s' * (again != 1)} already loaded")
-    arrived, horizon = manifest.sources[-len(plan.arrivals) :] if change else [], manifest.horizon
-    if horizon is not None and any(source.days and source.days[0] < horizon for source in arrived):
-        notes.append(f"days before {day_text(horizon)} are dropped, so their records count only for first days")
-    return notes if change and change.days else [*notes, "no day changed"]
-
-
-def _enter(draft: Draft, arrivals: Sequence[Arrival], records: Records, ledger: Ledger, options: LoadOptions) -> Change:
-    sources = _describe(draft, arrivals, records)
-    judge_paths(arrivals, sources, draft.manifest, options)
-    regrown = [arrival.extends[0] for arrival in arrivals if arrival.extends]
-    removed = [old for arrival in arrivals for old in (*arrival.extends[1:], *arrival.corrects)]
-    paths = draft.manifest.paths
-    take_out(draft, removed, regrown)
-    days = _add_visits(draft, records.frame, [source.number for source in sources], ledger)
-
-    successors: dict[int, int] = {}
-    entered = []
-    for arrival, source in zip(arrivals, sources, strict=True):
-        olds = [*arrival.extends, *arrival.corrects]
-        successors |= {old.number: source.number for old in olds}
-        earlier = [digest for old in olds for digest in (*old.earlier, old.digest)] + arrival.outdates
-        entered.append(replace(source, days=sorted(days.get(source.number, ())), earlier=earlier))
-    paths = {path: successors.get(number, number) for path, number in paths.items()}
-    draft.update(
-        sources=[*draft.manifest.sources, *entered],
-        paths=paths | {source.path: source.number for source in entered if source.head},
-    )
-    files = [{"path": old.path, "outcome": "replaced", "digest": old.digest} for old in removed] + [
-        {"path": source.path, "outcome": arrival.outcome, "digest": source.digest, "read": file["read"]}
-        for arrival, source, file in zip(arrivals, sources, ledger.files, strict=True)
-    ]
-    touched = {day for source in (*removed, *regrown, *entered) for day in source.days}
-    changed = changed_days(draft, touched, {day for source in removed for day in source.days})
-    kept = {name: ledger[name] for name in ("read", "kept", "skipped", "rejected")}
-    places = [
-        {name: reject[name] for name in ("path", "line", "reason")} for reject in ledger.get("reject_samples", ())
-    ]
-    return draft.record("load", files=files, ledger=kept | {"reject_samples": places}, days=changed)
-
-
-def _describe(draft: Draft, arrivals: Sequence[Arrival], records: Records) -> list[Source]:
-    """A grown file keeps its number."""
-    sources, start = [], draft.base.next_source
-    for index, (arrival, account) in enumerate(zip(arrivals, records.files, strict=True)):
-        content, number = arrival.content, arrival.extends[0].number if arrival.extends else start + index
-        identity = (content.path, content.digest, content.size, content.head, content.ends_line)
-        sources.append(Source(number, *identity, account.shape.format, account.span, account.has_clock))
-    draft.update(next_source=start + len(arrivals))
-    return sources
-
-
-def _add_visits(draft: Draft, rows: DataFrame, numbers: Sequence[int], ledger: Ledger) -> dict[int, list[int]]:
-    """Returns the days of each source."""
-    if not ledger.kept:
-        return {}
-    start = draft.base.next_source
-    regrown = " ".join(f"WHEN {index} THEN {number}" for index, number in enumerate(numbers) if number < start)
-    fresh = f"CAST({FILE} + {start} AS INT)"
-    by_file = F.expr(f"CASE {FILE} {regrown} ELSE {fresh} END" if regrown else fresh)
-    day = F.datediff(F.col(DAY).cast("date"), F.lit(day_text(0)).cast("date"))
-    visits = with_keys(draft, rows.withColumns({SOURCE: by_file, DAY: day}).drop(FILE), ledger.kept)
-    horizon = draft.manifest.horizon
-    if horizon is None:
-        visits = draft.read(VISITS, draft.add(VISITS, visits, ledger.kept, in_haste=True))
-    else:
-        visits = draft.engine.hold(visits)
-        draft.add(VISITS, visits.where(F.col(DAY) >= horizon), ledger.kept, in_haste=True)
-    days: dict[int, list[int]] = defaultdict(list)
-    stored = late = 0
-    for source, number, records in visits.groupBy(SOURCE, DAY).agg(F.sum(WEIGHT)).collect():
-        days[source].append(number)
-        stored += records
-        late += records if horizon is not None and number < horizon else 0
-    if late and horizon is not None:
-        draft.add(FIRSTS, as_firsts(visits.where(F.col(DAY) < horizon)), late)
-    if stored > ledger.kept or (stored < ledger.kept and not draft.manifest.forgotten):
-        raise UniquesError(f"{ledger.kept:,} records were kept, but {stored:,} were written. Nothing was loaded.")
-    ledger.set_aside("filtered", ledger.kept - stored)
-    return days
+    news = [f"skipped {path}: {why}" for path, why in skipped if why != LOADED_BEFORE]
+    again = len(skipped) - len(news)
+    return first_few(news) + [f"skipped {again:,} file{'s' * (again != 1)} already loaded"] * bool(again)

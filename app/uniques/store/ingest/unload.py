@@ -1,8 +1,7 @@
 """Takes the records of loaded files out of the store."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
-from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from uniques.errors import DataError
@@ -12,9 +11,10 @@ from uniques.read.files.listing import InputFile
 from uniques.store.ingest.contents import read_digests
 from uniques.store.options import UnloadOptions
 from uniques.store.questions.history import changed_days, days_frame, first_few
-from uniques.store.table.days import day_text
+from uniques.store.table.days import day_number, day_text
 from uniques.store.table.draft import Draft
-from uniques.store.table.manifest import DAY, FIRSTS, SHARED, SOURCE, VISITS, Source
+from uniques.store.table.manifest import BY_DAY, DAY, FIRSTS, SHARED, SOURCE, Part, Source
+from uniques.store.table.snapshot import among
 from uniques.write.answer import Answer
 
 UNLOADED = "unloaded"
@@ -22,10 +22,12 @@ _DIGEST_DIGITS = 12
 
 
 def unload(given: Sequence[str], options: UnloadOptions, filesystems: FileSystems, draft: Draft) -> Answer:
+    draft.update(retired={})
+    if options.from_ and options.to:
+        return _unload_days(draft, day_number(options.from_), day_number(options.to))
     pattern = options.member or draft.manifest.definitions["member"]
     named = (source for name in given for source in _named(draft, filesystems.of(name), name, pattern))
     sources = list({source.number: source for source in named}.values())
-    draft.update(retired={})
     if not sources:
         return Answer(days_frame(draft, []), notes=["unloaded before"])
     take_out(draft, sources)
@@ -38,33 +40,65 @@ def unload(given: Sequence[str], options: UnloadOptions, filesystems: FileSystem
 def take_out(draft: Draft, removed: Sequence[Source], regrown: Sequence[Source] = ()) -> None:
     """Remove sources and their rows. One that is `regrown` comes back longer, so the first days that it gave stand."""
     sources, horizon = [*removed, *regrown], draft.manifest.horizon
-    numbers = {source.number for source in sources}
-    filled = [source for source in sources if source.days]
-    holding = [
-        part
-        for part in draft.manifest.table(VISITS)
-        if any(part.reaches(SOURCE, s.number, s.number) and part.reaches(DAY, s.days[0], s.days[-1]) for s in filled)
-    ]
-    # A file that holds nothing else needs no reading.
-    alone = [part for part in holding if numbers.issuperset(range(part.ranges[SOURCE][0], part.ranges[SOURCE][1] + 1))]
-    draft.drop(alone)
-    draft.rewrite(VISITS, [part for part in holding if part not in alone], lambda rows: _without(rows, sources))
+    numbers, days = {source.number for source in sources}, sorted({day for source in sources for day in source.days})
+    for table in BY_DAY:
+        holding = [part for part in draft.manifest.holding(table, SOURCE, numbers) if part.reaches_any(DAY, days)]
+        _remove_rows(draft, table, holding, SOURCE, numbers)
     if horizon is not None and (old := [source for source in removed if source.days and source.days[0] < horizon]):
         _refuse_lost_first_days(draft, old, horizon)
-        draft.rewrite(FIRSTS, draft.manifest.table(FIRSTS), lambda rows: _without(rows, old))
+        _remove_rows(draft, FIRSTS, draft.manifest.table(FIRSTS), SOURCE, {source.number for source in old})
     draft.update(
         sources=[source for source in draft.manifest.sources if source.number not in numbers],
         paths={path: number for path, number in draft.manifest.paths.items() if number not in numbers},
     )
 
 
-def _without(rows: DataFrame, sources: Sequence[Source]) -> DataFrame:
-    return rows.where(~F.col(SOURCE).isin([source.number for source in sources]))
+def clear_days(draft: Draft, days: set[int], sparing: Collection[Part] = ()) -> None:
+    """Remove these days from every source, but for the rows in `sparing`. The files stay known."""
+    spared = {part.name for part in sparing}
+    for table in BY_DAY:
+        holding = [part for part in draft.manifest.holding(table, DAY, days) if part.name not in spared]
+        _remove_rows(draft, table, holding, DAY, days)
+    sources = (source.without(days) for source in draft.manifest.sources)
+    # Nothing tells a table that has been loaded before, so one that has no day left need not be remembered.
+    draft.update(sources=[source for source in sources if source.digest or source.days])
+
+
+def keep_clear(draft: Draft, ranges: Sequence[tuple[int, int]]) -> None:
+    """Files that are loaded now get no visits on these days when they grow."""
+    standing = [old for old in draft.manifest.cleared if not any(a <= old[0] and old[1] <= b for a, b in ranges)]
+    may_grow = min((source.since for source in draft.manifest.sources if source.digest), default=draft.version)
+    cleared = [*standing, *([first, last, draft.version] for first, last in ranges)]
+    draft.update(cleared=[days for days in cleared if days[2] > may_grow])
+
+
+def _unload_days(draft: Draft, first: int, last: int) -> Answer:
+    horizon = draft.manifest.horizon
+    if horizon is not None and first < horizon:
+        raise DataError(
+            f"`compact --before` has dropped the days before {day_text(horizon)}, and the first days that they gave "
+            "cannot be taken back. Give a later --from."
+        )
+    days = {day for day in draft.manifest.loaded_days if first <= day <= last}
+    clear_days(draft, days)
+    keep_clear(draft, [(first, last)])
+    change = draft.record("unload", days=changed_days(draft, days, days))
+    return Answer(days_frame(draft, change.days), notes=[f"unloaded {len(days):,} day{'s' * (len(days) != 1)}"])
+
+
+def _remove_rows(draft: Draft, table: str, parts: Sequence[Part], column: str, values: set[int]) -> None:
+    def holds_others(part: Part) -> bool:
+        least, greatest = part.ranges[column]
+        return greatest - least >= len(values) or not values.issuperset(range(least, greatest + 1))
+
+    # A file that holds nothing else needs no reading.
+    draft.drop([part for part in parts if not holds_others(part)])
+    draft.rewrite(table, list(filter(holds_others, parts)), lambda rows: rows.where(~among(column, values)))
 
 
 def _refuse_lost_first_days(draft: Draft, sources: Sequence[Source], horizon: int) -> None:
     paths = {source.number: source.path for source in sources}
-    if lost := draft.read(FIRSTS).where(F.col(SHARED) & F.col(SOURCE).isin(list(paths))).select(SOURCE).take(1):
+    if lost := draft.read(FIRSTS).where(F.col(SHARED) & among(SOURCE, paths)).select(SOURCE).take(1):
         raise DataError(
             f"{paths[lost[0][0]]} cannot be taken out: it gave ids their first day, and the visits that would give "
             f"them the next were dropped by `compact --before {day_text(horizon)}`. Load the logs into a new store."

@@ -26,8 +26,7 @@ def changed_days(draft: Draft, touched: Collection[int], certain: Collection[int
         return []
 
     def side(manifest: Manifest, is_after: bool) -> DataFrame:
-        parts = [part for part in manifest.table(VISITS) if any(part.reaches(DAY, day, day) for day in days)]
-        return draft.read(VISITS, parts).withColumn("is_after", F.lit(is_after))
+        return draft.read(VISITS, manifest.holding(VISITS, DAY, days)).withColumn("is_after", F.lit(is_after))
 
     both = side(draft.base, False).union(side(draft.manifest, True)).where(F.col(DAY).between(days[0], days[-1]))
     rows = count_keys(both, [DAY, "is_after"]).collect()
@@ -63,7 +62,13 @@ def first_few(lines: list[str]) -> list[str]:
 
 def _items(change: Change) -> Iterator[tuple[str, str, int | None, int | None, int | None]]:
     for file in change.files:
-        yield file["outcome"], f"{file['path']} ({file['digest'][:12]})", file.get("read"), None, None
+        yield (
+            file["outcome"],
+            file["path"] + (f" ({file['digest'][:12]})" if file["digest"] else ""),
+            file.get("read"),
+            None,
+            None,
+        )
     ledger = change.ledger
     for name in ("read", "kept") if ledger else ():
         yield "ledger", name, ledger[name], None, None

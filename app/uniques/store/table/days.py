@@ -58,6 +58,13 @@ def gaps(loaded: Sequence[int], first: int, last: int) -> Iterator[tuple[int, in
         expected = day + 1
 
 
+def runs(days: Iterable[int]) -> list[tuple[int, int]]:
+    """The first and last of each run of days that follow each other."""
+    found = set(days)
+    firsts, lasts = (sorted(day for day in found if day + step not in found) for step in (-1, 1))
+    return list(zip(firsts, lasts, strict=True))
+
+
 def gap_notes(missing: Iterable[tuple[int, int]], every: str | None) -> list[str]:
     notes = []
     for first, last in missing:

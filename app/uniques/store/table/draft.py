@@ -16,7 +16,7 @@ from uniques.errors import UniquesError
 from uniques.read.files.listing import InputFile
 from uniques.spark.session import Session
 from uniques.store.table.folder import DATA, STAGING, StoreFolder, stem
-from uniques.store.table.manifest import DAY, IDS, KEY, SOURCE, VISITS, Change, Manifest, Part
+from uniques.store.table.manifest import BY_DAY, DAY, IDS, KEY, SOURCE, Change, Manifest, Part
 from uniques.store.table.snapshot import Snapshot
 from uniques.values.rules import WEIGHT
 
@@ -69,9 +69,8 @@ class Draft(Snapshot):
         count = -(-about // PART_ROWS)
         # Cutting by range takes a sample first, which would compute the rows a second time.
         rows = self.engine.hold(rows).repartitionByRange(count, *order) if count > 1 else rows.repartition(1)
-        if table == VISITS:
-            keys = [name for name in columns if name != WEIGHT]
-            rows = rows.groupBy(*keys).agg(F.sum(WEIGHT).alias(WEIGHT))
+        if table in BY_DAY:
+            rows = folded(rows)
         return self._write(table, rows.sortWithinPartitions(*order), is_sorted=True)
 
     def commit(self) -> Manifest:
@@ -130,6 +129,11 @@ class Draft(Snapshot):
         self.checked |= {part.name: part for part in parts}
         self.update(parts=[*self.manifest.parts, *parts])
         return parts
+
+
+def folded(rows: DataFrame) -> DataFrame:
+    """Rows that differ only in WEIGHT become one."""
+    return rows.groupBy(*(name for name in rows.columns if name != WEIGHT)).agg(F.sum(WEIGHT).alias(WEIGHT))
 
 
 def _ranges(footer: Any) -> dict[str, list[int]]:

@@ -1,15 +1,20 @@
 """One version of a store: its definitions, its files and its history, and their form as JSON."""
 
 import json
-from dataclasses import dataclass, field
+from bisect import bisect_left, bisect_right
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from typing import Any
 
 from uniques.errors import DataError
 
-FORMAT = 1
-VISITS, IDS, FIRSTS = "visits", "ids", "firsts"
-SOURCE, DAY, KEY, SHARED = "source", "day", "key", "shared"
+FORMAT = 2
+VISITS, INSTANTS, IDS, FIRSTS = "visits", "instants", "ids", "firsts"
+# The tables that hold the records of loaded files, day by day. Whatever leaves one must leave the other.
+BY_DAY = (VISITS, INSTANTS)
+SOURCE, DAY, KEY, SHARED, HOUR, CLOCK = "source", "day", "key", "shared", "hour", "clock"
+LAST_HOUR = 23
 RESTORE = "Restore the store from a backup, or load the logs into a new one."
 
 
@@ -29,10 +34,14 @@ class Part:
     def reaches(self, column: str, least: int, greatest: int) -> bool:
         return self.ranges[column][0] <= greatest and least <= self.ranges[column][1]
 
+    def reaches_any(self, column: str, ordered: Sequence[int]) -> bool:
+        least, greatest = self.ranges[column]
+        return bisect_left(ordered, least) < bisect_right(ordered, greatest)
+
 
 @dataclass(frozen=True)
 class Source:
-    """A loaded file, or member of an archive, as known by its unpacked content."""
+    """A loaded file or member of an archive, known by its unpacked content; or a table, which has no digest."""
 
     number: int
     path: str
@@ -48,6 +57,18 @@ class Source:
     days: list[int] = field(default_factory=list)
     # The digests of the versions that it has replaced.
     earlier: list[str] = field(default_factory=list)
+    # The version of the store that first took it in. Growth leaves this as it is. Format 1 has 0.
+    since: int = 0
+    # Format 1 kept no instants.
+    has_instants: bool = False
+    # Its ledger when it was loaded: the number of records for `kept` and for each reason.
+    counts: dict[str, int] = field(default_factory=dict)
+    # By day number, the first and last hour of its records, where those are known and are not 0 and 23.
+    hours: dict[str, list[int]] = field(default_factory=dict)
+
+    def without(self, days: Container[int]) -> "Source":
+        hours = {day: ends for day, ends in self.hours.items() if int(day) not in days}
+        return replace(self, days=[day for day in self.days if day not in days], hours=hours)
 
 
 @dataclass(frozen=True)
@@ -80,14 +101,24 @@ class Manifest:
     next_key: int = 0
     # The visits of earlier days are dropped.
     horizon: int | None = None
+    # Days that were replaced or unloaded: the first, the last, and the version that did it.
+    # A source from before that version gets no visits on them when it grows.
+    cleared: list[list[int]] = field(default_factory=list)
     salt: str = ""
     forgotten: list[str] = field(default_factory=list)
     # Files that running queries may still need, and when each fell out of use.
     retired: dict[str, int] = field(default_factory=dict)
     history: list[Change] = field(default_factory=list)
+    # The format that it was read in. It is always written in the newest.
+    format: int = field(default=FORMAT, compare=False)
 
     def table(self, name: str) -> list[Part]:
         return [part for part in self.parts if part.table == name]
+
+    def holding(self, table: str, column: str, values: Iterable[int]) -> list[Part]:
+        """The parts of a table that may have one of the values."""
+        ordered = sorted(values)
+        return [part for part in self.table(table) if part.reaches_any(column, ordered)]
 
     @property
     def loaded_days(self) -> list[int]:
@@ -95,10 +126,23 @@ class Manifest:
         days = {day for source in self.sources for day in source.days}
         return sorted(day for day in days if self.horizon is None or day >= self.horizon)
 
+    @property
+    def partial_days(self) -> set[int]:
+        """The first day if its records start after its first hour, and the last if they end before its last."""
+        if not (days := self.loaded_days):
+            return set()
+
+        def hours(day: int) -> list[int]:
+            return [hour for s in self.sources if day in s.days for hour in s.hours.get(str(day), (0, LAST_HOUR))]
+
+        ends = ((days[0], min(hours(days[0])) > 0), (days[-1], max(hours(days[-1])) < LAST_HOUR))
+        return {day for day, is_partial in ends if is_partial}
+
 
 def encode(manifest: Manifest) -> bytes:
     """Two lines: the format and a checksum, then what the checksum covers."""
-    body = json.dumps(manifest, default=vars, separators=(",", ":")).encode() + b"\n"
+    content = {name: value for name, value in vars(manifest).items() if name != "format"}
+    body = json.dumps(content, default=vars, separators=(",", ":")).encode() + b"\n"
     return json.dumps({"uniques_store": FORMAT, "sha256": sha256(body).hexdigest()}).encode() + b"\n" + body
 
 
@@ -115,6 +159,18 @@ def decode(data: bytes, path: str) -> Manifest:
             raise ValueError("wrong checksum")
         found = json.loads(body)
         lists = {"parts": Part, "sources": Source, "history": Change}
-        return Manifest(**found | {name: [kind(**item) for item in found[name]] for name, kind in lists.items()})
+        found |= {name: [kind(**item) for item in found[name]] for name, kind in lists.items()}
+        manifest = Manifest(**found, format=header["uniques_store"])
+        return _with_counts(manifest) if manifest.format == 1 else manifest
     except (ValueError, KeyError, TypeError):
         raise DataError(f"{path}: the store's manifest is damaged. {RESTORE}") from None
+
+
+def _with_counts(manifest: Manifest) -> Manifest:
+    """Format 1 has one ledger for each load. That is a file's own ledger if the load parsed no other."""
+    counts = {}
+    for change in manifest.history:
+        parsed, ledger = [file["digest"] for file in change.files if "read" in file], change.ledger
+        for digest in parsed:
+            counts[digest] = {} if parsed[1:] else {"kept": ledger["kept"], **ledger["skipped"], **ledger["rejected"]}
+    return replace(manifest, sources=[replace(s, counts=counts.get(s.digest, {})) for s in manifest.sources])

@@ -3,11 +3,12 @@
 import os
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import IO
+from typing import IO, Any
 
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
 
 from uniques.errors import DataError, UsageError
 from uniques.packing.chunks import chunks_of
@@ -17,7 +18,21 @@ from uniques.read.wanted import Field, names, numbered
 from uniques.spark.engine import Engine
 from uniques.spark.session import Session
 from uniques.store.table.folder import DATA, StoreFolder
-from uniques.store.table.manifest import DAY, FIRSTS, IDS, KEY, RESTORE, SHARED, SOURCE, VISITS, Manifest, Part
+from uniques.store.table.manifest import (
+    CLOCK,
+    DAY,
+    FIRSTS,
+    HOUR,
+    IDS,
+    INSTANTS,
+    KEY,
+    RESTORE,
+    SHARED,
+    SOURCE,
+    VISITS,
+    Manifest,
+    Part,
+)
 from uniques.values.columns import fold
 from uniques.values.rules import WEIGHT
 
@@ -67,8 +82,10 @@ class Snapshot:
 
     def columns(self, table: str) -> dict[str, str]:
         ids, groups = (dict.fromkeys(names(fields), "string") for fields in (self.ids, self.groups))
+        moment = {HOUR: "int", CLOCK: "bigint"}
         return {
             VISITS: {SOURCE: "int", DAY: "int", **groups, KEY: "bigint", WEIGHT: "bigint"},
+            INSTANTS: {SOURCE: "int", DAY: "int", **groups, KEY: "bigint", **moment, WEIGHT: "bigint"},
             IDS: {KEY: "bigint", **ids},
             FIRSTS: {SOURCE: "int", DAY: "int", KEY: "bigint", SHARED: "boolean"},
         }[table]
@@ -83,6 +100,10 @@ class Snapshot:
         reader = spark.read.schema(", ".join(f"{name} {kind}" for name, kind in columns.items()))
         reader = reader.options(**_READ_OPTIONS, **({} if self._is_linked else {"__globPaths__": "false"}))
         return reader.parquet(*(self.uri(f"{DATA}/{part.name}") for part in parts))
+
+    def small_table(self, rows: Sequence[Sequence[Any]], schema: str) -> DataFrame:
+        """Some of the manifest's facts, to be joined to the store's rows. A branch for each would swamp the plan."""
+        return F.broadcast(self.engine.spark.createDataFrame(list(rows), schema))
 
     def computed(self, frame: DataFrame) -> DataFrame:
         """The same rows, in no order, and no longer in need of the store's files."""
@@ -132,6 +153,12 @@ class Snapshot:
                 f"{path}: this file of the store is damaged ({entry.size:,} bytes, not {part.size:,}). {RESTORE}"
             )
         return InputFile(entry, self.folder.filesystem)
+
+
+def among(column: str, numbers: Iterable[int]) -> Column:
+    """As `isin`, which would make a call to the JVM for each number."""
+    listed = ", ".join(map(str, sorted(set(numbers))))
+    return F.expr(f"`{column}` IN ({listed})") if listed else F.lit(False)
 
 
 def _checksum(_path: str, stream: IO[bytes]) -> int:

@@ -1,10 +1,12 @@
 """Reads or changes the latest version of a store. There are no locks: work that another command spoils starts over."""
 
+import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
 from uniques.errors import DataError
+from uniques.fs.local import LocalFiles
 from uniques.spark.session import Session
 from uniques.store.table.draft import Draft
 from uniques.store.table.folder import StoreFolder
@@ -51,6 +53,29 @@ class Table:
         found, committed = self._on_latest(attempt, creates)
         self.folder.sweep(committed)
         return found
+
+    def rehearse(self, work: Callable[[Draft], Found]) -> Found:
+        """Do as `change` does, and then throw the draft away. A store that is not there yet is not made."""
+
+        def attempt(base: Manifest) -> Found:
+            folder = self.folder if base.version else self._stand_in()
+            draft = Draft(self.session, folder, base)
+            try:
+                found = work(draft)
+                draft.confirm()
+                return found
+            finally:
+                draft.discard()
+                if folder is not self.folder:
+                    folder.filesystem.remove(folder.root)
+
+        return self._on_latest(attempt, creates=True)
+
+    def _stand_in(self) -> StoreFolder:
+        """A new folder that Spark's tasks can write to."""
+        if self.session.engine.is_local:
+            return StoreFolder(LocalFiles(), str(self.session.engine.scratch().resolve() / "store"))
+        return StoreFolder(self.folder.filesystem, f"{self.folder.root}.dry-run-{secrets.token_hex(4)}")
 
     def _on_latest(self, attempt: Callable[[Manifest], Found], creates: bool) -> Found:
         for _ in range(_ATTEMPTS):
