@@ -83,7 +83,7 @@ def compare(contenders: Mapping[str, Contender], rounds: int) -> dict[str, Figur
 def _load_into_page_cache(folder: Path) -> None:
     """Otherwise whoever runs first would pay for the disk."""
     buffer = bytearray(1 << 22)
-    for path in folder.iterdir():
+    for path in filter(Path.is_file, folder.rglob("*")):
         with path.open("rb", buffering=0) as file:
             while file.readinto(buffer):
                 pass

@@ -119,7 +119,7 @@ def test_where_compares_numbers_and_times_as_such(spark, write, where, ids):
         ("price >", "not a SQL condition"),
         ("price > `unit price`", "text, numbers or times"),
         ("id in (select 1)", "one record at a time"),
-        ("id", "not a condition"),
+        ("upper(id)", "not a condition"),
         ("nothing(id)", "nothing"),
         ("at > '03/10/2014'", "year first"),
     ],

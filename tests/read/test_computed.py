@@ -109,3 +109,18 @@ def test_typed_columns_have_the_value_of_their_type_in_sql(spark, tmp_path):
 def test_a_wrong_definition_is_named(spark, write, options, message):
     with pytest.raises(uniques.UsageError, match=message):
         uniques.run("count", write("a.csv", "u\na\n"), spark=spark, id="u", **options)
+
+
+def test_text_is_a_condition_and_a_sessions_own_function_may_be_called(spark, write):
+    spark.udf.register("backwards_too", lambda text: text == text[::-1], "boolean")
+    path = write("a.csv", "u,paid\naba,true\nab,TRUE\naa,false\nbb,maybe\n")
+    result = uniques.run("distinct", path, spark=spark, id="u", where="paid", column="u=if(backwards_too(u), u, 'no')")
+    assert (rows(result), result.ledger.rejected) == ([("aba",), ("no",)], {"bad_value": 1})
+
+
+def test_a_json_list_is_a_list_in_sql_whatever_its_length(spark, write):
+    path = write("a.jsonl", '{"u": 1, "tags": ["x"]}\n{"u": 2, "tags": ["y", "x"]}\n{"u": 3, "tags": []}\n{"u": [4]}\n')
+    assert rows(uniques.run("distinct", path, spark=spark, id="u", where="array_contains(tags, 'x')")) == [
+        ("1",),
+        ("2",),
+    ]

@@ -46,5 +46,5 @@ class Reading(LogReading):
     member: str | None = option("read only the members of an archive that match", "PATTERN")
     # Set by a job: the table to take from a Stack Exchange site's archive, when `member` names none.
     site_table: str | None = None
-    # Set by a job: a JSON list or object is a value, as JSON text, and no fault.
-    lists_as_text: bool = False
+    # The wanted columns in which a JSON list or object is a value, as JSON text.
+    json_columns: tuple[str, ...] = ()

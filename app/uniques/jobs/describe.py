@@ -29,7 +29,7 @@ def describe(run: Run, _: NoOptions) -> Answer:
     fields = tuple(Field(f"column{index}", column, "json") for index, column in enumerate(shown))
     # Columns without a name of their own are asked for by position, which alone would imply that there is no header.
     has_header = run.reading.header or any(file.shape.header_row for file in files)
-    records = replace(run, reading=replace(run.reading, header=has_header, lists_as_text=True)).read(
+    records = replace(run, reading=replace(run.reading, header=has_header)).read(
         Wanted(fields, columns_must_occur=False, columns_may_lack=True)
     )
     summary = records.engine.hold(

@@ -67,7 +67,6 @@ def test_a_column_is_read_as_what_is_wanted_of_it(sql, uses):
                 "`Reflect`('a', 'b') = a",
             )
         ),
-        ("a", "not a condition"),
         ("a + 1", "not a condition"),
         ("'city' = 'East'", "names no column"),
         ("a > b", "text, numbers or times"),

@@ -55,7 +55,7 @@ class JsonlParser:
     """Arrow reads a block whose wanted values each keep one type. Python's `json` reads the lines that it cannot."""
 
     def __init__(self, start: Start, reading: Reading, columns: Sequence[str]) -> None:
-        self.lists_as_text = reading.lists_as_text
+        self.json_columns = reading.json_columns
         self.columns = list(columns)
         head = split_lines(start.data, start.whole_file).whole()[:HEAD_LINES]
         _refuse_deep_nesting(head)
@@ -151,8 +151,6 @@ class JsonlParser:
         if self.shape.unseen or not self.columns:
             self.shape.note_columns(leaves(record))
         values = [self._value(record, column) for column in self.columns]
-        if self.lists_as_text:
-            values = [_as_text(value) if isinstance(value, dict | list) else value for value in values]
         if any(isinstance(value, dict | list) or _BROKEN in (value or "") for value in values):
             return Reason.BAD_VALUE, nothing
         return Reason.KEPT, [None if value is None else value.encode(errors="surrogatepass") for value in values]
@@ -162,6 +160,8 @@ class JsonlParser:
             return None
         self.shape.note_seen(column)
         path, value = found
+        if column in self.json_columns and isinstance(value, dict | list):
+            return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
         # Caddy and Go's other programs log each header as a list, nearly always of one value.
         if in_list := isinstance(value, list) and len(value) < 2:
             value = value[0] if value else None
@@ -169,10 +169,6 @@ class JsonlParser:
             kind = pa.bool_() if isinstance(value, bool) else pa.int64() if isinstance(value, _Integer) else pa.string()
             self.spelled[column] = path, pa.list_(kind) if in_list else kind
         return json.dumps(value) if isinstance(value, bool) else value
-
-
-def _as_text(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 def _object(line: bytes) -> dict[str, Any] | None:

@@ -119,7 +119,8 @@ class FileSource:
             constants[FOLDER] = pa.string()
         found = {field.column: self._type_in_files(field.column) for field in task.wanted.fields if field.is_typed}
         types = {column: kind for column, kind in found.items() if kind is not None}
-        return FileTask(replace(task, constants=constants), self.reading, self.members, self._keys, kept_keys, types)
+        reading = replace(self.reading, json_columns=tuple(f.column for f in task.wanted.fields if f.kind == "json"))
+        return FileTask(replace(task, constants=constants), reading, self.members, self._keys, kept_keys, types)
 
     def _kept_keys(self) -> list[str]:
         """The keys that are columns of the input as a whole: those below a named path, and those that vary."""

@@ -92,8 +92,6 @@ def _and_parts(node: Node) -> list[Node]:
 def _check_condition(tree: Node, type_: str) -> None:
     if not _names_column(tree) and any(isinstance(node, Constant) and node.type == TEXT for node in walk(tree)):
         raise WrongSql("it names no column. Quotes make a text; put a column's name in `backticks`.")
-    if type_ == OPEN and isinstance(tree, Column):
-        raise WrongSql(f"{spell(tree)} is not a condition. If it holds true and false, write {spell(tree)} = true.")
     if type_ not in (BOOLEAN, OPEN, NULL, UNKNOWN):
         raise WrongSql(f"{spell(tree)} is not a condition: its value is not true or false.")
 

@@ -64,21 +64,24 @@ class Planner:
         if call.name == "cast":
             return Plan([], from_ddl(spell(call.args[1])))
         if call.name == "->":
-            return Plan([], _settled(self.type_of(call.args[-1])))
+            return Plan([], _decided(self.type_of(call.args[-1])))
         plan = self._signature(call)
         stands_for = self._placeholders(call, plan)
         printed = iter(self._printed_types(call) if "formatted" in plan.wants else [])
         wants = [next(printed, TEXT) if want == "formatted" else stands_for.get(want, want) for want in plan.wants]
         outer, of, inner = plan.result.rpartition(" of ")
         inner = stands_for.get(inner, inner)
-        return Plan([want.rstrip("!") for want in wants], f"{outer}{of}{_settled(inner)}" if outer else inner)
+        return Plan([want.rstrip("!") for want in wants], f"{outer}{of}{_decided(inner)}" if outer else inner)
 
     def _signature(self, call: Call) -> Plan:
         if REFUSED.fullmatch(call.name):
             raise WrongSql(f"{call.name}() cannot be used. {ONE_RECORD}")
         if not (known := signatures(call.name)):
             close = difflib.get_close_matches(call.name, SIGNATURES, 1, 0.8)
-            raise WrongSql(f"Spark has no function {call.name!r}." + (f" Is it {close[0]}?" if close else ""))
+            if close or not call.name.isidentifier():
+                raise WrongSql(f"Spark has no function {call.name!r}." + (f" Is it {close[0]}?" if close else ""))
+            # It may be one of the session's own. If not, Spark says so before anything is read.
+            return Plan([TEXT] * len(call.args), UNKNOWN)
         match call:
             case Call("exists" | "forall" | "filter" | "transform", [items, Call("->", [Variable() as item, *_])]):
                 self._variables[item] = element(self.type_of(items))
@@ -89,7 +92,7 @@ class Planner:
         for fits in (self._fits, self._fits_as_epoch):
             if plan := next((plan for plan in plans if all(map(fits, call.args, plan.wants))), None):
                 return plan
-        given = " and ".join(_settled(self.type_of(arg)) for arg in call.args)
+        given = " and ".join(_decided(self.type_of(arg)) for arg in call.args)
         raise WrongSql(f"{spell(call)} cannot be worked out from {given}.")
 
     def _fits(self, node: Node, want: str) -> bool:
@@ -122,7 +125,7 @@ class Planner:
             found |= {"first": first, "last": types[-1], "element": element(first)}
         if shared := [arg for arg, want in zip(call.args, plan.wants, strict=True) if want in _SHARED]:
             type_ = self._chosen_type(shared) if "same" in plan.wants else self._compared_type(call, plan.wants[0])
-            found |= dict.fromkeys(_SHARED, type_ if plan.result == "same" else _settled(type_))
+            found |= dict.fromkeys(_SHARED, type_ if plan.result == "same" else _decided(type_))
         if "number" in plan.wants:
             number = widest(type_ for type_, want in zip(types, plan.wants, strict=True) if want == "number")
             found |= {"number": number, "quotient": DOUBLE if number == INTEGER else number}
@@ -182,5 +185,5 @@ def unclear_order(call: Call) -> WrongSql:
     )
 
 
-def _settled(type_: str) -> str:
+def _decided(type_: str) -> str:
     return TEXT if type_ == OPEN else type_
