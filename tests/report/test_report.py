@@ -2,20 +2,20 @@
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
-import zipfile
 from collections import defaultdict
 from datetime import date, timedelta
 
 import pytest
 
 import uniques
-from shop import LAST, MISSING, ODD_GROUPS, VISITS, build_store
+from shop import LAST, MISSING, ODD_GROUPS, VISITS, build_store, figures_in
 from support import rows
 from uniques.spark.bundle import write_bundle
+from uniques.store.overview.shown import without_strays
+from uniques.store.questions.selection import Selection
 
 LABELS = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m"}
 NO_JAVA = {"JAVA_HOME": "/nowhere"}
@@ -23,7 +23,7 @@ NO_JAVA = {"JAVA_HOME": "/nowhere"}
 
 @pytest.fixture(scope="module")
 def store(spark, tmp_path_factory):
-    return build_store(spark, tmp_path_factory.mktemp("report"))
+    return build_store(tmp_path_factory.mktemp("report"), spark=spark)
 
 
 @pytest.fixture(scope="module")
@@ -41,10 +41,6 @@ def figures(page):
     return figures_in(page)
 
 
-def figures_in(page):
-    return json.loads(re.search(r'id="figures">(.*?)</script>', page.read_text(encoding="utf-8"))[1])
-
-
 def ids_by(key):
     found = defaultdict(list)
     for user, city, day in VISITS:
@@ -60,7 +56,7 @@ def test_counts_and_retention_are_those_of_python_sets(figures, every):
         expected.append([label, len(set(users)), len(users), len(cohorts[label])])
         seen |= set(users)
     shown = figures["periods"][every]
-    assert [[row[0], *row[4:]] for row in shown["rows"]] == expected
+    assert [[row[0], *row[5:]] for row in shown["rows"]] == expected
 
     latest = sorted({(LAST - timedelta(days=n)).strftime(LABELS[every]) for n in range(85)})[-12:]
     assert shown["retention"]["cells"] == [
@@ -71,12 +67,7 @@ def test_counts_and_retention_are_those_of_python_sets(figures, every):
     ]
 
 
-def test_missing_days_are_gaps_and_partial_periods_say_how_much_they_hold(figures):
-    def ends(every):
-        return [(first[0], last[0]) for first, last in figures["periods"][every]["gaps"]]
-
-    assert ends("day") == [("2025-01-19", "2025-01-27"), ("2025-03-04", "2025-03-04")]
-    assert (ends("week"), ends("month")) == ([("2025-W04", "2025-W04")], [])
+def test_partial_periods_say_how_much_they_hold(figures):
     assert [row[2:4] for row in figures["periods"]["month"]["rows"]] == [[14, 31], [22, 31], [28, 28], [11, 31]]
     assert figures["missingDays"] == len(MISSING)
 
@@ -85,7 +76,8 @@ def test_rolling_windows_are_those_of_python_sets(figures):
     visitors = ids_by(lambda _, day: day)
     for series in figures["rolling"]:
         windows = ([day for day in visitors if 0 <= (end - day).days < series["length"]] for end in visitors)
-        assert series["rows"] == [[len({u for day in days for u in visitors[day]}), len(days)] for days in windows]
+        expected = [[len(days), series["length"], 0, len({u for d in days for u in visitors[d]})] for days in windows]
+        assert series["rows"] == expected
 
 
 def test_only_the_top_groups_are_in_the_page(figures):
@@ -96,29 +88,65 @@ def test_only_the_top_groups_are_in_the_page(figures):
     assert set(ODD_GROUPS) <= {row["name"] for row in cities["rows"]}
 
 
+@pytest.mark.parametrize("every", LABELS)
+def test_each_top_group_over_time_is_that_of_python_sets(figures, every):
+    visitors = ids_by(lambda city, day: (city, day.strftime(LABELS[every])))
+    labels = [row[0] for row in figures["periods"][every]["rows"]]
+    for group in figures["groups"][0]["rows"]:
+        assert group["trend"][every] == [len(set(visitors[group["name"], label])) for label in labels]
+
+
+MONTH = dict.fromkeys(range(20000, 20030), 100)
+
+
+@pytest.mark.parametrize(
+    ("records", "asked", "left_out"),
+    [
+        (MONTH | {0: 1}, Selection(), [0]),
+        (MONTH | {0: 1, 1: 2, 9000: 1, 50000: 10}, Selection(), [0, 1, 9000, 50000]),
+        (MONTH | {0: 1, 50000: 1}, Selection(first=0), [50000]),
+        (MONTH | {0: 1, 50000: 1}, Selection(last=60000), [0]),
+        # Many stray days beside one real one.
+        ({day * 40: 1 for day in range(50)} | {20000: 100}, Selection(), list(range(0, 2000, 40))),
+        # Loading that starts again after a long break, a quiet day nearby, and a stray day between real ones.
+        (MONTH | {20200: 11}, Selection(), []),
+        (MONTH | {20060: 1}, Selection(), []),
+        (MONTH | {0: 100, 9000: 1}, Selection(), []),
+        # Nothing tells which of these is the real one.
+        ({0: 1, 20000: 1}, Selection(), []),
+        ({20000: 0}, Selection(), []),
+    ],
+)
+def test_only_a_few_records_far_beyond_an_open_end_are_stray(records, asked, left_out):
+    assert without_strays(records, asked) == sorted(records.keys() - left_out)
+
+
 def test_the_page_holds_no_id_and_no_folder(page, figures, report):
     assert "secret-" not in page.read_text(encoding="utf-8")
     assert str(page.parent) not in page.read_text(encoding="utf-8")
     assert figures["groups"][1] == {"column": "1", "holdsIds": True}
     assert "its groups are ids" in report.notes[0]
-    assert figures["loads"]["latest"][0]["rejected"] == {"field_count": 1}
+    assert figures["loads"]["files"][0]["rejected"] == {"field_count": 1}
 
 
 def test_the_result_is_the_daily_counts(report, figures):
-    assert rows(report) == [(row[0], *row[4:]) for row in figures["periods"]["day"]["rows"]]
+    assert rows(report) == [(row[0], *row[5:]) for row in figures["periods"]["day"]["rows"]]
 
 
 def test_a_compacted_store_with_a_stray_date_replaces_an_earlier_report(spark, store, page, figures, tmp_path, write):
     copy, out = shutil.copytree(store, tmp_path / "copy"), write("out/shop.html", page.read_bytes())
     uniques.run("compact", copy, before="2025-02-20", spark=spark)
     uniques.run("load", copy, write("stray.csv", "user,city,day\nu,c,2125-01-01\n"), spark=spark)
-    uniques.run("report", copy, output=out, overwrite=True, spark=spark)
+    result = uniques.run("report", copy, output=out, overwrite=True, spark=spark)
     after = figures_in(out)
     kept = (LAST - date(2025, 2, 20)).days
-    assert after["periods"]["day"]["rows"][:-1] == figures["periods"]["day"]["rows"][-kept:]
+    assert after["periods"]["day"]["rows"] == figures["periods"]["day"]["rows"][-kept:]
     week, month = (series["rows"] for series in after["rolling"])
-    assert week == [None] * 6 + figures["rolling"][0]["rows"][6 - kept :] + [[1, 1]]
-    assert month == [None] * kept + [[1, 1]]
+    assert week == [None] * 6 + figures["rolling"][0]["rows"][6 - kept :]
+    assert month == [None] * kept
+    assert after["stray"] == {"records": 1, "days": ["2125-01-01"], "moreDays": 0}
+    assert "left out 1 record dated 2125-01-01" in result.notes[1]
+    assert rows(result)[-1] == ("2125-01-01", 1, 1, 1)
     assert out.stat().st_size < page.stat().st_size
     assert os.listdir(out.parent) == ["shop.html"]
 
@@ -133,6 +161,9 @@ def test_a_compacted_store_with_a_stray_date_replaces_an_earlier_report(spark, s
         ("shop -o new/", 2, "is a folder"),
         ("shop -o shop/report.html", 2, "lies inside"),
         ("shop -o link/report.html", 2, "lies inside"),
+        ("shop -o new.html --lang fr", 2, "give en or zh-CN"),
+        ("shop -o new.html --from 2025-02-02 --to 2025-02-01", 2, "is after --to"),
+        ("shop -o new.html --from 2025-01-20 --to 2025-01-21", 1, "days run from 2024-12-18 to 2025-03-12"),
         ("nothing -o new/report.html", 1, "no store is there"),
     ],
 )
@@ -162,14 +193,13 @@ def test_the_command_on_sail_writes_the_same_page_and_prints_no_rows(cli, store,
     assert figures_in(tmp_path / "new/shop.html") == figures
 
 
-def test_without_the_extra_everything_imports_and_report_names_the_cure(store, tmp_path):
-    program = "import sys; sys.modules['plotly'] = None; from uniques.cli.main import main; sys.exit(main())"
-    command = [sys.executable, "-c", program, "report", store, "-o", tmp_path / "shop.html"]
-    done = subprocess.run(command, env=os.environ | NO_JAVA, capture_output=True, text=True)
-    assert (done.returncode, os.listdir(tmp_path)) == (1, [])
-    assert "pip install '.[report]'" in done.stderr
-
-
-def test_the_zip_for_spark_submit_has_the_page(tmp_path):
-    names = zipfile.ZipFile(write_bundle(tmp_path / "uniques.zip", ["uniques"])).namelist()
-    assert {f"uniques/report/page.{ending}" for ending in ("html", "css", "js")} <= set(names)
+def test_the_zip_for_spark_submit_renders_the_same_page_without_plotly(page, figures, tmp_path):
+    program = (
+        "import json, sys; sys.modules['plotly'] = None; from uniques.report.page import render; "
+        "assert '.zip' in render.__file__; sys.stdout.buffer.write(render.render_page(json.load(sys.stdin)))"
+    )
+    environment = os.environ | {"PYTHONPATH": str(write_bundle(tmp_path / "uniques.zip", ["uniques"]))}
+    done = subprocess.run(
+        [sys.executable, "-c", program], input=json.dumps(figures).encode(), env=environment, capture_output=True
+    )
+    assert (done.stderr, done.stdout) == (b"", page.read_bytes())

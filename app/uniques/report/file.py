@@ -1,7 +1,7 @@
 """Puts the report in place whole or not at all, and replaces nothing but an earlier report."""
 
 from uniques.errors import UsageError
-from uniques.report.page import GENERATOR
+from uniques.report.page.render import GENERATOR
 from uniques.write.publish import ResultFolder
 
 

@@ -1,17 +1,20 @@
 """All that the report shows, ready for JSON. It holds counts, and the names of columns, groups and files."""
 
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from uniques.errors import DataError
-from uniques.report.charts import require_plotly
 from uniques.report.file import ReportFile
 from uniques.report.options import ReportOptions
-from uniques.report.page import render_page
+from uniques.report.page.render import render_page
 from uniques.store.overview.groups import top_groups
-from uniques.store.overview.timeline import period_counts, rolling_counts, triangle
+from uniques.store.overview.loads import base_name, held_files
+from uniques.store.overview.shown import PERIODS, Days, partial_days, without_strays
+from uniques.store.overview.timeline import NOTHING, period_counts, period_rows, rolling_counts, triangle
 from uniques.store.questions.counts import NEW, counts
-from uniques.store.table.days import day_text
-from uniques.store.table.manifest import Change, Manifest
+from uniques.store.questions.selection import Selection, day_range
+from uniques.store.table.days import day_number, day_text
 from uniques.store.table.snapshot import Snapshot
 from uniques.store.table.versions import Table
 from uniques.values.rules import PERIOD, RECORDS, UNIQUES
@@ -19,74 +22,84 @@ from uniques.write.answer import Answer, Chart
 from uniques.write.outputs import Outputs
 from uniques.write.publish import refuse_overlap
 
-_LOADS, _NAMED_FILES = 100, 3
 _DAILY = f"{PERIOD} string, {UNIQUES} long, {RECORDS} long, {NEW} long"
+_NAMED_STRAY_DAYS = 5
+# The uniques, records and new ids of each loaded day, by its number.
+Daily = Mapping[int, Sequence[int]]
 
 
 def report(options: ReportOptions, table: Table, outputs: Outputs) -> Answer:
-    """The answer's rows are the page's daily counts."""
-    require_plotly("report")
+    """The answer's rows are the daily counts, those of stray days too."""
     file = ReportFile(outputs.filesystems.of(options.output), options.output, options.overwrite)
     refuse_overlap("-o", options.output, file.path, {table.folder.root})
     file.check()
-    figures = table.read(_gather)
+    asked = Selection(*(day_number(day) if day else None for day in (options.from_, options.to)))
+    daily, figures = table.read(partial(_gather, asked))
     with file.staging() as staging:
-        file.publish(staging, render_page(figures))
-    days = [(day, *measures) for day, _, _, _, *measures in figures["periods"]["day"]["rows"]]
-    frame = table.session.engine.spark.createDataFrame(days, _DAILY).coalesce(1).orderBy(PERIOD)
-    hidden = [f"left out {group['column']}: its groups are ids" for group in figures["groups"] if "holdsIds" in group]
-    notes = [*hidden, f"wrote {options.output}: {figures['first']} to {figures['last']}"]
+        file.publish(staging, render_page(figures, options.lang))
+    rows = [(day_text(day), *measures) for day, measures in daily.items()]
+    frame = table.session.engine.spark.createDataFrame(rows, _DAILY).coalesce(1).orderBy(PERIOD)
+    notes = [*_left_out(figures), f"wrote {options.output}: {figures['first']} to {figures['last']}"]
     return Answer(frame, notes=notes, chart=Chart(UNIQUES, "day"), is_printed=False)
 
 
-def _gather(snapshot: Snapshot) -> dict[str, Any]:
-    if not snapshot.loaded_days:
-        raise DataError(f"{snapshot.folder.root}: the store holds no days to show. Add logs with `uniques load`.")
-    manifest, days = snapshot.manifest, snapshot.loaded_days
-    [(uniques, records)] = counts(snapshot).frame.collect()
-    return {
-        "store": _base_name(snapshot.folder.root),
+def _gather(asked: Selection, snapshot: Snapshot) -> tuple[Daily, dict[str, Any]]:
+    manifest, daily = snapshot.manifest, _daily(snapshot, asked)
+    records_on = {day: records for day, (_, records, _) in daily.items()}
+    shown = without_strays(records_on, asked)
+    days = Days(shown, partial_days(manifest, shown))
+    found = {every: period_counts(snapshot, every, days.selection) for every in ("week", "month")}
+    found["day"] = {day_text(day): measures for day, measures in daily.items()}
+    [(uniques, records)] = counts(snapshot, selection=days.selection).frame.collect()
+    stray = [day for day in daily if not shown[0] <= day <= shown[-1]]
+    return daily, {
+        "store": base_name(snapshot.folder.root),
         "id": manifest.definitions["id"],
+        "zone": manifest.definitions["tz"],
         # The condition itself may name ids.
         "isFiltered": bool(manifest.definitions["where"]),
         "droppedBefore": None if manifest.horizon is None else day_text(manifest.horizon),
-        "first": day_text(days[0]),
-        "last": day_text(days[-1]),
-        "loadedDays": len(days),
-        "missingDays": days[-1] - days[0] + 1 - len(days),
+        "first": day_text(shown[0]),
+        "last": day_text(shown[-1]),
+        "partialDays": [day_text(day) for day in days.partial if shown[0] <= day <= shown[-1]],
+        "stray": {
+            "records": sum(records_on[day] for day in stray),
+            "days": [day_text(day) for day in stray[:_NAMED_STRAY_DAYS]],
+            "moreDays": len(stray[_NAMED_STRAY_DAYS:]),
+        },
+        "loadedDays": len(shown),
+        "missingDays": shown[-1] - shown[0] + 1 - len(shown),
         "uniques": uniques,
         "records": records,
         "periods": {
-            every: {**period_counts(snapshot, every), "retention": triangle(snapshot, every)}
-            for every in ("day", "week", "month")
+            every: {"rows": period_rows(found[every], every, days), "retention": triangle(snapshot, every, days)}
+            for every in PERIODS
         },
-        "rolling": [rolling_counts(snapshot, length) for length in (7, 30)],
-        "groups": top_groups(snapshot),
-        "loads": _loads(manifest),
+        "rolling": [rolling_counts(snapshot, length, days) for length in (7, 30)],
+        "groups": top_groups(snapshot, days),
+        "loads": held_files(snapshot, asked, days),
     }
 
 
-def _loads(manifest: Manifest) -> dict[str, Any]:
-    loads = [(number, change) for number, change in enumerate(manifest.history, 1) if change.command == "load"]
-    return {
-        "count": len(loads),
-        "read": sum(change.ledger["read"] for _, change in loads),
-        "rejected": sum(sum(change.ledger["rejected"].values()) for _, change in loads),
-        "latest": [_load(number, change) for number, change in reversed(loads[-_LOADS:])],
-    }
+def _daily(snapshot: Snapshot, asked: Selection) -> Daily:
+    root, stored = snapshot.folder.root, snapshot.loaded_days
+    if not stored:
+        raise DataError(f"{root}: the store holds no days to show. Add logs with `uniques load`.")
+    ends = day_range(snapshot, asked)
+    loaded = [day for day in stored if ends.first <= day <= ends.last]
+    if not loaded:
+        raise DataError(
+            f"{root}: no day is loaded in the range of --from and --to. "
+            f"The store's days run from {day_text(stored[0])} to {day_text(stored[-1])}."
+        )
+    found = period_counts(snapshot, "day", asked)
+    return {day: found.get(day_text(day), NOTHING) for day in loaded}
 
 
-def _load(number: int, change: Change) -> dict[str, Any]:
-    files = [file["path"] for file in change.files if "read" in file]
-    return {
-        "number": number,
-        "at": change.at,
-        "fileCount": len(files),
-        "files": [_base_name(path) for path in files[:_NAMED_FILES]],
-        **{name: change.ledger[name] for name in ("read", "kept", "skipped", "rejected")},
-    }
-
-
-def _base_name(path: str) -> str:
-    """A report gets passed on, and need not tell how the machine's folders are laid out."""
-    return path.rpartition("/")[2]
+def _left_out(figures: Mapping[str, Any]) -> list[str]:
+    notes = [f"left out {group['column']}: its groups are ids" for group in figures["groups"] if "holdsIds" in group]
+    if (stray := figures["stray"])["days"]:
+        days = ", ".join(stray["days"]) + ", …" * bool(stray["moreDays"])
+        records = f"{stray['records']:,} record{'s' * (stray['records'] != 1)}"
+        notes.append(f"left out {records} dated {days}, far from all other days; --from and --to choose the days")
+    return notes

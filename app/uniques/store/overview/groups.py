@@ -1,39 +1,65 @@
-"""The largest groups of each column that a store groups by."""
+"""The largest groups of each column that a store groups by, and their counts over time."""
 
+from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from uniques.read.wanted import names
-from uniques.report.charts import chart_text, shortened
-from uniques.store.questions.counts import counts
-from uniques.store.table.manifest import IDS, KEY, VISITS
+from uniques.read.wanted import Field, names
+from uniques.report.charts import shortened
+from uniques.store.overview.shown import PERIODS, Days
+from uniques.store.questions.counts import count_keys, counts
+from uniques.store.questions.selection import visits_between
+from uniques.store.table.days import day_text, period_number, period_text
+from uniques.store.table.manifest import DAY, IDS, KEY, VISITS
 from uniques.store.table.snapshot import Snapshot
-from uniques.values.rules import RECORDS, UNIQUES
+from uniques.values.rules import PERIOD, RECORDS, UNIQUES
 
-_GROUPS, _NAME_LENGTH, _LABEL_LENGTH = 15, 500, 160
+_GROUPS, _NAME_LENGTH = 15, 500
+# The periods of one length that all columns' charts over time share. This bounds the file's size.
+_TREND_PERIODS = 2200
 
 
-def top_groups(snapshot: Snapshot) -> list[dict[str, Any]]:
+def top_groups(snapshot: Snapshot, days: Days) -> list[dict[str, Any]]:
     private = _holding_ids(snapshot) if snapshot.groups else set()
     return [
-        {"column": group.column, "holdsIds": True} if group.name in private else _top(snapshot, group.column)
+        {"column": group.column, "holdsIds": True} if group.name in private else _top(snapshot, group, days)
         for group in snapshot.groups
     ]
 
 
-def _top(snapshot: Snapshot, column: str) -> dict[str, Any]:
-    groups = counts(snapshot, by=[column]).frame.toDF("name", UNIQUES, RECORDS)
+def _top(snapshot: Snapshot, group: Field, days: Days) -> dict[str, Any]:
+    groups = counts(snapshot, by=[group.column], selection=days.selection).frame.toDF("name", UNIQUES, RECORDS)
+    top = groups.orderBy(F.desc(UNIQUES), "name").limit(_GROUPS).collect()
+    trends = _trends(snapshot, group, [row["name"] for row in top], days) if top else []
     rows = [
-        {
-            "name": shortened(name or "", _NAME_LENGTH),
-            "label": chart_text(name, _LABEL_LENGTH),
-            UNIQUES: uniques,
-            RECORDS: records,
-        }
-        for name, uniques, records in groups.orderBy(F.desc(UNIQUES), "name").limit(_GROUPS).collect()
+        {"name": shortened(name or "", _NAME_LENGTH), UNIQUES: uniques, RECORDS: records, "trend": trend}
+        for (name, uniques, records), trend in zip(top, trends, strict=True)
     ]
-    return {"column": column, "count": groups.count(), "rows": rows}
+    return {"column": group.column, "count": groups.count(), "rows": rows}
+
+
+def _trends(snapshot: Snapshot, group: Field, top: Sequence[str | None], days: Days) -> list[dict[str, list[int]]]:
+    """For each of the `top` groups, its uniques in the latest loaded days, weeks and months."""
+    rank = F.coalesce(*(F.when(F.col(group.name).eqNullSafe(F.lit(name)), place) for place, name in enumerate(top)))
+    latest = {every: days.periods(every)[-(_TREND_PERIODS // len(snapshot.groups)) :] for every in PERIODS}
+
+    def counted(every: str) -> DataFrame:
+        visits = visits_between(snapshot, max(days.loaded[0], latest[every][0][0]), days.loaded[-1])
+        visits = visits.withColumns({"rank": rank, PERIOD: period_number(F.col(DAY), every)})
+        rows = count_keys(visits.where(F.col("rank").isNotNull()), ["rank", PERIOD])
+        return rows.select("rank", period_text(F.col(PERIOD), every).alias(PERIOD), UNIQUES)
+
+    # The labels of days, weeks and months differ, so one frame can hold all three.
+    rows = reduce(lambda one, other: one.union(other), map(counted, PERIODS)).collect()
+    found = {(place, label): uniques for place, label, uniques in rows}
+    labels = {every: [day_text(first, every) for first, _ in latest[every]] for every in PERIODS}
+    return [
+        {every: [found.get((place, label), 0) for label in labels[every]] for every in PERIODS}
+        for place in range(len(top))
+    ]
 
 
 def _holding_ids(snapshot: Snapshot) -> set[str]:
