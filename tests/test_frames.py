@@ -1,6 +1,6 @@
 """The transforms on a caller's DataFrame, and the RDD forms."""
 
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
 
 import pytest
 from chispa import assert_df_equality
@@ -40,6 +40,29 @@ def test_periods_come_from_text_and_timestamps_whatever_the_sessions_zone(spark)
             assert_rows(counts, [(period, 1, 1)], "period string, uniques long, records long")
     finally:
         spark.conf.unset("spark.sql.session.timeZone")
+
+
+def test_metrics_and_the_largest_groups(spark):
+    visits = [("a", "1", "East", 5), ("b", "1", "East", None), (None, "2", "West", 9), (None, "3", "Void", 1)]
+    frame = spark.createDataFrame([*visits, ("c", None, "North", 9)], "u string, ip string, city string, serves0 long")
+    metrics = {"ips": "ip WHERE serves0 > 2", "u": "u, ip where serves0 = 9"}
+    schema = "city string, uniques long, records long, ips long, u long"
+    expected = [("East", 2, 2, 1, 0), ("North", 1, 1, 0, 1), ("West", 0, 0, 1, 1)]
+    assert_rows(uniques.count_uniques(frame, "u", "city", metrics=metrics, top=5), expected, schema)
+    assert_rows(uniques.count_uniques(frame, "u", "city", metrics=metrics, top=1, approx=True), expected[:1], schema)
+
+
+def test_a_funnel_takes_sql_and_columns_as_steps(spark):
+    def at(minute):
+        return datetime(2025, 3, 1, 9, minute, tzinfo=timezone.utc)
+
+    events = [(1, at(0), "view"), (1, at(30), "buy"), (2, at(0), "view"), (2, at(31), "buy"), (2, at(1), None)]
+    frame = spark.createDataFrame(events, "user long, at timestamp, step0 string")
+    steps = ["step0 = 'view'", frame.step0 == "buy"]
+    counts = frame.transform(uniques.funnel, "user", steps, time="at", within=timedelta(minutes=30))
+    assert_rows(counts, [(1, 2), (2, 1)], "step long, uniques long")
+    with pytest.raises(uniques.UsageError, match="steps, not 1"):
+        uniques.funnel(frame, "user", steps[0], time="at")
 
 
 def test_an_unreadable_time_fails(spark):

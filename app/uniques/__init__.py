@@ -7,7 +7,7 @@ from uniques.errors import DataError, UniquesError, UsageError
 
 if TYPE_CHECKING:
     from uniques import rdd
-    from uniques.frames import count_uniques, dedup_records, distinct_values
+    from uniques.frames import count_uniques, dedup_records, distinct_values, funnel
     from uniques.ledger import Ledger
     from uniques.report.result import Result
     from uniques.runner import run
@@ -24,6 +24,7 @@ __all__ = [
     "count_uniques",
     "dedup_records",
     "distinct_values",
+    "funnel",
     "rdd",
     "run",
 ]
@@ -37,6 +38,7 @@ _HOMES = {
     "count_uniques": "frames",
     "dedup_records": "frames",
     "distinct_values": "frames",
+    "funnel": "frames",
 }
 
 

@@ -51,6 +51,9 @@ class Ledger(dict[str, Any]):
             lines.append(f"passed over {len(passed):,}: {', '.join(passed[:3])}{', …' * (len(passed) > 3)}")
         if pruned := self.get("pruned"):
             lines.append(f"left {pruned:,} folder{'s' * (pruned != 1)} unopened, which --where rules out")
+        if against := self.get("against"):
+            first, *rest = Ledger(against).summary()
+            lines += [f"against: {first}", *(f"  {line}" for line in rest)]
         if approx := self.get("approx"):
             lines.append(f"estimated: 95% of counts are within {approx['error_bound']:.1%} of the true one")
         return lines

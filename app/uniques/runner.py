@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from uniques.errors import UsageError
 from uniques.formats.reading import Reading
-from uniques.jobs import count, dedup, describe, distinct, filter_count, store, users
+from uniques.jobs import count, dedup, describe, distinct, filter_count, funnel, store, users
 from uniques.jobs.job import Job, Run
 from uniques.options import flag, flat_inputs, guess, known_only, parse
 from uniques.read.rules import Rules
@@ -23,6 +23,7 @@ JOBS: dict[str, Job] = {
     "count": count.count,
     "distinct": distinct.distinct,
     "dedup": dedup.dedup,
+    "funnel": funnel.funnel,
     "uv": count.uv,
     "product-kinds": count.product_kinds,
     "distinct-users": users.distinct_users,

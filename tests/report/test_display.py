@@ -82,6 +82,37 @@ def test_retention_is_a_triangle_of_shares(spark):
     assert [list(row) for row in plot(frame, Chart("returned", "month")).data[0].z] == [[0.25, 0], [0.5, None]]
 
 
+def test_retention_by_group_is_a_triangle_for_each_of_the_largest(spark):
+    cells = [(f"g{n}", "2025-01", offset, n, 1 if offset else n) for n in range(1, 7) for offset in (0, 1)]
+    frame = spark.createDataFrame(cells, "`a.b` string, cohort string, offset long, size long, returned long")
+    figure = plot(frame, Chart("returned", "month"))
+    assert [triangle.z[0][0] for triangle in figure.data] == [1 / 6, 1 / 5, 1 / 4, 1 / 3]
+    assert [title.text for title in figure.layout.annotations] == ["g6", "g5", "g4", "g3"]
+    assert "the top 4 groups" in figure.layout.title.text
+
+
+def test_each_metric_has_its_bars_or_lines(spark, write):
+    path = write("a.csv", "u,ip,t,city\n" + "".join(f"a,{n},2025-03-0{1 + n // 1200},x\n" for n in range(1201)))
+    options = {"id": "u", "by": "city", "metric": f"{ODD}=ip", "spark": spark}
+    result = uniques.run("count", path, **options)
+    assert [(html.unescape(bars.name), *bars.x) for bars in result.plot().data] == [("uniques", 1), (ODD, 1201)]
+    assert not set(result.plot().layout.title.text + result.plot().data[1].hovertext[0].replace("<br>", "")) & set("<>")
+    assert result._repr_html_().count(">1,201<") == 2
+    lines = uniques.run("count", path, time="t", every="day", **options).plot().data
+    assert [(html.unescape(line.name), *line.y) for line in lines] == [("x · uniques", 1, 1), (f"x · {ODD}", 1200, 1)]
+
+
+def test_a_funnel_is_drawn_for_each_group_under_its_steps(spark, examples):
+    steps = ["event = 'view'", "event <> 'view'"]
+    result = uniques.run(
+        "funnel", examples / "events.csv", id="user", time="time", by="source", step=steps, spark=spark
+    )
+    figure = result.plot()
+    assert [(funnel.name, *funnel.x) for funnel in figure.data] == [("ad", 2, 2), ("mail", 2, 2), ("search", 1, 0)]
+    assert list(map(html.unescape, figure.layout.yaxis.ticktext)) == ["1. event = 'view'", "2. event <> 'view'"]
+    assert "<" not in figure.layout.yaxis.ticktext[1]
+
+
 def test_a_result_with_no_counts_says_which_jobs_have_a_chart(spark, write):
     with pytest.raises(uniques.UsageError, match=r"dedup gives no counts to draw\. Jobs such as count"):
         uniques.run("dedup", write("a", "k\n"), spark=spark).plot()

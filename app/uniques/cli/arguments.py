@@ -17,7 +17,7 @@ _SECTIONS = {
     "Accounting": "output",
     "EngineOptions": "engine",
 }
-_PATHS = ("DIR", "FILE")
+_PATHS = ("DIR", "FILE", "INPUT")
 
 
 class _Parser(argparse.ArgumentParser):

@@ -12,6 +12,7 @@ from uniques.write.answer import Answer
 @dataclass(frozen=True)
 class ClassicOptions(ApiOption, CountOptions):
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.approx and self.api == "rdd":
             raise UsageError("--approx needs --api dataframe.")
 

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from uniques.errors import UsageError
 from uniques.jobs.job import Run
-from uniques.options import by_option, id_option, option, time_option, totals_option, where_option
+from uniques.jobs.metrics import AskedMetric, as_metrics, metric_inputs, refuse_taken_names
+from uniques.jobs.segments import SegmentOptions
+from uniques.options import by_option, id_option, option, time_option, top_option, totals_option, where_option
 from uniques.read.wanted import Field, Wanted, named_time, names, numbered
 from uniques.values.columns import distinct_names, fold
-from uniques.values.rules import PERIOD, PERIODS, UNIQUES
+from uniques.values.rules import PERIOD, PERIODS, RECORDS, UNIQUES
 from uniques.write.answer import Answer, Chart
 
 if TYPE_CHECKING:
@@ -21,14 +23,34 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class CountOptions:
+class GroupOptions:
     id: tuple[str, ...] = id_option()
     by: tuple[str, ...] = by_option()
     time: str | None = time_option()
     every: str | None = option("count by period", "PERIOD", choices=PERIODS)
     totals: bool = totals_option()
-    approx: bool = option("estimate with a sketch; the ledger states the error bound")
+    top: int | None = top_option()
     where: str | None = where_option()
+
+
+@dataclass(frozen=True)
+class CountOptions(SegmentOptions, GroupOptions):
+    metric: tuple[AskedMetric, ...] = option(
+        "add a column that counts the distinct COLS; WHERE SQL may follow",
+        "NAME=COLS",
+        (),
+        repeats=True,
+        convert=as_metrics,
+    )
+    approx: bool = option("estimate with a sketch; the ledger states the error bound")
+
+    def __post_init__(self) -> None:
+        refuse_taken_names(self.metric, [*([PERIOD] if self.every else []), *self.by, UNIQUES, RECORDS])
+
+    def shown(self, measures: Sequence[str]) -> list[str]:
+        """The names of the answer's columns."""
+        keys = [*([PERIOD] if self.every else []), *self.by]
+        return distinct_names(keys, [*measures, *(metric.name for metric in self.metric)])
 
 
 @dataclass(frozen=True)
@@ -54,25 +76,45 @@ class Visits:
         if self.options.approx:
             bounds = {"relative_standard_error": APPROX_ERROR, "error_bound": 2 * APPROX_ERROR, "confidence": 0.95}
             self.records.ledger["approx"] = bounds
-        rows = counts.select(*self.grouping.period, *self.grouping.by, *measures)
-        shown = distinct_names([*self.grouping.period, *self.options.by], measures)
-        return self.records.answer(rows.toDF(*shown), chart=Chart(UNIQUES, self.options.every))
+        grouping, options = self.grouping, self.options
+        rows = counts.select(*grouping.period, *grouping.by, *measures, *(metric.name for metric in grouping.metrics))
+        chart = Chart(UNIQUES, options.every, metrics=tuple(metric.name for metric in options.metric))
+        return self.records.answer(rows.toDF(*options.shown(measures)), chart=chart)
 
 
 def read_visits(run: Run, options: CountOptions, required_group: str | None = None) -> Visits:
-    """A record must have an id, and a value for `required_group` if that is among the groups."""
-    from uniques.transforms.count_distinct import Grouping
-
+    """A record must serve the id or a metric, and have a value for `required_group` if that is among the groups."""
     if options.time and not options.every:
         raise UsageError("--time needs --every hour, day, week or month.")
     with named_time(options.time, run.reading.format, "--every") if options.every else nullcontext() as time:
-        ids, period, by = counted_fields(options, time)
-        required = (names(ids), *((group.name,) for group in by if fold(group.column) == required_group))
-        records = run.read(Wanted(ids + by + period, required, options.where, time))
-    return Visits(records, Grouping(names(ids), names(period), names(by), options.totals), options)
+        wanted, grouping = wanted_visits(options, time)
+        groups = [
+            (name,) for name, column in zip(grouping.by, options.by, strict=True) if fold(column) == required_group
+        ]
+        wanted = replace(wanted, required=(*wanted.required, *groups))
+        records = options.narrowed(run.read(options.widened(wanted)), grouping.ids)
+    return Visits(records, grouping, options)
 
 
-def counted_fields(options: CountOptions, time: str | None) -> tuple[tuple[Field, ...], ...]:
-    """The fields of the id, of the period and of the groups."""
+def wanted_visits(options: CountOptions, time: str | None) -> tuple[Wanted, "Grouping"]:
+    """What to read for a count, and how to group it."""
+    fields, grouping = counted_fields(options, time)
+    ids = fields[: len(grouping.ids)]
+    metrics, more, conditions = metric_inputs(options.metric, ids)
+    wanted = Wanted(fields + more, (names(ids + more),), options.where, time, conditions)
+    if more and conditions:
+        # A record can have a metric's columns and still not serve it.
+        served = [*(f"{name} IS NOT NULL" for name in grouping.ids), *(metric.is_served for metric in metrics)]
+        wanted = replace(wanted, required_sql=" OR ".join(served))
+    return wanted, replace(grouping, metrics=metrics)
+
+
+def counted_fields(options: GroupOptions, time: str | None) -> tuple[tuple[Field, ...], "Grouping"]:
+    """The fields of the id, the groups and the period, in that order; and which is which."""
+    from uniques.transforms.count_distinct import Grouping
+
+    if options.top and not options.by:
+        raise UsageError("--top keeps the largest groups, so it needs --by COLS.")
+    ids, by = numbered("id", options.id), numbered("by", options.by)
     period = (Field(PERIOD, time, options.every),) if options.every and time else ()
-    return numbered("id", options.id), period, numbered("by", options.by)
+    return ids + by + period, Grouping(names(ids), names(period), names(by), options.totals, options.top)

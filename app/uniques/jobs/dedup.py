@@ -5,12 +5,15 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from uniques.errors import UsageError
+from uniques.jobs.against import against_option, read_against
 from uniques.jobs.job import ApiOption, Run, job
 from uniques.options import as_columns, as_path, matching, option, where_option
 from uniques.read.wanted import FOLDER, PLACE, RECORD, Field, Wanted, names, numbered
 from uniques.write.answer import Answer, LeftOut
 
 if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
     from uniques.read.records import Records
 
 _LINE = "line"
@@ -28,6 +31,7 @@ class DedupOptions(ApiOption):
     keep_order: bool = option("keep lines in input order, not sorted")
     duplicates: str | None = option("save the records that did not survive", "DIR", convert=as_path)
     where: str | None = where_option()
+    against: tuple[Any, ...] = against_option()
 
     @property
     def needs_order(self) -> bool:
@@ -44,6 +48,7 @@ class DedupOptions(ApiOption):
 def dedup(run: Run, options: DedupOptions) -> Answer:
     """Each line once; with --key, one record for each key."""
     from uniques.transforms.distinct import distinct_rows
+    from uniques.transforms.segments import not_among
     from uniques.write.verbatim import surroundings
 
     run.outputs.add_folder("duplicates", options.duplicates)
@@ -55,11 +60,14 @@ def dedup(run: Run, options: DedupOptions) -> Answer:
         )
     # With --normalize, lines are compared in one spelling, and the survivor is written in its own.
     key = (Field(_LINE, _LINE, "line"), *([Field("key", _LINE)] if run.rules.normalize else []))
-    lines = run.of("lines").read(Wanted(key, where=options.where, with_place=options.needs_order or len(key) > 1))
+    wanted = Wanted(key, where=options.where, with_place=options.needs_order or len(key) > 1)
+    lines, known = read_against(run.of("lines"), wanted, options.against, key[-1:])
     verbatim = surroundings(lines.shapes, None)
     if PLACE in lines.frame.columns:
         order = PLACE if options.keep_order else _LINE
-        return _survivors(lines, options, [key[-1].name], [_LINE], [order], verbatim=verbatim)
+        return _survivors(lines, known, options, [key[-1].name], [_LINE], [order], verbatim=verbatim)
+    if known is not None:
+        lines = replace(lines, frame=not_among(lines.frame, known))
     once = distinct_rows(lines.by_range([_LINE]), [_LINE], options.api)
     return lines.answer(once, left_out=LeftOut("duplicate"), verbatim=verbatim)
 
@@ -73,9 +81,11 @@ def _by_key(run: Run, options: DedupOptions) -> Answer:
     from uniques.write.verbatim import surroundings
 
     key, chosen = numbered("key", options.key), run.outputs.writing.output_format
-    records = run.read(Wanted(key + ranked_by(options.keep), where=options.where, with_record=True, with_place=True))
+    wanted = Wanted(key + ranked_by(options.keep), where=options.where, with_record=True, with_place=True)
+    records, known = read_against(run, wanted, options.against, key)
     if dict(records.frame.dtypes)[RECORD] != "string":
-        return _survivors(records, options, names(key), [f"{RECORD}.*"], [PLACE], output_format=chosen or "parquet")
+        output_format = chosen or "parquet"
+        return _survivors(records, known, options, names(key), [f"{RECORD}.*"], [PLACE], output_format=output_format)
     verbatim, shown, order = surroundings(records.shapes, chosen), [RECORD], [PLACE]
     if FOLDER in records.frame.columns and run.outputs.writing.output:
         # A record of text stays unchanged, so the columns that its folders give it stay folders.
@@ -83,15 +93,23 @@ def _by_key(run: Run, options: DedupOptions) -> Answer:
         shown, order = [RECORD, FOLDER], [FOLDER, PLACE]
     elif FOLDER in records.frame.columns:
         records.notes.append("the input's key=value folders are not in these rows; with -o DIR the result keeps them")
-    return _survivors(records, options, names(key), shown, order, verbatim=verbatim, output_format="tsv")
+    return _survivors(records, known, options, names(key), shown, order, verbatim=verbatim, output_format="tsv")
 
 
 def _survivors(
-    records: "Records", options: DedupOptions, key: Sequence[str], shown: list[str], order: list[str], **more: Any
+    records: "Records",
+    known: "DataFrame | None",
+    options: DedupOptions,
+    key: Sequence[str],
+    shown: list[str],
+    order: list[str],
+    **more: Any,
 ) -> Answer:
+    """No record survives whose key is among the `known`."""
     from uniques.transforms.survivors import either_side, mark_survivors
 
-    marked = mark_survivors(records.frame, key, PLACE, options.keep.lower() == "last", *names(ranked_by(options.keep)))
+    is_last, rank = options.keep.lower() == "last", next(iter(names(ranked_by(options.keep))), None)
+    marked = mark_survivors(records.frame, key, PLACE, is_last, rank, known)
     if options.duplicates:
         marked = records.engine.hold(marked)
     survivors = either_side(marked, True, shown, order)

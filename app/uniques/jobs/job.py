@@ -16,6 +16,8 @@ from uniques.write.options import Accounting, Writing
 
 if TYPE_CHECKING:
     from uniques.read.records import Records
+    from uniques.read.scan import Source
+    from uniques.spark.session import Session
     from uniques.write.outputs import Outputs
 
 READS_RECORDS = (Reading, Rules, Writing, Accounting, EngineOptions)
@@ -37,15 +39,24 @@ class Run:
 
     def read(self, wanted: Wanted) -> "Records":
         from uniques.read.records import read
+
+        return read(*self._opened(replace(wanted, with_rejects="rejects" in self.outputs.folders)))
+
+    def read_later(self, wanted: Wanted) -> Callable[[], "Records"]:
+        """Checks now what can be checked without Spark. The rejects of such an input are counted, but not saved."""
+        from uniques.read.records import previewed, read
+
+        opened = self._opened(wanted)
+        previewed(*opened)
+        return lambda: read(*opened)
+
+    def _opened(self, wanted: Wanted) -> tuple["Session", "Source", Wanted, Rules]:
         from uniques.read.sources import open_source
 
-        filesystems, time = (
-            self.outputs.filesystems,
-            wanted.time_column or time_column(self.reading.format or "access-log"),
-        )
+        filesystems = self.outputs.filesystems
         source = open_source(self.inputs, self.reading, filesystems, self.outputs.keep_clear_of)
-        wanted = replace(wanted, time_column=time, with_rejects="rejects" in self.outputs.folders)
-        return read(filesystems.session, source, wanted, self.rules)
+        time = wanted.time_column or time_column(self.reading.format or "access-log")
+        return filesystems.session, source, replace(wanted, time_column=time), self.rules
 
 
 @dataclass(frozen=True)

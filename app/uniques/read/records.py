@@ -51,6 +51,12 @@ class Records:
         self.ledger.set_aside(reason, _count(self.frame, ~F.coalesce(holds, F.lit(False))))
         return replace(self, frame=self.frame.where(holds))
 
+    def only(self, some: DataFrame, reason: str) -> "Records":
+        """As `keep`, for some of the frame's rows that cost a join to find. They are computed once."""
+        held = self.engine.hold(some)
+        self.ledger.set_aside(reason, self.ledger.kept - _count(held, F.lit(True)))
+        return replace(self, frame=held)
+
     def by_range(self, columns: Sequence[str]) -> DataFrame:
         """The frame, dealt out so that grouping and then sorting by these columns share one shuffle."""
         return self.frame if self.is_small else self.engine.by_range(self.frame, columns)
@@ -59,11 +65,17 @@ class Records:
         return Answer(frame, self.ledger, self.rejects, self.notes, **more)
 
 
-def read(session: Session, source: Source, wanted: Wanted, rules: Rules) -> Records:
-    """Raises if the source is at fault, or has too many rejects."""
+def previewed(session: Session, source: Source, wanted: Wanted, rules: Rules) -> Plan:
+    """Raises what can be told before Spark starts, such as wrong SQL or a wrong column."""
     plan = Plan(session, wanted, rules, source.reading, source.type_of)
     if session.started is None and not source.reading.geoip:
         source.preview(Task(plan.scanned, rules))
+    return plan
+
+
+def read(session: Session, source: Source, wanted: Wanted, rules: Rules) -> Records:
+    """Raises if the source is at fault, or has too many rejects."""
+    plan = previewed(session, source, wanted, rules)
     plan.check()
     look_up = places_for_tasks(session, source.reading)
     scan = source.pruned(plan).scan(Task(plan.scanned, rules, look_up))
@@ -90,9 +102,11 @@ def read(session: Session, source: Source, wanted: Wanted, rules: Rules) -> Reco
     records = Records(frame, audit.ledger(), audit.files, scan.sorted_rejects, notes(audit.tallies), engine, is_small)
     if plan.late_required:
         records = records.keep(F.col(LATE_REASON) != Reason.MISSING_ID.value, "missing_id")
+    if wanted.required_sql:
+        records = records.keep(F.expr(wanted.required_sql), "missing_id")
     if wanted.where is not None:
         records = records.keep(F.col(WHERE))
-    _check_lenient(records, wanted, rules)
+    _check_lenient(records, plan)
     given = {*names(wanted.fields), *(each.name for each in wanted.conditions), RECORD, FOLDER, PLACE, FILE, WEIGHT}
     return replace(records, frame=records.frame.select(*(name for name in frame.columns if name in given)))
 
@@ -111,15 +125,23 @@ def _count(rows: DataFrame, which: Column) -> int:
     return int(rows.where(which).agg(total(WEIGHT)).collect()[0][0])
 
 
-def _check_lenient(records: Records, wanted: Wanted, rules: Rules) -> None:
-    """What a lenient condition could not read is said, and too much of it fails the run as rejects would."""
-    lenient = [condition for condition in wanted.conditions if condition.is_lenient]
-    sums = [F.sum(F.when(F.col(bad_flag(condition.name)), F.col(WEIGHT))) for condition in lenient]
-    for condition, count in zip(lenient, records.frame.agg(*sums).collect()[0] if sums else (), strict=True):
+def _check_lenient(records: Records, plan: Plan) -> None:
+    """What lenient SQL could not read is said, and too much of it fails the run as rejects would."""
+    lenient = {each.name for each in plan.wanted.conditions if each.is_lenient}
+    lenient |= {each.name for each in plan.wanted.fields if each.is_lenient}
+    # SQL that reads only text finds no bad value, and is not worth a pass.
+    flags = {
+        step.option: bad_flag(name)
+        for step in (*plan.columns, *plan.conditions)
+        if any(bad_flag(field.name) in records.frame.columns for field in step.inputs)
+        for name in lenient.intersection((step.name, *names(step.outputs)))
+    }
+    sums = [F.sum(F.when(F.col(flag), F.col(WEIGHT))) for flag in flags.values()]
+    for option, count in zip(flags, records.frame.agg(*sums).collect()[0] if sums else (), strict=True):
         share = f"{count or 0:,} of {records.ledger.kept:,} records"
-        said = f"{condition.option}: {share} have a value that its SQL cannot read"
-        if is_too_many(count or 0, records.ledger.kept, rules.max_rejects):
+        said = f"{option}: {share} have a value that its SQL cannot read"
+        if is_too_many(count or 0, records.ledger.kept, plan.rules.max_rejects):
             raise DataError(f"{said}. Check the column, or give --max-rejects to leave them out of that count.")
         if count:
-            records.ledger.setdefault("unreadable", {})[condition.option] = count
+            records.ledger.setdefault("unreadable", {})[option] = count
             records.notes.append(f"{said}, and are left out of that count")

@@ -69,6 +69,8 @@ class Wanted:
     # The run's time column, which SQL always compares as a time.
     time_column: str | None = None
     conditions: tuple[Condition, ...] = ()
+    # Our own SQL on the fields and conditions. Where it does not hold, a record is skipped as `missing_id` too.
+    required_sql: str | None = None
     with_record: bool = False
     with_place: bool = False
     with_rejects: bool = False

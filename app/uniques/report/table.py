@@ -16,7 +16,10 @@ _COUNTS = (UNIQUES, RECORDS, "new", "size", "returned", "both", "before", "after
 def html_table(frame: DataFrame, row_count: int, remarks: Sequence[str]) -> str:
     rows, columns = frame.limit(_SHOWN_ROWS).collect(), frame.dtypes
     headings = "".join(_cell("th", name, kind) for name, kind in columns)
-    body = "".join(_row(row, columns) for row in rows)
+    names = frame.columns
+    # Metrics have names of the user's, and follow UNIQUES.
+    counts = {*_COUNTS, *(names[names.index(UNIQUES) :] if UNIQUES in names else ())}
+    body = "".join(_row(row, columns, counts) for row in rows)
     size = f"first {len(rows)} of " * (len(rows) < row_count) + f"{row_count:,} row{'s' * (row_count != 1)}"
     below = "\n".join(_text(line) for line in (size, *remarks))
     # Without these classes, Jupyter typesets whatever stands between two dollar signs.
@@ -26,10 +29,10 @@ def html_table(frame: DataFrame, row_count: int, remarks: Sequence[str]) -> str:
     )
 
 
-def _row(values: Sequence[object], columns: Sequence[tuple[str, str]]) -> str:
+def _row(values: Sequence[object], columns: Sequence[tuple[str, str]], counts: set[str]) -> str:
     cells = []
     for value, (name, kind) in zip(values, columns, strict=True):
-        is_count = isinstance(value, int) and name in _COUNTS
+        is_count = isinstance(value, int) and name in counts
         cells.append(_cell("td", "" if value is None else f"{value:,}" if is_count else str(value), kind))
     return f"<tr>{''.join(cells)}</tr>"
 

@@ -7,21 +7,33 @@ from operator import and_
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
+from uniques.transforms.segments import marked_among
+
 SURVIVES = "_uniques_survives"
-_ORDER = "_uniques_order"
+_ORDER, _IS_KNOWN = "_uniques_order", "_uniques_is_known"
 
 
 def mark_survivors(
-    records: DataFrame, key: Sequence[str], place: str, keep_last: bool = False, rank: str | None = None
+    records: DataFrame,
+    key: Sequence[str],
+    place: str,
+    keep_last: bool = False,
+    rank: str | None = None,
+    known: DataFrame | None = None,
 ) -> DataFrame:
-    """Adds SURVIVES. The greatest `rank` wins, a missing one loses, and `place`, the input order, breaks ties."""
+    """Adds SURVIVES. The greatest `rank` wins, a missing one loses, and `place`, the input order, breaks ties.
+
+    A key that is among the `known` has no survivor.
+    """
     records, latest = _by_rank(records, rank) if rank else (records, [])
     # Each record with a missing key is a key of its own: all survive, and they do not crowd into one task.
     own_key = F.when(reduce(and_, (F.col(name).isNull() for name in key)), F.col(place))
     preference = [*(value.desc_nulls_last() for value in latest), F.desc(place) if keep_last else F.asc(place)]
-    return records.withColumn(
-        SURVIVES, F.row_number().over(Window.partitionBy(*key, own_key).orderBy(*preference)) == 1
-    )
+    survives = F.row_number().over(Window.partitionBy(*key, own_key).orderBy(*preference)) == 1
+    marked = records.withColumn(SURVIVES, survives)
+    if known is None:
+        return marked
+    return marked_among(marked, known, _IS_KNOWN).withColumn(SURVIVES, F.col(SURVIVES) & ~F.col(_IS_KNOWN))
 
 
 def either_side(marked: DataFrame, survives: bool, shown: Sequence[str | Column], order: Sequence[str]) -> DataFrame:

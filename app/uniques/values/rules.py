@@ -9,7 +9,7 @@ MISSING = ("", "\\N")
 PERIODS = ("hour", "day", "week", "month")
 
 # The columns of an answer.
-UNIQUES, RECORDS, PERIOD = "uniques", "records", "period"
+UNIQUES, RECORDS, PERIOD, STEP = "uniques", "records", "period", "step"
 COHORT, OFFSET, SIZE, RETURNED = "cohort", "offset", "size", "returned"
 # Equal records are folded into one row on their way to Spark. This column says how many a row stands for.
 WEIGHT = "records"

@@ -28,6 +28,10 @@ class Chart:
     # The first key is such a period.
     every: str | None = None
     title: str | None = None
+    # The names of more counts to draw beside the measure.
+    metrics: tuple[str, ...] = ()
+    # A funnel's steps. The last key is then the step's number.
+    steps: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,66 @@
+"""`funnel`: how many ids take each of a row of steps, in order."""
+
+import re
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from uniques.errors import UsageError
+from uniques.jobs.counting import GroupOptions, counted_fields
+from uniques.jobs.job import Run, job
+from uniques.jobs.segments import SegmentOptions
+from uniques.options import as_texts, option
+from uniques.read.wanted import Condition, Field, Wanted, named_time
+from uniques.values.columns import distinct_names
+from uniques.values.rules import STEP, UNIQUES
+from uniques.write.answer import Answer, Chart
+
+INSTANT = "instant"
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+# The plan grows with the cube of this.
+_MAX_STEPS = 32
+
+
+def as_duration(value: Any) -> timedelta:
+    if isinstance(value, timedelta) and value >= timedelta(0):
+        return value
+    # A capital M could be months.
+    if not (found := re.fullmatch(r"\s*([0-9]{1,7}) ?([smhdwSHDW])\s*", str(value))):
+        raise ValueError("give a whole number and s, m, h, d or w, such as 30m, 2h or 7d")
+    return timedelta(**{_UNITS[found[2].lower()]: int(found[1])})
+
+
+def check_step_count(count: int) -> None:
+    if not 2 <= count <= _MAX_STEPS:
+        raise UsageError(f"a funnel has 2 to {_MAX_STEPS} steps, not {count}. Give --step SQL for each, in order.")
+
+
+@dataclass(frozen=True)
+class FunnelOptions(SegmentOptions, GroupOptions):
+    step: tuple[str, ...] = option(
+        "what a record must meet for the next step; give two or more", "SQL", (), repeats=True, convert=as_texts
+    )
+    within: timedelta | None = option(  # noqa: RUF009
+        "the most time from the first step to the last, such as 30m, 2h or 7d", "TIME", convert=as_duration
+    )
+
+
+@job(
+    FunnelOptions,
+    "uniques funnel examples/events.csv --id user --time time --within 2h "
+    "--step \"event = 'view'\" --step \"event = 'cart'\" --step \"event = 'order'\"",
+    needs=("id", "step"),
+)
+def funnel(run: Run, options: FunnelOptions) -> Answer:
+    """Distinct ids that reach each step, taking the steps in order."""
+    from uniques.transforms.funnel import funnel_counts
+
+    check_step_count(len(options.step))
+    steps = tuple(Condition(f"step{index}", sql, f"--step {index + 1}") for index, sql in enumerate(options.step))
+    with named_time(options.time, run.reading.format, "funnel") as time:
+        fields, grouping = counted_fields(options, time)
+        wanted = Wanted((*fields, Field(INSTANT, time, "instant")), (tuple(grouping.ids),), options.where, time, steps)
+        events = options.narrowed(run.read(options.widened(wanted)), grouping.ids)
+    counts = funnel_counts(events.frame, grouping, INSTANT, [step.name for step in steps], options.within)
+    shown = distinct_names([*grouping.period, *options.by], [STEP, UNIQUES])
+    return events.answer(counts.toDF(*shown), chart=Chart(UNIQUES, steps=options.step))
