@@ -53,7 +53,7 @@ def write(tmp_path):
 
 @pytest.fixture
 def cli(tmp_path):
-    """Runs `uniques` as a process, in the test's folder. Each call that reaches Spark starts a JVM."""
+    """Runs `uniques` as a process, in the test's folder. Each call starts its own engine."""
 
     def cli(*arguments, env=None):
         command = [sys.executable, "-m", "uniques", *map(str, arguments)]

@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from uniques.errors import UsageError
 from uniques.formats.reading import Reading
+from uniques.fs.names import is_elsewhere
 from uniques.jobs import count, dedup, describe, distinct, filter_count, funnel, store, users
 from uniques.jobs.job import Job, Run
 from uniques.options import flag, flat_inputs, guess, known_only, parse
 from uniques.read.rules import Rules
-from uniques.spark.options import engine_options
+from uniques.spark.choice import Choice, choose_for_command
+from uniques.spark.options import EngineOptions, engine_options
 from uniques.write.options import Accounting, Writing
 
 if TYPE_CHECKING:
@@ -64,6 +66,8 @@ def run(
     _refuse_incomplete(job, paths, own)
     shared = {name: value for name, value in given.items() if not hasattr(own, name)}
     reading, rules, writing = parse(Reading, shared), parse(Rules, shared), parse(Writing, shared)
+    engine = engine_options(shared)
+    choice = _choose_engine(engine, own, [*paths, *given.values()]) if console else None
 
     # Imported only now, so that help and usage errors load neither Spark nor Arrow.
     from uniques.fs.locate import FileSystems
@@ -72,11 +76,12 @@ def run(
     from uniques.write.deliver import deliver
     from uniques.write.outputs import Outputs
 
-    with Session(engine_options(shared), session_of(paths) or spark, only_run=console is not None) as session:
+    with Session(engine, session_of(paths) or spark, choice) as session:
         session.check_api(getattr(own, "api", None))
         with console.progress(session.progress) if console else nullcontext():
             outputs = Outputs(FileSystems(session), writing, parse(Accounting, shared))
             result = Result(job, chosen.answer(Run(paths, reading, rules, outputs), own))
+            result.note_engine(session)
             if console is None:
                 result.keep(session.engine)
             text = deliver(session.engine, outputs, result.answer, as_text=console is not None)
@@ -89,6 +94,15 @@ def find_job(name: str) -> Job:
     if name not in JOBS:
         raise UsageError(f"no job {name!r}.{guess(name, list(JOBS))} The jobs are: {', '.join(JOBS)}.")
     return JOBS[name]
+
+
+def _choose_engine(engine: EngineOptions, own: Any, values: list[Any]) -> Choice:
+    """As far as the options tell. The SQL has its say later, when the types of its columns are known."""
+    is_remote = any(isinstance(value, str) and is_elsewhere(value) for value in flat_inputs(values))
+    choice = choose_for_command(engine, is_remote or getattr(own, "api", None) == "rdd")
+    if getattr(own, "approx", False):
+        choice.need_spark("Sail's estimates differ from Spark's")
+    return choice
 
 
 def _refuse_incomplete(name: str, paths: Sequence[Any], own: Any) -> None:

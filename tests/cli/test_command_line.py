@@ -17,6 +17,7 @@ from uniques.spark.jvm import ClassArchive, java_command
 
 COMMAND = [sys.executable, "-m", "uniques"]
 NO_JAVA = {"JAVA_HOME": "/nowhere"}
+ON_SPARK = ("--engine", "spark")
 
 
 def test_help_has_an_example_for_each_job_and_loads_neither_spark_nor_arrow(cli):
@@ -45,7 +46,7 @@ def test_help_has_an_example_for_each_job_and_loads_neither_spark_nor_arrow(cli)
         ("uv a.csv", 1, "36 or more"),
         ("dedup missing", 1, "missing: no such file"),
         ("dedup /dev/null", 1, "pipe or device"),
-        ("dedup a.csv", 1, "Spark needs Java, and there is none in JAVA_HOME"),
+        ("dedup a.csv --engine spark", 1, "Spark needs Java, and there is none in JAVA_HOME"),
     ],
 )
 def test_an_error_is_short_and_needs_no_jvm(cli, write, arguments, code, message):
@@ -62,7 +63,7 @@ def test_debug_shows_the_traceback(cli):
 
 def test_an_old_java_is_named(cli, write, tmp_path):
     write("jdk/bin/java", "#!/bin/sh\necho 'openjdk version \"1.8.0_402\"' >&2\nexit 1\n").chmod(0o755)
-    done = cli("dedup", write("a", "k\n"), env={"JAVA_HOME": str(tmp_path / "jdk")})
+    done = cli("dedup", write("a", "k\n"), *ON_SPARK, env={"JAVA_HOME": str(tmp_path / "jdk")})
     assert done.returncode == 1
     assert "is Java 8, which is too old" in done.stderr
     assert len(done.stderr.splitlines()) == 1
@@ -104,7 +105,7 @@ def test_the_session_listens_on_loopback_and_ctrl_c_leaves_nothing_behind(write,
     source = write("a", "".join(f"{n}\n" for n in range(400_000)))
     scratch = tmp_path / "tmp"
     scratch.mkdir()
-    command = [*COMMAND, "dedup", source, "-o", tmp_path / "out"]
+    command = [*COMMAND, "dedup", source, "-o", tmp_path / "out", *ON_SPARK]
     with psutil.Popen(command, stderr=subprocess.PIPE, env={**os.environ, "TMPDIR": str(scratch)}) as run:
         # Tasks are running once the JVM has Python workers below it.
         while not any("python" in child.name() for child in _children(run)):
@@ -136,7 +137,7 @@ def test_the_class_cache_is_private_and_a_damaged_one_does_no_harm(cli, write, t
     assert archive.java_options(may_write=True)
     assert archive.path.parent.stat().st_mode & 0o777 == 0o700
     archive.path.write_bytes(b"not an archive" * 1000)
-    assert cli("dedup", write("a", "k\nk\n")).stdout == "k\n"
+    assert cli("dedup", write("a", "k\nk\n"), *ON_SPARK).stdout == "k\n"
 
     archive.path.parent.chmod(0o777)
     assert archive.java_options(may_write=True) == []

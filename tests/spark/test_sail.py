@@ -37,7 +37,10 @@ def test_sail_equals_spark(spark, examples, write, tmp_path):
         result = uniques.run(job, path, spark=spark, output=tmp_path / f"spark-{number}", **options)
         theirs, ours = text_of(tmp_path / f"sail-{number}"), text_of(tmp_path / f"spark-{number}")
         assert theirs.splitlines() == ours.splitlines()
-        assert json.loads((tmp_path / f"sail-{number}" / "_ledger.json").read_text()) == result.ledger
+        assert json.loads((tmp_path / f"sail-{number}" / "_ledger.json").read_text()) == {
+            **result.ledger,
+            "engine": "sail",
+        }
 
 
 @pytest.fixture

@@ -18,10 +18,10 @@ from pyspark.sql import SparkSession
 
 from uniques.errors import UsageError
 from uniques.fs.filesystem import Entry, replace_by_renames
+from uniques.fs.names import ROOT
 from uniques.fs.patterns import matches
 from uniques.spark.private import gateway_of, hadoop_settings
 
-ROOT = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:(?://[^/]*|(?=/))")
 _RENAME_ATOMICALLY = ("hdfs", "viewfs", "webhdfs", "swebhdfs")
 _HEARTBEAT_SECONDS, _ABANDONED_SECONDS = 30, 600
 # Each call's bytes travel as one base64 text.

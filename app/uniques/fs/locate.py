@@ -1,13 +1,13 @@
 """Finds the file system that a path is on."""
 
-import os
 from functools import cached_property
-from pathlib import Path
 
 from uniques.errors import UsageError
 from uniques.fs.filesystem import FileSystem
-from uniques.fs.hadoop import ROOT, HadoopFiles
+from uniques.fs.hadoop import HadoopFiles
 from uniques.fs.local import LocalFiles
+from uniques.fs.names import ROOT, is_plainly_local
+from uniques.spark.choice import has_cluster_settings, under_spark_submit
 from uniques.spark.private import hadoop_settings, has_active_context
 from uniques.spark.session import Session
 from uniques.spark.shipping import is_connect
@@ -22,7 +22,7 @@ class FileSystems:
 
     def of(self, path: str) -> FileSystem:
         root = ROOT.match(path)
-        if path.startswith(("file:/", "/dev/std", "/dev/fd/")) or (root and os.path.lexists(path)):
+        if is_plainly_local(path):
             return LocalFiles()
         if not root:
             return self._default
@@ -46,17 +46,11 @@ class FileSystems:
     def _may_be_configured(self) -> bool:
         """Whether anything could set `fs.defaultFS`, judged without starting Spark."""
         options = self.session.options
-        if "PYSPARK_GATEWAY_PORT" in os.environ or has_active_context():
+        if under_spark_submit() or has_active_context():
             return True
-        if options.remote or options.engine == "sail":
+        if options.remote or self.session.choice.takes_sail:
             return False
-        spark_conf = Path(os.environ.get("SPARK_CONF_DIR") or f"{os.environ.get('SPARK_HOME') or os.devnull}/conf")
-        return bool(
-            os.environ.get("HADOOP_CONF_DIR")
-            or os.environ.get("YARN_CONF_DIR")
-            or any("fs.default" in setting for setting in options.conf)
-            or any((spark_conf / name).exists() for name in ("core-site.xml", "spark-defaults.conf", "spark-env.sh"))
-        )
+        return has_cluster_settings() or any("fs.default" in setting for setting in options.conf)
 
     def _through_hadoop(self, root: str) -> HadoopFiles:
         if root not in self._by_root:

@@ -1,5 +1,6 @@
 """What a name alone says about a file or folder."""
 
+import os
 import re
 from urllib.parse import unquote
 
@@ -10,6 +11,21 @@ _HOUSEKEEPING = re.compile(
     re.DOTALL,
 )
 NO_PARTITION_VALUE = "__HIVE_DEFAULT_PARTITION__"
+# A scheme and a host, as in hdfs://name-node:8020.
+ROOT = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:(?://[^/]*|(?=/))")
+CATALOG_PREFIX = "table:"
+
+
+def is_plainly_local(path: str) -> bool:
+    """Whatever the default file system is."""
+    return path.startswith(("file:/", "/dev/std", "/dev/fd/")) or bool(ROOT.match(path) and os.path.lexists(path))
+
+
+def is_elsewhere(path: str) -> bool:
+    """Whether it names another file system, or a table of the catalog."""
+    if path.startswith(CATALOG_PREFIX):
+        return not os.path.lexists(path)
+    return bool(ROOT.match(path)) and not is_plainly_local(path)
 
 
 def is_housekeeping(name: str) -> bool:

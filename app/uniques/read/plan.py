@@ -21,6 +21,23 @@ if TYPE_CHECKING:
     from uniques.read.sql.expression import Expression
 
 WHERE = "_uniques_where"
+NOT_PORTABLE = "the SQL of {} is not known to give the same values on Sail"
+
+
+def weigh_sql(session: Session, wanted: Wanted, rules: Rules, type_of: Callable[[str], str | None]) -> None:
+    """Gives up Sail for SQL that tests do not hold equal on it. Unlike a `Plan`, this starts no engine."""
+    pieces = [(f"--column {name}", name, sql) for name, sql in rules.computed]
+    pieces += [(each.option, None, each.sql) for each in _conditions(wanted)]
+    if not (pieces and session.choice.is_open):
+        return
+    from uniques.read.sql.expression import first_not_portable  # noqa: PLC0415 - the SQL parser is slow to import
+
+    if option := first_not_portable(pieces, rules.tz, wanted.time_column, type_of):
+        session.choice.need_spark(NOT_PORTABLE.format(option))
+
+
+def _conditions(wanted: Wanted) -> tuple[Condition, ...]:
+    return (*wanted.conditions, *([Condition(WHERE, wanted.where, "--where")] if wanted.where is not None else ()))
 
 
 @dataclass
@@ -53,7 +70,7 @@ class Plan:
         everything = len(self._defined)
         for own in wanted.fields:
             self._ask(replace(own, normalize=rules.normalize if own.kind == "text" else ()), everything)
-        asked = (*wanted.conditions, *([Condition(WHERE, wanted.where, "--where")] if wanted.where is not None else ()))
+        asked = _conditions(wanted)
         self.conditions = [self._step(each.name, each.sql, each.option, True) for each in asked]
         for step, condition in zip(self.conditions, asked, strict=True):
             self._ask_inputs(step, everything, condition.is_lenient)
@@ -110,6 +127,8 @@ class Plan:
             raise UsageError(
                 f"{option}: its value changes from run to run, so loads could not agree. Give a fixed one."
             )
+        if not expression.is_portable:
+            self.session.choice.need_spark(NOT_PORTABLE.format(option))
         return Step(name, option, expression)
 
     def _column_type(self, column: str) -> str | None:

@@ -16,7 +16,7 @@ from uniques.ledger import Ledger
 from uniques.read.audit import FileAccount, check_columns_occur, check_rejects, is_too_many
 from uniques.read.compute import BAD_VALUE, LATE_REASON, computed
 from uniques.read.geoip import places_for_tasks
-from uniques.read.plan import WHERE, Plan
+from uniques.read.plan import WHERE, Plan, weigh_sql
 from uniques.read.rules import Rules
 from uniques.read.scan import Source
 from uniques.read.task import Task
@@ -67,6 +67,8 @@ class Records:
 
 def previewed(session: Session, source: Source, wanted: Wanted, rules: Rules) -> Plan:
     """Raises what can be told before Spark starts, such as wrong SQL or a wrong column."""
+    # Only an engine can tell the types of a table's columns.
+    weigh_sql(session, wanted, rules, (lambda _: None) if session.needs else source.type_of)
     plan = Plan(session, wanted, rules, source.reading, source.type_of)
     if session.started is None and not source.reading.geoip:
         source.preview(Task(plan.scanned, rules))

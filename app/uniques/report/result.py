@@ -10,6 +10,7 @@ from uniques.ledger import Ledger
 from uniques.report.charts import require_plotly
 from uniques.report.table import html_table
 from uniques.spark.engine import Engine, total
+from uniques.spark.session import Session
 from uniques.write.answer import Answer
 
 if TYPE_CHECKING:
@@ -19,6 +20,11 @@ if TYPE_CHECKING:
 class Result:
     def __init__(self, job: str, answer: Answer) -> None:
         self.job, self.answer = job, answer
+
+    def note_engine(self, session: Session) -> None:
+        if session.started:
+            self.ledger["engine"] = session.started.name
+            self.answer.notes = [*self.notes, *session.choice.notes]
 
     def keep(self, engine: Engine) -> None:
         """Compute the rows now, so that they outlast the run."""

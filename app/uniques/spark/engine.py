@@ -33,6 +33,8 @@ Render = Callable[[Iterator[Any]], Iterator[Any]]
 class Engine:
     """One run's use of a session. `close` frees what the run held, and restores the session's settings."""
 
+    # For the ledger.
+    name = "spark"
     # Whether the engine reads Delta and Iceberg by itself, with no connector.
     has_table_readers = False
     # Whether what `hold` gives may be lost, and is then computed again.

@@ -17,10 +17,10 @@ def _settings(value: Any) -> tuple[str, ...]:
 @dataclass(frozen=True)
 class EngineOptions:
     engine: str | None = option(
-        "what runs the job (default: $UNIQUES_ENGINE, else spark). Sail needs no Java and uses one machine; while it "
-        "runs, its loopback port has no authentication, so any user of the machine can run code as you",
+        "what runs the job (default: $UNIQUES_ENGINE, else auto). Sail needs no Java and uses one machine; auto takes "
+        "it for a shell command on local files where that is safe, and Spark otherwise",
         "NAME",
-        choices=("spark", "sail"),
+        choices=("auto", "spark", "sail"),
     )
     master: str | None = option("the Spark master (default: local[*])", "URL")
     remote: str | None = option("a Spark Connect server, such as sc://host:15002", "URL")

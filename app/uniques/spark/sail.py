@@ -110,6 +110,7 @@ def _same_interrupt_handler() -> Iterator[None]:
 
 
 class SailEngine(Engine):
+    name = "sail"
     has_table_readers = True
     recomputes = False
 

@@ -75,13 +75,13 @@ def _is_dead(folder: Path) -> bool:
 
 
 def _may_have_owner(changed: float) -> bool:
-    """Whether another process of this user has Arrow loaded, and was running by then. Only Linux tells."""
+    """Whether another Python process of this user was running by then. Only Linux tells."""
     booted = time.time() - float(Path("/proc/uptime").read_text().split()[0])
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(FileNotFoundError, ProcessLookupError, PermissionError):
             if process.stat().st_uid == os.getuid() and int(process.name) != os.getpid():
                 ticks = int((process / "stat").read_bytes().rpartition(b")")[2].split()[19])
                 started = booted + ticks / os.sysconf("SC_CLK_TCK")
-                if started < changed + 1 and b"pyarrow" in (process / "maps").read_bytes():
+                if started < changed + 1 and b"python" in (process / "cmdline").read_bytes():
                     return True
     return False

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from types import TracebackType
 from typing import Any
 
 from pyspark.sql import SparkSession
 
 from uniques.errors import UniquesError, UsageError
+from uniques.spark.choice import Choice
 from uniques.spark.engine import Engine
 from uniques.spark.failures import explain, is_engine_failure
 from uniques.spark.options import EngineOptions
@@ -22,11 +24,12 @@ class Session:
     On leaving the `with` block, what the run held is freed, and a failure of Spark becomes a short error of ours.
     """
 
-    def __init__(self, options: EngineOptions, spark: SparkSession | None = None, only_run: bool = False) -> None:
-        """With `only_run`, a Spark that is started here is sized for this run's input, and stopped after it."""
+    def __init__(self, options: EngineOptions, spark: SparkSession | None = None, choice: Choice | None = None) -> None:
+        """A shell command brings its `choice`. Its engine is sized for this run's input, and stopped after it."""
+        self.choice = choice or Choice(options.engine == "sail")
         self.options, self.callers_spark = options, spark
         self.started: Engine | None = None
-        self._only_run = only_run and not has_active_context()
+        self._only_run = choice is not None and not has_active_context()
         self._input_bytes: list[int | None] = []
         # The connectors that the input calls for.
         self.needs: set[str] = set()
@@ -38,7 +41,8 @@ class Session:
         if self.started is None:
             is_known = self._only_run and self._input_bytes and None not in self._input_bytes
             size = sum(filter(None, self._input_bytes)) if is_known else None
-            self.started = open_engine(self.options, self.callers_spark, size, frozenset(self.needs))
+            options = replace(self.options, engine=self.choice.start())
+            self.started = open_engine(options, self.callers_spark, size, frozenset(self.needs))
         return self.started
 
     def check_api(self, api: str | None) -> None:

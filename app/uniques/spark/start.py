@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from pyspark.sql import SparkSession
 
 from uniques.errors import UsageError
+from uniques.spark.choice import under_spark_submit
 from uniques.spark.classic import start_spark, start_submitted
 from uniques.spark.connect import ConnectEngine, connect_to
 from uniques.spark.engine import Engine
@@ -22,10 +23,6 @@ _SPARK, _SAIL = "spark", "sail"
 # By engine or by server's address. Like PySpark's own sessions, they belong to the process.
 _started: dict[str, Started] = {}
 _starting = threading.Lock()
-
-
-def under_spark_submit() -> bool:
-    return "PYSPARK_GATEWAY_PORT" in os.environ
 
 
 def open_engine(

@@ -110,6 +110,7 @@ class Store:
         with Session(self._engine, self._spark) as session:
             outputs = Outputs(FileSystems(session), Writing(), Accounting())
             result = Result(verb, work(self._table(outputs), outputs))
+            result.note_engine(session)
             result.keep(session.engine)
             return result
 

@@ -13,8 +13,8 @@ from uniques.errors import DataError, UsageError
 from uniques.fs.filesystem import Entry, FileSystem
 from uniques.fs.local import LocalFiles
 from uniques.fs.locate import FileSystems
-from uniques.fs.names import is_housekeeping
-from uniques.read.files.tables import CATALOG_PREFIX, Table, as_table, refuse_part_of_a_table, table_format
+from uniques.fs.names import CATALOG_PREFIX, is_housekeeping
+from uniques.read.files.tables import Table, as_table, refuse_part_of_a_table, table_format
 from uniques.spark.scratch import scratch_folder
 
 STANDARD_INPUT = "-"

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from uniques.errors import DataError
 from uniques.fs.filesystem import FileSystem
 
-CATALOG_PREFIX = "table:"
 _READ = {"Delta": "delta", "Iceberg": "iceberg"}
 # A table's folder holds all these names.
 _MARKS = {

@@ -4,12 +4,13 @@ Spark would compare the text `'1.5'` with 1 by cutting it to an integer or faili
 scan converts each column by our rules, and enters a value that does not convert in the ledger.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 from uniques.errors import UsageError
-from uniques.read.sql.datatypes import BOOLEAN, NULL, OPEN, TEXT, TIMESTAMP, UNKNOWN
+from uniques.read.sql.datatypes import BOOLEAN, DECIMAL, DECIMAL_DDL, NULL, OPEN, TEXT, TIMESTAMP, UNKNOWN
 from uniques.read.sql.functions import UNSTEADY
 from uniques.read.sql.parse import parse
 from uniques.read.sql.portable import is_portable
@@ -17,6 +18,10 @@ from uniques.read.sql.resolve import Resolver
 from uniques.read.sql.tree import Call, Column, Constant, Node, Read, WrongSql, spell, walk
 from uniques.read.sql.write import write
 from uniques.read.sql.zones import in_zone
+from uniques.values.columns import fold
+
+# The other portable types have Spark's own names.
+_DDL = {TEXT: None, DECIMAL: DECIMAL_DDL}
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,8 @@ class Expression:
     is_steady: bool
     # Whether tests hold it equal on the JVM and on Sail.
     is_portable: bool
+    # One of `datatypes`.
+    type: str
 
 
 def read_expression(
@@ -73,7 +80,34 @@ def read_expression(
         written = write(typed, field_of)
         if typed.type == TIMESTAMP:
             written = f"CAST({written} AS TIMESTAMP_NTZ)"
-        return Expression(tuple(uses.values()), written, not any(map(_is_unsteady, walk(tree))), is_portable(typed))
+        is_steady = not any(map(_is_unsteady, walk(tree)))
+        return Expression(tuple(uses.values()), written, is_steady, is_portable(typed), typed.type)
+
+
+def first_not_portable(
+    pieces: Sequence[tuple[str, str | None, str]],
+    tz: str | None,
+    time_column: str | None,
+    type_of: Callable[[str], str | None],
+) -> str | None:
+    """Each piece is an option, the name of the column that it computes or None for a condition, and its SQL."""
+    computed: dict[str, str | None] = {}
+
+    def known_type(column: str) -> str | None:
+        return computed[fold(column)] if fold(column) in computed else type_of(column)
+
+    for option, name, sql in pieces:
+        how: dict[str, Any] = {"tz": tz, "time_column": time_column, "type_of": known_type}
+        try:
+            expression = read_expression(sql, option=option, prefix="c", condition=name is None, **how)
+        except UsageError:
+            # The run will say what is wrong, if it is wrong with a table's own types too.
+            continue
+        if not expression.is_portable:
+            return option
+        if name is not None:
+            computed[fold(name)] = _DDL.get(expression.type, expression.type)
+    return None
 
 
 def conjuncts(sql: str, option: str) -> list[str]:
