@@ -26,14 +26,8 @@ def test_each_door_gives_what_run_gives(spark, examples, tmp_path, door):
         "spark-submit": [*submit, examples.parent / "app" / "submit.py"],
     }[door]
     environment = {**os.environ, "PATH": f"{BIN}:{os.environ['PATH']}", "PYSPARK_PYTHON": sys.executable}
-    command = [
-        *start,
-        "uv",
-        examples / "track.log",
-        "--ledger",
-        "l.json",
-        *(["--engine", "spark"] * (door == "uniques")),
-    ]
+    command = [*start, "uv", examples / "track.log", "--ledger", "l.json"]
+    command += ["--engine", "spark"] if door == "uniques" else []
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=True)
 
     result = uniques.run("uv", examples / "track.log", spark=spark)

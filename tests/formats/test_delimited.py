@@ -156,7 +156,8 @@ def test_details_above_a_wider_header_are_titles(details):
 
 
 def test_a_value_may_equal_its_columns_name():
-    assert read("word,kind\nword,noun\ngo,verb\n", "word").values == ["word", "go"]
+    assert read("word,kind\ngo,verb\nword,noun\n", "word").values == ["go", "word"]
+    assert "header could be" in refusal("city,East\ncity,uid\nWest,u1\n", "city")
 
 
 def test_a_header_that_comes_with_a_joined_file_is_skipped():

@@ -80,6 +80,10 @@ def test_a_file_cut_before_its_signature_ends_is_no_text(kind, ending):
     assert "cut" in refusal(PACKED[kind][:9], "line=line", "a", format="lines")
 
 
+def test_a_packed_file_of_no_bytes_is_cut():
+    assert "cut" in refusal(b"", "line=line", "access.log.2.gz", format="lines")
+
+
 def test_zstd_may_have_a_window_of_two_gibibytes():
     # A frame as `zstd --long=31` writes to a pipe: no size, the window's byte, and one raw block.
     frame = b"(\xb5/\xfd\x00\xa8" + (4 << 3 | 1).to_bytes(3, "little") + b"one\n"

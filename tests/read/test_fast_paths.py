@@ -9,8 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from uniques.formats.delimited.quotes import unquote, unquote_one
+from uniques.formats.delimited.quotes import Dialect
 from uniques.formats.delimited.rows import Rows
+from uniques.formats.delimited.unquote import unquote, unquote_one
 from uniques.read import reduce
 from uniques.read.files.splits import task_count
 from uniques.values.arrays import places
@@ -38,7 +39,8 @@ def test_places_of_near_and_far_marks(marked, size):
 
 @given(st.lists(st.text('" a', max_size=5).map(str.encode)))
 def test_unquoting_a_column_is_unquoting_each_cell(cells):
-    assert unquote(pa.array([b'"x"', *cells], pa.binary())[1:]).to_pylist() == list(map(unquote_one, cells))
+    dialect, values = Dialect(",", "double"), pa.array([b'"x"', *cells], pa.binary())[1:]
+    assert unquote(values, dialect).to_pylist() == [unquote_one(cell, dialect) for cell in cells]
 
 
 @given(st.lists(st.none() | st.text("0123456789", min_size=1, max_size=21) | st.text("-+/:7", min_size=1, max_size=3)))

@@ -34,7 +34,7 @@ def test_a_folder_stays_while_its_process_lives_and_no_longer(kind, tmp_path, mo
         assert os.path.isdir(folder)
         owner.kill()
     if kind == "unlocked":
-        # Any process with Arrow that was running when the folder last changed could be its owner.
+        # Any Python process that was running when the folder last changed could be its owner.
         os.utime(folder, (0, 0))
     scratch.clear_abandoned()
     assert os.listdir(tmp_path) == []

@@ -11,8 +11,8 @@ import pyarrow as pa
 
 from uniques.errors import DataError, UsageError
 from uniques.formats.reading import Reading
-from uniques.formats.records import Records, Shape
-from uniques.formats.typed import TypedRecords, leaf, leaves, portable
+from uniques.formats.records import Block, Shape
+from uniques.formats.typed import TypedBlock, leaf, leaves, portable
 from uniques.values.columns import find_column
 
 _BATCH_ROWS, _BATCH_BYTES = 32_768, 4 << 20
@@ -76,14 +76,14 @@ class AvroReader:
         self.paths = [paths[find_column(column, names)] for column in columns]
         self.shape, self.record_type = Shape("avro", columns=names), pa.struct(portable(fields))
 
-    def read(self, start: int, end: int | None, every_column: bool) -> Iterator[Records]:
+    def read(self, start: int, end: int | None, every_column: bool) -> Iterator[Block]:
         """The rows of the blocks that start within a range of the file's bytes."""
         wanted = list(dict.fromkeys(path[0] for path in self.paths)) or list(islice(self.types, 1))
         try:
             for rows in self._rows(start, self.size if end is None else min(end, self.size)):
                 names = list(self.types) if every_column else wanted
                 batch = pa.RecordBatch.from_arrays([self._column(rows, name) for name in names], names)
-                yield TypedRecords.of([leaf(batch, path) for path in self.paths], batch)
+                yield TypedBlock.of([leaf(batch, path) for path in self.paths], batch)
         except DataError:
             raise
         except Exception as error:

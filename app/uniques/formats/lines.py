@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from uniques.formats.reading import Reading
-from uniques.formats.records import Reason, Records, Shape, Stateless
+from uniques.formats.records import Block, Reason, Shape, Stateless
 from uniques.formats.stream import Start
 from uniques.values.arrays import Bytes, Flags, Ints, flags, matches, places, slices
 from uniques.values.columns import find_column
@@ -68,10 +68,10 @@ class Blanks:
 _BLANK_LINES = Blanks()
 
 
-def split_lines(data: bytes, last: bool) -> Records:
+def split_lines(data: bytes, last: bool) -> Block:
     """One record a line, with the blank ones marked and no values yet."""
     starts, ends, consumed = line_bounds(data, places(np.frombuffer(data, np.uint8) == LF), last)
-    records = Records(data, consumed, starts, ends, [], np.zeros(len(starts), np.uint8), one_a_line=True)
+    records = Block(data, consumed, starts, ends, [], np.zeros(len(starts), np.uint8), one_a_line=True)
     records.mark(_BLANK_LINES.find(data, starts, ends), Reason.BLANK)
     return records
 
@@ -87,7 +87,7 @@ class LinesParser(Stateless):
             self.header = b"".join(lines.shown(np.flatnonzero(lines.reasons == Reason.KEPT)[:1]))
             self.shape.header = self.header.decode(errors="surrogateescape")
 
-    def parse(self, data: bytes, last: bool) -> Records:
+    def parse(self, data: bytes, last: bool) -> Block:
         records = split_lines(data, last)
         lines = records.whole()
         records.values = [lines] * self.wanted

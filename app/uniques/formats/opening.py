@@ -12,7 +12,7 @@ import pyarrow as pa
 from uniques.errors import DataError, UniquesError, UsageError
 from uniques.formats.format import Format
 from uniques.formats.reading import Reading
-from uniques.formats.records import Parser, Records, Shape
+from uniques.formats.records import Block, Parser, Shape
 from uniques.formats.registry import FORMATS, ending
 from uniques.formats.stream import (
     Blocks,
@@ -34,7 +34,7 @@ _SHOWING_BYTES = 4096
 @dataclass(frozen=True)
 class Opened:
     shape: Shape
-    blocks: Blocks | Iterator[Records]
+    blocks: Blocks | Iterator[Block]
 
     @property
     def ended_at_boundary(self) -> bool:
@@ -55,6 +55,7 @@ def open_member(
     """A whole file, or one member of an archive."""
     name, first = member.name or path, next(member.chunks, b"")
     if not first:
+        refuse_cut_signature(name, first)
         return Opened(Shape(""), iter(()))
     chunks, found = chain([first], member.chunks), _format_of(name, first, reading)
     if found and found.turns_into:

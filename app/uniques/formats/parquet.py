@@ -8,8 +8,8 @@ import pyarrow.parquet as pq
 
 from uniques.errors import DataError
 from uniques.formats.reading import Reading
-from uniques.formats.records import Records, Shape
-from uniques.formats.typed import TypedRecords, leaf, leaves, portable
+from uniques.formats.records import Block, Shape
+from uniques.formats.typed import TypedBlock, leaf, leaves, portable
 from uniques.values.columns import find_column
 
 _BATCH_ROWS, _BATCH_BYTES = 32_768, 16 << 20
@@ -30,7 +30,7 @@ class ParquetReader:
         self.paths = [paths[find_column(column, names)] for column in columns]
         self.shape = Shape("parquet", columns=names)
 
-    def read(self, start: int, end: int | None, every_column: bool) -> Iterator[Records]:
+    def read(self, start: int, end: int | None, every_column: bool) -> Iterator[Block]:
         """The rows of the row groups that start within a range of the file's bytes."""
         columns = None if every_column else list(dict.fromkeys(path[0] for path in self.paths))
         try:
@@ -43,13 +43,13 @@ class ParquetReader:
         except _DAMAGE as error:
             raise DataError(f"its Parquet data cannot be read ({error})") from error
 
-    def _read_group(self, index: int, group: pq.RowGroupMetaData, columns: list[str] | None) -> Iterator[Records]:
+    def _read_group(self, index: int, group: pq.RowGroupMetaData, columns: list[str] | None) -> Iterator[Block]:
         left = group.num_rows
         step = max(1, min(_BATCH_ROWS, left * _BATCH_BYTES // max(1, group.total_byte_size)))
         for stored in self.file.iter_batches(step, [index], columns, use_threads=False):
             batch = stored.cast(pa.schema(map(self.schema.field, stored.schema.names))) if self.has_int96 else stored
             left -= len(batch)
-            yield TypedRecords.of([leaf(batch, path) for path in self.paths], batch)
+            yield TypedBlock.of([leaf(batch, path) for path in self.paths], batch)
         if left:
             raise DataError("its Parquet data is damaged: a row group has another number of rows than it declares.")
 

@@ -50,7 +50,7 @@ FIRST_REJECTED = Reason.FIELD_COUNT
 
 
 @dataclass
-class Records:
+class Block:
     """The whole records in `data[:consumed]`, with one array of `values` for each wanted column."""
 
     data: bytes
@@ -121,7 +121,7 @@ class Parser(Protocol):
 
     shape: Shape
 
-    def parse(self, data: bytes, last: bool) -> Records:
+    def parse(self, data: bytes, last: bool) -> Block:
         """The whole records at the start of `data`. With `last`, the file ends there, and all of it is consumed."""
 
     def resume(self) -> None:
@@ -135,10 +135,10 @@ class Reader(Protocol):
     """Reads a file that is no stream of text, such as Parquet. It may seek in it."""
 
     shape: Shape
-    # The struct that `Records.whole` gives.
+    # The struct that `Block.whole` gives.
     record_type: pa.DataType
 
-    def read(self, start: int, end: int | None, every_column: bool) -> Iterator[Records]:
+    def read(self, start: int, end: int | None, every_column: bool) -> Iterator[Block]:
         """The records of the pieces that start within a range of the file's bytes."""
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from uniques.errors import DataError
-from uniques.formats.records import MAX_RECORD_BYTES, MixedLineEnds, NeedsWholeFile, Parser, Records, RecordTooLong
+from uniques.formats.records import MAX_RECORD_BYTES, Block, MixedLineEnds, NeedsWholeFile, Parser, RecordTooLong
 from uniques.packing.chunks import BLOCK_BYTES
 
 # Enough for the most title rows that are allowed, a header and some records.
@@ -120,12 +120,12 @@ class Blocks:
         # Whether the next part may start where this one ended; known once the stream is read.
         self.ended_at_boundary = False
 
-    def __iter__(self) -> Iterator[Records]:
+    def __iter__(self) -> Iterator[Block]:
         # The part then has not ended at a boundary, so the file is read again by one task.
         with suppress(NeedsWholeFile):
             yield from self._blocks()
 
-    def _blocks(self) -> Iterator[Records]:
+    def _blocks(self) -> Iterator[Block]:
         rest: bytes = b""
         fresh: list[bytes] = []
         waiting = 0
@@ -142,7 +142,7 @@ class Blocks:
         self.ended_at_boundary = self.ends_file or (not rest and self.parser.resumable())
         yield records
 
-    def _parse(self, data: bytes, last: bool) -> tuple[Records, bytes]:
+    def _parse(self, data: bytes, last: bool) -> tuple[Block, bytes]:
         records = self.parser.parse(data, last)
         rest = data[records.consumed :]
         if (

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from uniques.errors import DataError, UsageError
-from uniques.formats.records import Records
+from uniques.formats.records import Block
 from uniques.values.arrays import Ints
 from uniques.values.columns import find_column
 
@@ -20,14 +20,14 @@ _PLAINER |= dict.fromkeys((pa.large_binary(), pa.binary_view()), pa.binary())
 
 
 @dataclass
-class TypedRecords(Records):
+class TypedBlock(Block):
     """Its `values` keep their types, and rows stand in for lines."""
 
     # What is at hand of each row: all its columns if whole records are wanted.
     batch: pa.RecordBatch
 
     @classmethod
-    def of(cls, values: Sequence[pa.Array], batch: pa.RecordBatch) -> "TypedRecords":
+    def of(cls, values: Sequence[pa.Array], batch: pa.RecordBatch) -> "TypedBlock":
         nowhere = np.zeros(len(batch), np.int64)
         return cls(b"", 0, nowhere, nowhere, list(values), np.zeros(len(batch), np.uint8), batch)
 

@@ -67,7 +67,11 @@ def packing(start: bytes) -> str | None:
 
 
 def refuse_cut_signature(name: str, start: bytes) -> None:
-    """A packed file that ends within its signature would pass for a line of text. `start` is not empty."""
+    """A packed file that ends within its signature would pass for a line of text, or for an empty file."""
+    if not start:
+        if re.search(r"(?i)\.(?:t?gz|gzip|bz2|xz|zstd?|zip|7z|tar)$", name):
+            raise DataError("it is a packed file that is cut: it has no bytes. Fetch it again, or remove it.")
+        return
     if len(start) >= _TAR_BLOCK or b"\n" in start:
         return
     # A tar starts with its first member's name, padded with NULs.

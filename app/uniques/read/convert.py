@@ -11,7 +11,7 @@ from pyspark.sql import types as T
 
 from uniques.errors import DataError
 from uniques.formats.records import FIRST_REJECTED, Reason
-from uniques.formats.typed import TypedRecords
+from uniques.formats.typed import TypedBlock
 from uniques.read.frames import column_of, quoted
 from uniques.read.label import LookUp, field_types, label
 from uniques.read.rules import Rules
@@ -50,7 +50,7 @@ def _in_task(
     width = len(wanted.columns)
     for batch in filter(len, batches):
         values = batch.columns[-width:]
-        records = TypedRecords.of(values, pa.record_batch(values, names=wanted.columns))
+        records = TypedBlock.of(values, pa.record_batch(values, names=wanted.columns))
         fields, _ = label(records, wanted, rules, look_up)
         columns = [*batch.columns[:-width], *(fields[name] for name in field_types(wanted))]
         if REASON in names:

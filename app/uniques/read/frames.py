@@ -17,7 +17,7 @@ from uniques.errors import UniquesError, UsageError
 from uniques.formats.opening import Opened
 from uniques.formats.reading import Reading
 from uniques.formats.records import Shape
-from uniques.formats.typed import TypedRecords, portable
+from uniques.formats.typed import TypedBlock, portable
 from uniques.read.account import Account
 from uniques.read.audit import add_up
 from uniques.read.rules import Rules
@@ -140,7 +140,7 @@ def _in_task(
         return
     account = Account(first[0][0].as_py(), 0, name, starts_file=False)
     blocks = (
-        TypedRecords.of(
+        TypedBlock.of(
             batch.columns[1 : 1 + width],
             batch.select(range(batch.num_columns)[-len(shown) :]).rename_columns(shown or ["partition"]),
         )

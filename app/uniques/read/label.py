@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from uniques.formats.records import MAX_RECORD_BYTES, Reason, Records, RecordTooLong
-from uniques.formats.typed import TypedRecords
+from uniques.formats.records import MAX_RECORD_BYTES, Block, Reason, RecordTooLong
+from uniques.formats.typed import TypedBlock
 from uniques.read.rules import Rules
 from uniques.read.wanted import RECORD, Field, Wanted, bad_flag
 from uniques.values.arrays import Flags, flags, from_flags, lengths, without
@@ -37,7 +37,7 @@ def field_types(wanted: Wanted) -> dict[str, pa.DataType]:
 
 
 def label(
-    records: Records, wanted: Wanted, rules: Rules, look_up: LookUp | None = None
+    records: Block, wanted: Wanted, rules: Rules, look_up: LookUp | None = None
 ) -> tuple[dict[str, pa.Array], Times | None]:
     """The fields of every record, and the times behind the period if there is one. Sets `records.reasons`."""
     cells = _Cells(records, wanted, rules, look_up)
@@ -75,7 +75,7 @@ def label(
 class _Cells:
     """A block's columns. One that has a type keeps it, unless a field wants it as text."""
 
-    def __init__(self, records: Records, wanted: Wanted, rules: Rules, look_up: LookUp | None) -> None:
+    def __init__(self, records: Block, wanted: Wanted, rules: Rules, look_up: LookUp | None) -> None:
         self.records, self.nulls, self.look_up = records, rules.null, look_up
         self.raw = dict(zip(wanted.columns, records.values, strict=True))
         self.texts: dict[tuple[str, bool], pa.Array] = {}
@@ -97,7 +97,7 @@ class _Cells:
         if (column, lists_as_json) in self.texts:
             return self.texts[column, lists_as_json]
         values = self.raw[column]
-        if isinstance(self.records, TypedRecords):
+        if isinstance(self.records, TypedBlock):
             values = spelt(values, column, lists_as_json)
             if lengths(values).max(initial=0) > MAX_RECORD_BYTES:
                 raise RecordTooLong
@@ -109,7 +109,7 @@ class _Cells:
         return self.found[column]
 
 
-def _decoded(records: Records, values: pa.Array) -> pa.Array:
+def _decoded(records: Block, values: pa.Array) -> pa.Array:
     text, undecodable = decode(values)
     records.mark(undecodable, Reason.BAD_ENCODING)
     return text

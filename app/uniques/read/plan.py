@@ -26,7 +26,7 @@ NOT_PORTABLE = "the SQL of {} is not known to give the same values on Sail"
 
 def weigh_sql(session: Session, wanted: Wanted, rules: Rules, type_of: Callable[[str], str | None]) -> None:
     """Gives up Sail for SQL that tests do not hold equal on it. Unlike a `Plan`, this starts no engine."""
-    pieces = [(f"--column {name}", name, sql) for name, sql in rules.computed]
+    pieces: list[tuple[str, str | None, str]] = [(f"--column {name}", name, sql) for name, sql in rules.computed]
     pieces += [(each.option, None, each.sql) for each in _conditions(wanted)]
     if not (pieces and session.choice.is_open):
         return

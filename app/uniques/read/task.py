@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from uniques.errors import DataError, UniquesError, UsageError
 from uniques.formats.opening import Opened
-from uniques.formats.records import FIRST_REJECTED, Reason, Records
+from uniques.formats.records import FIRST_REJECTED, Block, Reason
 from uniques.read.account import Account
 from uniques.read.label import LookUp, field_types, label
 from uniques.read.reduce import Reducer
@@ -91,7 +91,7 @@ class Task:
         account: Account,
         before: int = 0,
         constants: Mapping[str, Any] | None = None,
-        prepare: Callable[[Records], None] = lambda _: None,
+        prepare: Callable[[Block], None] = lambda _: None,
     ) -> Tables:
         """The kept rows and the rejects, block by block. `before` records of this split have been read already."""
         account.shape, place = opened.shape, account.split * PLACES_PER_SPLIT + before
@@ -103,7 +103,7 @@ class Task:
             account.lines += records.line_count()
         account.ended_at_boundary = opened.ended_at_boundary
 
-    def _enter_block(self, records: Records, account: Account, place: int, constants: Mapping[str, Any]) -> Tables:
+    def _enter_block(self, records: Block, account: Account, place: int, constants: Mapping[str, Any]) -> Tables:
         fields, times = label(records, self.wanted, self.rules, self.look_up)
         reasons, count = records.reasons, len(records.reasons)
         kept = reasons == Reason.KEPT
@@ -127,14 +127,14 @@ class Task:
         rows = pa.RecordBatch.from_arrays([fields[name] for name in self.row_schema.names], schema=self.row_schema)
         yield ROWS, pa.Table.from_batches([rows if all_kept else rows.filter(from_flags(kept))])
 
-    def _origins(self, records: Records, account: Account) -> pa.Array:
+    def _origins(self, records: Block, account: Account) -> pa.Array:
         every = np.arange(len(records.reasons))
         texts = _shown(records, every) if self.wanted.with_rejects else pa.nulls(len(every), pa.string())
         lines = account.lines + 1 + records.lines_before(every)
         columns = [np.full_like(every, account.split), np.full_like(every, account.order), lines, texts]
         return pa.StructArray.from_arrays(columns, fields=list(_ORIGIN))
 
-    def _rejects(self, records: Records, account: Account) -> Tables:
+    def _rejects(self, records: Block, account: Account) -> Tables:
         undecodable = np.flatnonzero(records.reasons == Reason.BAD_ENCODING)[:1]
         if len(undecodable) and self.rules.max_rejects is None:
             raise Undecodable(account.lines + 1 + int(records.lines_before(undecodable)[0]))
@@ -156,7 +156,7 @@ def note_fault(account: Account, error: UniquesError) -> None:
     account.fault_line = error.line if isinstance(error, Undecodable) else None
 
 
-def _shown(records: Records, which: np.ndarray) -> list[str]:
+def _shown(records: Block, which: np.ndarray) -> list[str]:
     return [record.decode(errors="backslashreplace") for record in records.shown(which)]
 
 

@@ -41,10 +41,11 @@ def connector_settings(needs: frozenset[str], users: Mapping[str, str]) -> dict[
         listed = settings.get(key, users.get(key, "")).split(",")
         settings[key] = ",".join(dict.fromkeys(filter(None, [*map(str.strip, listed), value])))
 
-    # A table of the catalog may be a Delta table.
-    if needs & {"delta", "catalog"} and ("delta-spark" in jars or _installed_delta()):
+    # A table of the catalog may be a Delta table too, but only the extra says that the connector is wanted for it.
+    delta = _installed_delta() or ("delta" in needs and _DELTA.get(_release(spark))) or ""
+    if needs & {"delta", "catalog"} and ("delta-spark" in jars or delta):
         if "delta-spark" not in jars:
-            add(_PACKAGES, _delta_package(spark, _installed_delta()))
+            add(_PACKAGES, _delta_package(spark, delta))
         add(_EXTENSIONS, _DELTA_EXTENSION)
         settings[_CATALOG] = users.get(_CATALOG, _DELTA_CATALOG)
     if "iceberg" in needs and "iceberg-spark" not in jars and (package := _iceberg_package(spark)):

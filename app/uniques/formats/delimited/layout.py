@@ -129,7 +129,8 @@ def _below_details(sample: Sample, place: int, wanted: set[str], canonical: Call
         moved = any(cells.index(name) != header.index(name) for name in wanted)
         # The parser refuses a second header that has most of the first one's names.
         second_header = len(set(cells) & set(header)) > max(1, len(header) / 2)
-        if after_gap or (all_words and not second_header and (moved or _holds_values(sample, header, below, wanted))):
+        may_be_a_detail = moved or (are_details and below == place + 1) or _holds_values(sample, header, below, wanted)
+        if after_gap or (all_words and not second_header and may_be_a_detail):
             one, other = (sample.text(row)[:60] for row in (place, below))
             raise DataError(
                 f"its header could be {one!r} or {other!r}. Remove what stands above the real one; "

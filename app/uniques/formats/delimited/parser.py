@@ -17,7 +17,7 @@ from uniques.formats.delimited.layout import Layout, delimited_layout
 from uniques.formats.delimited.quotes import AmbiguousQuotes
 from uniques.formats.delimited.rows import Rows
 from uniques.formats.reading import Reading
-from uniques.formats.records import MAX_RECORD_BYTES, Reason, Records, Shape
+from uniques.formats.records import MAX_RECORD_BYTES, Block, Reason, Shape
 from uniques.formats.registry import ending
 from uniques.formats.stream import Start
 from uniques.values.arrays import Flags, flags, matches, may_hold, slices
@@ -63,7 +63,7 @@ class DelimitedParser:
         self.own_names = fixed.names_of(self.first_index) if fixed and not layout.names else []
         self.title_cells, self.title_initials = _spellings(*self.own_names, *chain(*layout.titles))
 
-    def parse(self, data: bytes, last: bool) -> Records:
+    def parse(self, data: bytes, last: bool) -> Block:
         if not last and (line_start := data.rfind(b"\n") + 1) < len(data) // 2:
             # A long line is cut into cells only once it is whole, and so within the limit.
             data = data[:line_start]
@@ -82,10 +82,10 @@ class DelimitedParser:
     def resumable(self) -> bool:
         return not self.preamble
 
-    def _records(self, rows: Rows, total: int | None) -> Records:
+    def _records(self, rows: Rows, total: int | None) -> Block:
         layout = self.layout
         values = rows.columns(layout.indexes)
-        records = Records(
+        records = Block(
             rows.data,
             rows.consumed,
             rows.starts,
@@ -137,7 +137,7 @@ class DelimitedParser:
         lowered = pc.ascii_lower(pc.ascii_trim_whitespace(cells.view(pa.string())))
         return flags(pc.is_in(lowered.view(pa.binary()), self.title_cells))
 
-    def _mark_repeats(self, rows: Rows, records: Records, suspects: list[int]) -> None:
+    def _mark_repeats(self, rows: Rows, records: Block, suspects: list[int]) -> None:
         names = set(map(fold, self.layout.names)) - {""}
         for row in suspects:
             if records.reasons[row] != Reason.KEPT:

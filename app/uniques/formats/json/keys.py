@@ -19,7 +19,7 @@ class Key:
         each = [{_spelling(path) for path, _ in _find(record, column)} for record in first_records]
         spellings = sorted(set().union(*each))
         self.spelling = column if column in spellings else next(iter(spellings), None)
-        self.settled_by_head = self.spelling is not None
+        self.is_known_from_head = self.spelling is not None
         if self.spelling != column and len(spellings) > 1:
             raise DataError(f"its records have the keys {' and '.join(map(repr, spellings))}. Name one as it is spelt.")
         # Keys that stand beside the wanted one in a record are other columns.
@@ -27,7 +27,7 @@ class Key:
 
     @property
     def resumable(self) -> bool:
-        return self.settled_by_head or self.spelling in (None, self.column)
+        return self.is_known_from_head or self.spelling in (None, self.column)
 
     def find(self, record: dict[str, Any]) -> tuple[Path, Any] | None:
         """The path of keys and the value, or None if the record has no such key."""

@@ -15,7 +15,7 @@ from uniques.errors import DataError
 from uniques.formats.json.keys import Key, Path, leaves
 from uniques.formats.lines import split_lines
 from uniques.formats.reading import Reading
-from uniques.formats.records import Reason, Records, Shape
+from uniques.formats.records import Block, Reason, Shape
 from uniques.formats.stream import HEAD_LINES, Start, refuse_mixed_line_ends
 from uniques.values.arrays import Flags, flags, matches, replaced, without
 from uniques.values.columns import fold
@@ -74,7 +74,7 @@ class JsonlParser:
     def resumable(self) -> bool:
         return all(key.resumable for key in self.keys.values())
 
-    def parse(self, data: bytes, last: bool) -> Records:
+    def parse(self, data: bytes, last: bool) -> Block:
         records = split_lines(data, last)
         lines, filled = records.whole(), records.reasons == Reason.KEPT
         _refuse_deep_nesting(lines)

@@ -13,7 +13,7 @@ from uniques.formats.logs.language import Layout
 from uniques.formats.logs.matching import Matcher
 from uniques.formats.logs.networks import networks
 from uniques.formats.logs.proxies import are_within
-from uniques.formats.records import Reason, Records, Shape, Stateless
+from uniques.formats.records import Block, Reason, Shape, Stateless
 from uniques.formats.stream import Start, refuse_mixed_line_ends
 from uniques.values.arrays import Flags, flags, from_flags, from_numbers, matches
 from uniques.values.columns import find_column, fold, is_position
@@ -120,7 +120,7 @@ class LogParser(Stateless):
         ]
         self.reader = LineReader(layouts, wanted, trust_proxy)
 
-    def parse(self, data: bytes, last: bool) -> Records:
+    def parse(self, data: bytes, last: bool) -> Block:
         records = split_lines(data, last)
         records.values, was_read = self.reader.read(records.whole(), records.reasons != Reason.KEPT, self.shape)
         records.mark(~was_read, Reason.FIELD_COUNT)

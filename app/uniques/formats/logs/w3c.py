@@ -14,7 +14,7 @@ from uniques.formats.logs.language import Layout
 from uniques.formats.logs.parser import FirstLines, LineReader
 from uniques.formats.logs.variables import Kind, Variable
 from uniques.formats.reading import Reading
-from uniques.formats.records import Reason, Records, Shape
+from uniques.formats.records import Block, Reason, Shape
 from uniques.formats.stream import Start
 from uniques.values.arrays import flags, matches
 from uniques.values.columns import find_column, fold, is_position
@@ -47,7 +47,7 @@ class W3cParser:
     def resumable(self) -> bool:
         return self.fields == self.first_fields
 
-    def parse(self, data: bytes, last: bool) -> Records:
+    def parse(self, data: bytes, last: bool) -> Block:
         records = split_lines(data, last)
         lines = records.whole()
         directives = np.flatnonzero(flags(pc.starts_with(lines, "#")))
@@ -70,7 +70,7 @@ class W3cParser:
             if recipe:
                 self.shape.note_seen(column)
 
-    def _read(self, records: Records, lines: pa.Array, start: int, end: int) -> list[pa.Array]:
+    def _read(self, records: Block, lines: pa.Array, start: int, end: int) -> list[pa.Array]:
         reasons = records.reasons[start:end]
         skipped = reasons != Reason.KEPT
         if self.reader:

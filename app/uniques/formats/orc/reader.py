@@ -12,8 +12,8 @@ import pyarrow.orc
 from uniques.errors import DataError
 from uniques.formats.orc.zones import WriterZones
 from uniques.formats.reading import Reading
-from uniques.formats.records import Records, Shape
-from uniques.formats.typed import TypedRecords, leaf, leaves, portable
+from uniques.formats.records import Block, Shape
+from uniques.formats.typed import TypedBlock, leaf, leaves, portable
 from uniques.values.columns import find_column
 
 _BATCH_ROWS = 32_768
@@ -38,7 +38,7 @@ class OrcReader:
     def _zones(self) -> WriterZones:
         return WriterZones(self.stream)
 
-    def read(self, start: int, end: int | None, every_column: bool) -> Iterator[Records]:
+    def read(self, start: int, end: int | None, every_column: bool) -> Iterator[Block]:
         """The rows of a range's share of the stripes. Arrow does not say where they lie, but they are of one size."""
         wanted = list(dict.fromkeys(path[0] for path in self.paths)) or self.file.schema.names[:1]
         # Arrow takes a name with a dot for a path.
@@ -50,7 +50,7 @@ class OrcReader:
                     stripe, zone = self.file.read_stripe(index, columns), cache(partial(self._zone, index))
                     for first in range(0, len(stripe), _BATCH_ROWS):
                         batch = _with_instants(stripe.slice(first, _BATCH_ROWS), zone)
-                        yield TypedRecords.of([leaf(batch, path) for path in self.paths], batch)
+                        yield TypedBlock.of([leaf(batch, path) for path in self.paths], batch)
         except _DAMAGE as error:
             raise DataError(f"its ORC data cannot be read ({error})") from error
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from uniques.errors import DataError
 from uniques.formats.lines import BOM
 from uniques.formats.reading import Reading
-from uniques.formats.records import Reason, Records, Shape
+from uniques.formats.records import Block, Reason, Shape
 from uniques.formats.stream import Start
 from uniques.formats.xml.markup import NeedMore, closing_row_tag, next_sound_piece, past_aside, tag_at
 from uniques.formats.xml.plain import plain_rows
@@ -28,7 +28,7 @@ class _Block:
     data: bytes
     last: bool
     width: int
-    runs: list[Records] = field(default_factory=list)
+    runs: list[Block] = field(default_factory=list)
     single: list[tuple[int, int, Reason, Sequence[bytes | None]]] = field(default_factory=list)
 
     def reject(self, start: int, end: int, reason: Reason = Reason.BAD_XML) -> None:
@@ -38,22 +38,20 @@ class _Block:
         if self.single:
             starts, ends, reasons, rows = zip(*self.single, strict=True)
             values = [pa.array(column, pa.binary()) for column in zip(*rows, strict=True)]
-            self.runs.append(
-                Records(self.data, 0, np.array(starts), np.array(ends), values, np.array(reasons, np.uint8))
-            )
+            self.runs.append(Block(self.data, 0, np.array(starts), np.array(ends), values, np.array(reasons, np.uint8)))
             self.single = []
 
-    def records(self, consumed: int) -> Records:
+    def records(self, consumed: int) -> Block:
         self.close_run()
         nothing = np.empty(0, np.int64)
         runs = self.runs or [
-            Records(b"", 0, nothing, nothing, [pa.array([], pa.binary())] * self.width, np.empty(0, np.uint8))
+            Block(b"", 0, nothing, nothing, [pa.array([], pa.binary())] * self.width, np.empty(0, np.uint8))
         ]
         starts, ends, reasons = (
             np.concatenate([getattr(run, name) for run in runs]) for name in ("starts", "ends", "reasons")
         )
         values = [pa.concat_arrays([run.values[index] for run in runs]) for index in range(self.width)]
-        return Records(self.data, consumed, starts, ends, values, reasons)
+        return Block(self.data, consumed, starts, ends, values, reasons)
 
 
 class XmlRowsParser:
@@ -74,7 +72,7 @@ class XmlRowsParser:
     def resumable(self) -> bool:
         return self.rows_in_head and self._among_rows()
 
-    def parse(self, data: bytes, last: bool) -> Records:
+    def parse(self, data: bytes, last: bool) -> Block:
         block, position, tries = _Block(data, last, len(self.columns)), 0, _PLAIN_TRIES_PER_BLOCK
         try:
             while (start := data.find(b"<", position)) >= 0:
@@ -179,7 +177,7 @@ class XmlRowsParser:
         if rows is None:
             return None
         self._note(rows.attributes)
-        run = Records(block.data, 0, rows.starts, rows.ends, [], np.zeros(len(rows.starts), np.uint8))
+        run = Block(block.data, 0, rows.starts, rows.ends, [], np.zeros(len(rows.starts), np.uint8))
         for texts, bad in map(attribute_texts, rows.values):
             run.values.append(texts)
             run.mark(bad, Reason.BAD_VALUE)

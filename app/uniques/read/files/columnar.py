@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from uniques.formats.opening import Opened
 from uniques.formats.records import Reader, Shape
-from uniques.formats.typed import TypedRecords, leaf_type
+from uniques.formats.typed import TypedBlock, leaf_type
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Columnar:
     def opened(self, columns: Sequence[str], rows: Iterator[pa.StructArray]) -> Opened:
         batches = (pa.RecordBatch.from_struct_array(part) for part in rows)
         named = (batch.rename_columns(list(columns) or ["nothing"]) for batch in batches)
-        return Opened(self.shape, (TypedRecords.of(batch.columns[: len(columns)], batch) for batch in named))
+        return Opened(self.shape, (TypedBlock.of(batch.columns[: len(columns)], batch) for batch in named))
 
 
 def as_columnar(reader: Reader, columns: Sequence[str]) -> Columnar | None:

@@ -7,8 +7,8 @@ from functools import cached_property
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from uniques.formats.records import Records
-from uniques.formats.typed import TypedRecords
+from uniques.formats.records import Block
+from uniques.formats.typed import TypedBlock
 from uniques.fs.names import NO_PARTITION_VALUE, as_partition
 from uniques.values.columns import fold
 
@@ -54,17 +54,17 @@ class FolderColumns:
             return list(self.columns)
         return [column for column in self.columns if column in needed or opens([*needed, column])]
 
-    def fill(self, own: Sequence[str], undeclared: Sequence[str], records: Records) -> None:
+    def fill(self, own: Sequence[str], undeclared: Sequence[str], records: Block) -> None:
         """In JSON and XML each record has the columns that it names, so the `undeclared` ones fill in by record."""
         found, count = dict(zip(own, records.values, strict=True)), len(records.reasons)
-        kind = pa.string() if isinstance(records, TypedRecords) else pa.binary()
+        kind = pa.string() if isinstance(records, TypedBlock) else pa.binary()
         for column in self.optional:
             if column not in found:
                 found[column] = self._repeated(column, count).view(kind)
             elif column in undeclared:
                 found[column] = pc.coalesce(found[column], self._repeated(column, count).view(kind))
         records.values = [found[column] for column in self.columns]
-        if isinstance(records, TypedRecords):
+        if isinstance(records, TypedBlock):
             for key in lacking(self.kept_keys, records.batch.schema.names):
                 records.batch = records.batch.append_column(key, self._repeated(key, count))
 

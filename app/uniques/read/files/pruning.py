@@ -6,7 +6,7 @@ import pyarrow as pa
 from pyspark.sql import functions as F
 
 from uniques.formats.records import Reason
-from uniques.formats.typed import TypedRecords
+from uniques.formats.typed import TypedBlock
 from uniques.read.files.partitions import Folder
 from uniques.read.label import label
 from uniques.read.plan import Plan
@@ -42,7 +42,7 @@ def _failing(plan: Plan, expression: Expression, rows: list[tuple[str | None, ..
         return set()
     wanted = Wanted(tuple(Field(use.name, use.column, use.kind) for use in expression.uses))
     values = [pa.array(column, pa.string()) for column in zip(*rows, strict=True)]
-    records = TypedRecords.of(values, pa.record_batch(values, names=wanted.columns))
+    records = TypedBlock.of(values, pa.record_batch(values, names=wanted.columns))
     fields, _ = label(records, wanted, plan.rules)
     columns = [fields[name].to_pylist() for name in names(wanted.fields)]
     readable = [row for row in zip(range(len(rows)), *columns, strict=True) if records.reasons[row[0]] == Reason.KEPT]

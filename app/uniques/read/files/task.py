@@ -12,8 +12,8 @@ import pyarrow as pa
 from uniques.errors import DataError, UniquesError, UsageError
 from uniques.formats.opening import Opened, inspect_file, open_member, open_part
 from uniques.formats.reading import Reading
-from uniques.formats.records import Records
-from uniques.formats.typed import TypedRecords, portable
+from uniques.formats.records import Block
+from uniques.formats.typed import TypedBlock, portable
 from uniques.packing.unpack import Member, Unpacker
 from uniques.read.account import Account
 from uniques.read.files.columnar import Decoded, as_columnar
@@ -134,12 +134,12 @@ class FileTask:
         whole = self.task.wanted.with_record
         return open_member(path, replace(member, chunks=chunks), self.reading, own, whole, stack), own
 
-    def _prepare(self, folders: FolderColumns, own: Sequence[str], undeclared: Sequence[str], records: Records) -> None:
+    def _prepare(self, folders: FolderColumns, own: Sequence[str], undeclared: Sequence[str], records: Block) -> None:
         if folders.optional or folders.kept_keys:
             folders.fill(own, undeclared, records)
         for column, kind in self.types.items():
             found = records.values[folders.columns.index(column)].type
-            if not isinstance(records, TypedRecords) or portable([pa.field(column, found)])[0].type != kind:
+            if not isinstance(records, TypedBlock) or portable([pa.field(column, found)])[0].type != kind:
                 raise DataError(
                     f"its column {column!r} is not {kind}, as in the other files, so the SQL would mean another "
                     "thing here. Run each kind of file on its own."

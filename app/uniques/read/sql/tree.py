@@ -61,7 +61,7 @@ class Step:
     type: str
 
 
-# SQL in which every type is settled.
+# SQL in which every type is known.
 Typed = Read | Constant | Variable | Step
 
 _INFIX = "or and = <> <=> < <= > >= + - * / % div & | ^".split()

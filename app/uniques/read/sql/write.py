@@ -1,4 +1,4 @@
-"""Writes settled SQL for the engine, in terms of the fields that the scan gives."""
+"""Writes typed SQL for the engine, in terms of the fields that the scan gives."""
 
 import re
 from collections.abc import Callable
