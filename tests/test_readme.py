@@ -7,13 +7,9 @@ import shutil
 
 import pytest
 
-from uniques.cli.arguments import parse
-from uniques.cli.terminal import Terminal
-from uniques.runner import run
-
 
 @pytest.fixture
-def blocks(spark, examples, tmp_path, monkeypatch):
+def blocks(examples, tmp_path, monkeypatch):
     shutil.copytree(examples, tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
 
@@ -25,16 +21,20 @@ def blocks(spark, examples, tmp_path, monkeypatch):
     return blocks
 
 
-@pytest.mark.parametrize("name", ["README.md", "README.zh-CN.md"])
-def test_commands(blocks, name, capfd, tmp_path):
-    for example in re.split(r"^\$ uniques ", blocks(name, "console"), flags=re.MULTILINE)[1:]:
+def test_commands(blocks, cli):
+    for example in re.split(r"^\$ uniques ", blocks("README.md", "console"), flags=re.MULTILINE)[1:]:
         command, shown = example.split("\n", 1)
-        job, paths, options = parse(shlex.split(command))
-        run(job, *paths, console=Terminal(), **options)
-        printed = "".join(capfd.readouterr())
-        assert printed.replace(str(tmp_path), "…") == shown, command
+        done = cli(*shlex.split(command), env={"UNIQUES_ENGINE": "sail"})
+        # Where Sail cannot be sealed, a last line says so.
+        assert done.stdout + done.stderr.partition("this system gives")[0] == shown, command
 
 
+@pytest.mark.parametrize("language", ["console", "pycon"])
+def test_the_chinese_readme_shows_the_same(blocks, language):
+    assert blocks("README.zh-CN.md", language) == blocks("README.md", language)
+
+
+@pytest.mark.usefixtures("spark")
 def test_python_examples(blocks):
     examples = doctest.DocTestParser().get_doctest(blocks("README.md", "pycon"), {}, "README.md", None, 0)
     outcome = doctest.DocTestRunner().run(examples)
