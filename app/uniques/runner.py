@@ -36,6 +36,7 @@ JOBS: dict[str, Job] = {
     "query": store.query,
     "retention": store.retention,
     "overlap": store.overlap,
+    "status": store.status,
     "history": store.history,
     "unload": store.unload,
     "forget": store.forget,

@@ -63,12 +63,12 @@ def test_two_loads_at_once_and_a_query_beside_compact(run, spark, hdfs_folder, w
     store, logs = f"{hdfs_folder}/store", [write("a.csv", csv(MONDAY)), write("b.csv", csv(TUESDAY))]
     rename, together, tries = HadoopFiles.rename, Barrier(2, timeout=200), []
 
-    def racing(self, source, target):
+    def racing(self, source, target, **options):
         """Both get to the rename of their manifest before either makes it."""
         if target.endswith("/00000001.json"):
             tries.append(source)
             together.wait()
-        rename(self, source, target)
+        rename(self, source, target, **options)
 
     def load(log):
         return rows(uniques.run("load", store, log, spark=spark.newSession(), **DEFINITIONS))

@@ -32,6 +32,8 @@ def stored(store):
     visits = Counter()
     for row in tables["visits"]:
         visits[str(date(1970, 1, 1) + timedelta(row["day"])), row.get("by0"), users[row["key"]]] += row["records"]
+    in_use = {row["key"] for table in ("visits", "firsts") for row in tables[table]}
+    assert in_use == set(users), "an id has outlasted its visits"
     timed = {source.number for source in manifest_of(store).sources if source.has_instants}
     sums = {"visits": Counter(), "instants": Counter()}
     for table, found in sums.items():
@@ -86,10 +88,11 @@ class Model:
                 found.append((*period, *group, len(users), len(visits), *first_timers))
         return found
 
-    def retention(self, every):
-        found = []
-        for cohort in sorted({label(day, every) for day in self.first.values()}):
-            users = {user for user, day in self.first.items() if label(day, every) == cohort}
+    def retention(self, every, among=None):
+        """Of all ids, or of those `among`."""
+        found, first = [], {user: day for user, day in self.first.items() if among is None or user in among}
+        for cohort in sorted({label(day, every) for day in first.values()}):
+            users = {user for user, day in first.items() if label(day, every) == cohort}
             start = min(self.first[user] for user in users)
             days = (
                 shifted(start, n)

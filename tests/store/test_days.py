@@ -68,8 +68,9 @@ def test_unload_takes_files_or_a_whole_range_that_is_not_dropped(run, shop):
 def test_only_an_end_of_the_store_that_lacks_hours_is_partial(run, write, tmp_path):
     store, times = tmp_path / "store", ["2025-03-01T02:00Z", "2025-03-02T04:00Z", "2025-03-03T15:30Z"]
     run("load", store, write("a.csv", csv((at, "East", "ann") for at in times)), tz="Asia/Shanghai", **DEFINITIONS)
-    assert manifest_of(store).partial_days == {20148}
+    assert run("query", store, complete=True).notes == "partial day: 2025-03-01 has records only from 10:00 to 10:59"
     run(
         "load", store, write("b.csv", csv([("2025-02-28T16:10Z", "East", "bob"), ("2025-03-03T16:00Z", "East", "bob")]))
     )
+    assert {("partial_day", "2025-03-04"), ("ids", "2"), ("tz", "Asia/Shanghai")} < set(run("status", store).rows)
     assert manifest_of(store).partial_days == {20151}

@@ -2,12 +2,14 @@
 
 import stat
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 import uniques
 from store.model import DEFINITIONS, csv, manifest_of
 from uniques import DataError, UsageError
+from uniques.fs import local
 from uniques.fs.local import LocalFiles
 from uniques.store.table.days import day_number, gap_notes, gaps
 from uniques.store.table.folder import Overtaken, StoreFolder
@@ -52,15 +54,53 @@ def test_a_slow_writer_cannot_take_the_name_of_a_swept_manifest(folder, version)
 def test_nor_if_it_is_overtaken_after_its_last_look(folder, monkeypatch):
     rename = LocalFiles.rename
 
-    def overtaken(self, source, target):
+    def overtaken(self, *paths, **options):
         monkeypatch.undo()
         advance(folder, 1)
         advance(folder, 2)
-        rename(self, source, target)
+        rename(self, *paths, **options)
 
     monkeypatch.setattr(LocalFiles, "rename", overtaken)
     with pytest.raises(Overtaken):
         folder.commit(Manifest(1), ONE)
+
+
+def test_nor_on_an_object_store_where_its_write_cannot_be_taken_back(folder, monkeypatch):
+    def overtaken(self, source, target, raced):
+        data = Path(source).read_bytes()
+        monkeypatch.setattr(LocalFiles, "rename", rename)
+        advance(folder, 1)
+        advance(folder, 2)
+        Path(target).write_bytes(data)
+
+    rename = LocalFiles.rename
+    monkeypatch.setattr(LocalFiles, "atomic_rename", False)
+    monkeypatch.setattr(LocalFiles, "rename", overtaken)
+    with pytest.raises(Overtaken):
+        folder.commit(Manifest(1), ONE)
+    assert folder.latest().version == 2
+
+
+def test_a_mount_without_hard_links_holds_a_store_only_if_a_rename_can_spare_a_file(folder, monkeypatch):
+    monkeypatch.setattr(local, "_move_by_link", lambda *_: False)
+    advance(folder, 1)
+    monkeypatch.setattr(local, "_rename", lambda *_: False)
+    with pytest.raises(uniques.UniquesError, match="two writers could overwrite each other"):
+        advance(folder, 2)
+    assert folder.latest().version == 1
+
+
+def test_status_needs_no_engine(shop, monkeypatch):
+    monkeypatch.setattr("uniques.spark.session.open_engine", None)
+    found = uniques.Store(shop).status()
+    assert found.pop("last_change").endswith("Z load")
+    assert found == {
+        **DEFINITIONS,
+        **{"first_day": "2024-12-30", "last_day": "2025-01-06", "dropped_before": "2024-12-30", "partial_day": []},
+        **{"missing_days": 4, "gap": ["2025-01-01", "2025-01-03 to 2025-01-05"]},
+        **{"ids": 4, "forgotten": 1, "files": 4, "format": 1},
+        "bytes": sum(path.stat().st_size for path in shop.glob("data/*")),
+    }
 
 
 def test_a_sweep_spares_a_writer_that_can_still_commit_and_files_that_are_not_ours(folder, write, tmp_path):
@@ -92,7 +132,7 @@ def test_a_folder_that_is_no_store_is_never_written_into(write, tmp_path, name):
     assert sorted((tmp_path / "taken").rglob("*")) == before
 
 
-@pytest.mark.parametrize("command", ["query", "history", "compact"])
+@pytest.mark.parametrize("command", ["query", "status", "history", "compact"])
 def test_a_missing_store_is_named_and_not_made(tmp_path, command):
     with pytest.raises(DataError, match="absent: no store"):
         uniques.run(command, tmp_path / "absent")
@@ -148,6 +188,16 @@ def test_other_definitions_are_refused_by_option(shop, write, other):
         ("query", {"from": "2024-12-29"}, "dropped"),
         ("query", {"to": "2024-12-29"}, "dropped"),
         ("query", {"from": "2024-12-31", "rolling": 3}, "dropped"),
+        ("query", {"top": 3}, "needs --by"),
+        *(
+            ("query", {"ids": True, "by": "city", name: 1}, f"--ids .* --{name} ")
+            for name in ("top", "new", "totals", "rolling")
+        ),
+        ("query", {"never": "user = 'ann'"}, "--never: the store has no group 'user'"),
+        ("query", {"by": "day"}, "give --every"),
+        ("query", {"complete": True}, "(?s)lacks days.*nothing is loaded for 2025-01-01"),
+        ("query", {"complete": True, "from": "2025-01-06", "every": "week"}, "2025-01-07 to 2025-01-12"),
+        ("retention", {"by": "user"}, "no group 'user'"),
         ("retention", {"from": "2024-12-01"}, "dropped"),
         ("overlap", {"by": "city,user"}, "one column"),
         ("compact", {"before": "2052-01-01"}, "past the last loaded day"),

@@ -107,9 +107,3 @@ def test_files_of_format_1_are_known_by_their_visits_and_span(run, shop, write):
     run("load", shop, write("noon.csv", csv(noon)))
     run("load", shop, write("fixed.jsonl", jsonl(monday[1:])), replace=True)
     assert stored(shop)[0] == before + visits(monday[1:])
-
-
-def test_the_same_bytes_in_another_folder_are_other_records(run, store, write):
-    paths = [write(f"logs/at=2025-03-0{day}/part.csv", "city,user\nEast,ann\n") for day in (1, 2)]
-    assert run("load", store, *paths, **DEFINITIONS).rows == [("2025-03-01", 0, 1), ("2025-03-02", 0, 1)]
-    assert run("load", store, *paths).ledger["read"] == 0

@@ -63,6 +63,7 @@ class FileSystem(Protocol):
         """Raises FileExistsError if the target exists.
 
         `raced` says that others may want the same name, so a file system that cannot let just one have it refuses.
+        An object store then copies the file by a conditional write, even if the source is removed meanwhile.
         """
 
     def replace_folder(self, source: str, target: str) -> None:

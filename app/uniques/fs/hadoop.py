@@ -24,6 +24,9 @@ from uniques.spark.private import gateway_of, hadoop_settings
 
 _RENAME_ATOMICALLY = ("hdfs", "viewfs", "webhdfs", "swebhdfs")
 _HEARTBEAT_SECONDS, _ABANDONED_SECONDS = 30, 600
+# An object store's folders have no time, so there this file has it. It sorts last, and so is the last to be removed.
+_HEARTBEAT_FILE = "~alive"
+_IF_ABSENT = "fs.option.create.conditional.overwrite"
 # Each call's bytes travel as one base64 text.
 _BYTES_PER_CALL = 1 << 20
 _ERRNOS = {
@@ -81,7 +84,8 @@ class HadoopFiles:
             return sorted(map(self._entry, self._files.listStatus(self._java(path))), key=lambda entry: entry.path)
 
     def names(self, folder: str) -> list[str]:
-        return [entry.name for entry in self.children(folder)]
+        with _as_os_error(folder):
+            return sorted(status.getPath().getName() for status in self._files.listStatus(self._java(folder)))
 
     def glob(self, pattern: str) -> list[Entry]:
         return matches(self, self.root, self.resolve(pattern).removeprefix(self.root))
@@ -93,13 +97,7 @@ class HadoopFiles:
 
     def write(self, path: str, data: bytes) -> None:
         with _as_os_error(path):
-            stream = self._files.create(self._java(path), True)
-            try:
-                for start in range(0, len(data), _BYTES_PER_CALL):
-                    part = data[start : start + _BYTES_PER_CALL]
-                    stream.write(part, 0, len(part))
-            finally:
-                stream.close()
+            _fill(self._files.create(self._java(path), True), data)
 
     def is_stream(self, path: str) -> bool:
         return False
@@ -118,7 +116,8 @@ class HadoopFiles:
 
     def rename(self, source: str, target: str, raced: bool = False) -> None:
         if raced and not self.atomic_rename:
-            raise UsageError(f"{self.root} has no atomic rename, so two writers could overwrite each other. Use HDFS.")
+            self._move_if_absent(source, target)
+            return
         with _as_os_error(target):
             if self.atomic_rename:
                 # FileSystem.rename would move the source into a target folder that has just appeared.
@@ -139,23 +138,66 @@ class HadoopFiles:
     @contextmanager
     def claim(self, folder: str) -> Iterator[None]:
         """There are no locks, so a run shows that it lives by touching the folder."""
-        done, java_path = threading.Event(), self._java(folder)
+        done = threading.Event()
 
-        def touch() -> None:
+        def keep_touching() -> None:
             while not done.wait(_HEARTBEAT_SECONDS):
-                with suppress(OSError, Py4JError), _as_os_error(folder):
-                    self._files.setTimes(java_path, int(time.time() * 1000), -1)
+                with suppress(OSError, Py4JError):
+                    self._touch(folder)
 
-        threading.Thread(target=touch, daemon=True).start()
+        if not self.atomic_rename:
+            self._touch(folder)
+        (thread := threading.Thread(target=keep_touching, daemon=True)).start()
         try:
             yield
         finally:
             done.set()
+            # A late touch would bring a removed folder back.
+            thread.join(_HEARTBEAT_SECONDS)
 
     def abandoned(self, folder: str) -> bool:
-        # An object store's folders have no time, so there nobody can tell.
-        entry = self.stat(folder) if self.atomic_rename else None
+        entry = self.stat(folder if self.atomic_rename else f"{folder}/{_HEARTBEAT_FILE}")
         return entry is not None and time.time() - entry.modified_ns / 1e9 > _ABANDONED_SECONDS
+
+    def _touch(self, folder: str) -> None:
+        if not self.atomic_rename:
+            self.write(f"{folder}/{_HEARTBEAT_FILE}", b"")
+            return
+        with _as_os_error(folder):
+            self._files.setTimes(self._java(folder), int(time.time() * 1000), -1)
+
+    def _move_if_absent(self, source: str, target: str) -> None:
+        """By a conditional write. Some services take the condition and ignore it, so it is tried on the source."""
+        unsafe = "so two writers could overwrite each other"
+        with _as_os_error(target):
+            can_ask = self._files.hasPathCapability(self._java(target), _IF_ABSENT)
+        if not can_ask:
+            raise UsageError(
+                f"{self.root} has no atomic rename, and its connector makes no conditional writes, {unsafe}. "
+                "Use s3a:// with Hadoop 3.4.2 or later, as Spark has from 4.1 on; or HDFS."
+            )
+        with self.open(source) as file:
+            data = file.read()
+        if self._write_if_absent(source, b""):
+            raise UsageError(
+                f"{self.root}: the service ignores conditional writes (If-None-Match), {unsafe}. "
+                "Use one that honours them, or HDFS."
+            )
+        if not self._write_if_absent(target, data):
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), target)
+        self.remove(source)
+
+    def _write_if_absent(self, path: str, data: bytes) -> bool:
+        with _as_os_error(path):
+            try:
+                # With `overwrite`, Hadoop takes no look of its own, and the service alone decides.
+                _fill(self._files.createFile(self._java(path)).overwrite(True).must(_IF_ABSENT, "true").build(), data)
+            except Py4JJavaError as error:
+                # What Hadoop makes of the answer "412 Precondition Failed".
+                if error.java_exception.getClass().getSimpleName() != "RemoteFileChangedException":
+                    raise
+                return False
+        return True
 
     @cached_property
     def _working_folder(self) -> str:
@@ -170,6 +212,9 @@ class HadoopFiles:
 
     def _entry(self, status: Any) -> Entry:
         path, modified = self.resolve(status.getPath().toString()), status.getModificationTime() * 1_000_000
+        if not self.atomic_rename:
+            # Of one object, a listing may give the milliseconds while a look at it gives whole seconds.
+            modified -= modified % 1_000_000_000
         return Entry(path, status.isDirectory(), status.getLen(), modified, path, modified)
 
 
@@ -209,6 +254,15 @@ class _Reader(io.RawIOBase):
             super().close()
             with _as_os_error(self._path):
                 self._stream.close()
+
+
+def _fill(stream: Any, data: bytes) -> None:
+    try:
+        for start in range(0, len(data), _BYTES_PER_CALL):
+            part = data[start : start + _BYTES_PER_CALL]
+            stream.write(part, 0, len(part))
+    finally:
+        stream.close()
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from uniques.jobs.job import Run, job
-from uniques.options import given_in
+from uniques.options import NoOptions, given_in
 from uniques.report.options import ReportOptions
 from uniques.spark.options import EngineOptions
 from uniques.store import options as of
@@ -29,7 +29,7 @@ def load(run: Run, options: of.LoadOptions) -> Answer:
 
 @job(of.QueryOptions, "uniques query shop --by city --every month --totals", **_PRINTS)
 def query(run: Run, options: of.QueryOptions) -> Answer:
-    """Uniques and records from a store, for any range, period or rolling window."""
+    """Uniques and records from a store, for any range, period, rolling window or segment."""
     return _store(run).query(**given_in(options)).answer
 
 
@@ -45,10 +45,23 @@ def overlap(run: Run, options: of.OverlapOptions) -> Answer:
     return _store(run).overlap(**given_in(options)).answer
 
 
-@job(of.NoOptions, "uniques history shop", **_PRINTS)
-def history(run: Run, _: of.NoOptions) -> Answer:
+@job(NoOptions, "uniques history shop", **_PRINTS)
+def history(run: Run, _: NoOptions) -> Answer:
     """Each change to a store: its files, its ledger and the days that it changed."""
     return _store(run).history().answer
+
+
+@job(NoOptions, "uniques status shop", **_PRINTS)
+def status(run: Run, _: NoOptions) -> Answer:
+    """What a store holds: its definitions, its days, its size and its last change."""
+    facts = _store(run).status()
+    rows = [
+        (key, "" if one is None else str(one).encode(errors="backslashreplace").decode())
+        for key, value in facts.items()
+        for one in (value if isinstance(value, list) else [value])
+    ]
+    frame = run.outputs.filesystems.session.engine.spark.createDataFrame(rows, "key string, value string")
+    return Answer(frame.coalesce(1))
 
 
 @job(of.UnloadOptions, "uniques unload shop examples/orders.csv", **_PRINTS | {"paths": "STORE [FILE...]"})

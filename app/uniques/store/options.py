@@ -9,15 +9,24 @@ from uniques.options import (
     as_path,
     as_texts,
     by_option,
+    did_option,
     id_option,
     matching,
+    never_option,
     option,
     time_option,
+    top_option,
     totals_option,
     where_option,
 )
 
 _PERIODS = ("day", "week", "month")
+_ABOUT_COUNTS = {
+    "rolling": "counts windows. Give one window's days with --from and --to",
+    "new": "adds a count. For the ids that are new since a day, give --never \"day < '2025-03-01'\"",
+    "totals": "adds a count. For the ids of all groups, leave out --by",
+    "top": "ranks counts. Find the largest groups first, and then name them in --where",
+}
 
 
 def _window(value: Any) -> int:
@@ -48,7 +57,7 @@ class LoadOptions:
 class RangeOptions:
     from_: str | None = option("the first day", "DAY", convert=as_day)
     to: str | None = option("the last day", "DAY", convert=as_day)
-    where: str | None = option("keep the visits whose groups meet this Spark SQL condition", "SQL")
+    where: str | None = option("keep the visits whose groups and day meet this Spark SQL condition", "SQL")
 
 
 @dataclass(frozen=True)
@@ -58,8 +67,17 @@ class QueryOptions(RangeOptions):
     rolling: int | None = option("for each day, count the N days that end on it", "N", convert=_window)
     new: bool = option("add a column of the ids that are seen for the first time")
     totals: bool = totals_option()
+    top: int | None = top_option()
+    did: tuple[str, ...] = did_option()
+    never: tuple[str, ...] = never_option()
+    ids: bool = option("print the ids, sorted, in place of their count")
+    complete: bool = option("fail if the range lacks days")
 
     def __post_init__(self) -> None:
+        if self.ids and (other := next((name for name in _ABOUT_COUNTS if getattr(self, name)), None)):
+            raise UsageError(f"--ids prints ids in place of counts, and --{other} {_ABOUT_COUNTS[other]}.")
+        if self.top and not self.by:
+            raise UsageError("--top keeps the largest groups, so it needs --by COLS.")
         if self.rolling and self.every not in (None, "day"):
             raise UsageError(f"--rolling gives a row for each day, so it does not go with --every {self.every}.")
 
@@ -67,6 +85,7 @@ class QueryOptions(RangeOptions):
 @dataclass(frozen=True)
 class RetentionOptions(RangeOptions):
     every: str = option("make cohorts by day, week (default) or month", "PERIOD", "week", convert=_period)
+    by: tuple[str, ...] = by_option()
 
 
 @dataclass(frozen=True)
@@ -76,11 +95,6 @@ class OverlapOptions(RangeOptions):
     def __post_init__(self) -> None:
         if len(self.by) != 1:
             raise UsageError("overlap needs one column in --by.")
-
-
-@dataclass(frozen=True)
-class NoOptions:
-    pass
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """The store as one object, for Python callers and for the command line."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -26,6 +27,7 @@ from uniques.store.questions.counts import query
 from uniques.store.questions.history import history
 from uniques.store.questions.overlap import overlap
 from uniques.store.questions.retention import retention
+from uniques.store.questions.status import status
 from uniques.store.table.folder import StoreFolder
 from uniques.store.table.versions import Table
 from uniques.write.answer import Answer
@@ -38,7 +40,7 @@ Path = str | os.PathLike[str]
 class Store:
     """A folder that keeps each day's distinct ids, so that logs are read once and every range stays exact.
 
-    Each verb takes the options of its command as keyword arguments, and returns a `Result`.
+    Each verb takes the options of its command as keyword arguments, and all but `status` return a `Result`.
     """
 
     def __init__(self, path: Path, spark: SparkSession | None = None, **engine: Any) -> None:
@@ -61,16 +63,21 @@ class Store:
         return self._do("load", load.into)
 
     def query(self, **options: Any) -> Result:
-        """Uniques and records, with `by`, `every`, `rolling`, `new`, `totals`, `from_`, `to` and `where`."""
+        """Uniques and records, with `by`, `every`, `rolling`, `new`, `totals`, `top`, `did`, `never` and more."""
         return self._ask("query", query, of.QueryOptions, options)
 
     def retention(self, **options: Any) -> Result:
-        """Cohort, offset, size and returned, with `every`, `from_`, `to` and `where`."""
+        """Cohort, offset, size and returned, with `by`, `every`, `from_`, `to` and `where`."""
         return self._ask("retention", retention, of.RetentionOptions, options)
 
     def overlap(self, **options: Any) -> Result:
         """The ids that each two groups of the column `by` share."""
         return self._ask("overlap", overlap, of.OverlapOptions, options)
+
+    def status(self) -> dict[str, Any]:
+        """The definitions, days, size and last change. On a local store this starts no engine."""
+        with self._open() as outputs:
+            return self._table(outputs).read(status)
 
     def history(self) -> Result:
         """A row for each file, ledger entry and changed day of each change."""
@@ -105,22 +112,23 @@ class Store:
         return self._do(verb, lambda table, _: table.read(partial(question, chosen)))
 
     def _do(self, verb: str, work: Callable[[Table, Outputs], Answer]) -> Result:
-        if self._outputs:
-            return Result(verb, work(self._table(self._outputs), self._outputs))
-        with Session(self._engine, self._spark) as session:
-            outputs = Outputs(FileSystems(session), Writing(), Accounting())
-            result = Result(verb, work(self._table(outputs), outputs))
-            result.note_engine(session)
-            result.keep(session.engine)
+        with self._open() as outputs:
+            result, session = Result(verb, work(self._table(outputs), outputs)), outputs.filesystems.session
+            if not self._outputs:
+                result.note_engine(session)
+                result.keep(session.engine)
             return result
+
+    @contextmanager
+    def _open(self) -> Iterator[Outputs]:
+        if self._outputs:
+            yield self._outputs
+            return
+        with Session(self._engine, self._spark) as session:
+            yield Outputs(FileSystems(session), Writing(), Accounting())
 
     def _table(self, outputs: Outputs) -> Table:
         filesystem = outputs.filesystems.of(self.path)
-        if not filesystem.atomic_rename:
-            raise UsageError(
-                f"{self.path}: a store cannot live on an object store, which has no atomic rename. "
-                "Put it on a local, shared or HDFS path; the logs may stay where they are."
-            )
         folder = StoreFolder(filesystem, filesystem.resolve(self.path))
         outputs.keep_clear_of({folder.root})
         return Table(outputs.filesystems.session, folder)

@@ -1,5 +1,6 @@
 """Tells what the input files hold, reading no more of them than that takes."""
 
+import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -19,6 +20,7 @@ from uniques.values.columns import fold
 
 # A file can change twice within one tick of its file system's clock.
 _AT_REST_NS = 2_000_000_000
+_FEW_FILES = 16
 
 
 @dataclass(eq=False)
@@ -47,15 +49,16 @@ def place_of(file: InputFile) -> str:
     return STANDARD_INPUT if file.is_standard_input else file.filesystem.resolve(file.entry.path)
 
 
-def stamp_of(file: InputFile, pattern: str | None) -> str | None:
+def stamp_of(file: InputFile, reading: Reading) -> str | None:
     """What changes whenever the listed file does, or None if it is too fresh to tell."""
     entry = file.entry
     is_at_rest = not file.is_standard_input and time.time_ns() - entry.changed_ns > _AT_REST_NS
-    return f"{entry.size} {entry.modified_ns} {entry.changed_ns} {pattern or ''}" if is_at_rest else None
+    chosen = "!".join(filter(None, (reading.member, reading.sheet)))
+    return f"{entry.size} {entry.modified_ns} {entry.changed_ns} {chosen}" if is_at_rest else None
 
 
-def read_digests(session: Session, files: Sequence[InputFile], pattern: str | None) -> list[list[Content]]:
-    answers = each_file(session, files, partial(fingerprints.digests, pattern))
+def read_digests(session: Session, files: Sequence[InputFile], reading: Reading) -> list[list[Content]]:
+    answers = each_file(session, files, partial(fingerprints.digests, reading))
     return [
         [
             Content(file, order, place_of(file) + (f"!{name}" if name else ""), digest, size, ends_line)
@@ -77,16 +80,16 @@ def survey(
 
     With `afresh`, loaded contents count as new too.
     """
-    pattern, loaded = reading.member, known_digests(manifest)
+    loaded = known_digests(manifest)
     known = {} if afresh else loaded
-    stamps = {file: stamp_of(file, pattern) for file in files}
+    stamps = {file: stamp_of(file, reading) for file in files}
     found: dict[InputFile, list[Content]] = {}
     for file, stamp in stamps.items():
         before, *digests = manifest.seen.get(place := place_of(file), [""])
         if before == stamp and all(digest in known for digest in digests):
             found[file] = [Content(file, order, place, digest) for order, digest in enumerate(digests)]
     unread = [file for file in files if file not in found]
-    found.update(zip(unread, read_digests(session, unread, pattern), strict=True))
+    found.update(zip(unread, read_digests(session, unread, reading), strict=True))
     contents = [content for file in files for content in found[file]]
     for content in (content for file in unread for content in found[file] if content.digest not in loaded):
         content.folders = _folder_values(content.file, columns)
@@ -94,16 +97,16 @@ def survey(
 
     new = list({c.digest: c for c in reversed(contents) if c.digest not in known}.values())[::-1]
     _add_heads(session, new, reading, columns)
-    _add_prefixes(session, new, manifest.sources, pattern)
+    _add_prefixes(session, new, manifest.sources, reading.member)
     seen = {place_of(file): [stamp, *(c.digest for c in found[file])] for file in unread if (stamp := stamps[file])}
     return contents, seen
 
 
-def have_changed(session: Session, contents: Sequence[Content], pattern: str | None) -> bool:
+def have_changed(session: Session, contents: Sequence[Content], reading: Reading) -> bool:
     """Whether the bytes that were listed are no longer those that were surveyed. Growth leaves them as they were."""
     files = files_of(contents)
     touched = [file for file in files if not is_as_listed(file)]
-    now = {(c.file, c.order): c.digest for members in read_digests(session, touched, pattern) for c in members}
+    now = {(c.file, c.order): c.digest for members in read_digests(session, touched, reading) for c in members}
     reread = set(touched)
     return any(_in_folders(now.get((c.file, c.order), ""), c.folders) != c.digest for c in contents if c.file in reread)
 
@@ -136,7 +139,10 @@ def _add_heads(session: Session, contents: Sequence[Content], reading: Reading, 
     for content in contents:
         orders[content.file.entry.path].add(content.order)
     files, work = files_of(contents), partial(fingerprints.heads, reading, columns, dict(orders))
-    answers = dict(zip(files, each_file(session, files, work), strict=True))
+    # A head takes only the start of a file, so the size of a few files is no reason for a job.
+    are_few = len(files) <= _FEW_FILES and all(content.order == 0 for content in contents)
+    found = each_file(session, files, work, sys.maxsize) if are_few else each_file(session, files, work)
+    answers = dict(zip(files, found, strict=True))
     for content in contents:
         content.head = answers[content.file][str(content.order)]
 

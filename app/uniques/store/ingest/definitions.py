@@ -23,11 +23,14 @@ def define(given: Mapping[str, Any], time: str) -> dict[str, Any]:
         raise UsageError(
             "the first load into a store needs --id COLS, as in: uniques load STORE logs/ --id user --time at"
         )
-    definitions = {name: given[name] for name in _DEFINED} | {"time": time}
-    if given["geoip"] and os.path.exists(given["geoip"]):
-        # The nightly load may start in another folder.
-        definitions["geoip"] = os.path.abspath(given["geoip"])
-    return definitions
+    return with_database({name: given[name] for name in _DEFINED} | {"time": time}, given["geoip"])
+
+
+def with_database(definitions: dict[str, Any], geoip: str | None) -> dict[str, Any]:
+    """Later loads take the last GeoIP file that was named. They may start in another folder."""
+    if not geoip:
+        return definitions
+    return definitions | {"geoip": os.path.abspath(geoip) if os.path.exists(geoip) else geoip}
 
 
 def as_defined(given: Mapping[str, Any], manifest: Manifest) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from uniques.store.options import LoadOptions
 from uniques.store.questions.history import changed_days, first_few
 from uniques.store.table.days import day_text, runs
 from uniques.store.table.draft import Draft
+from uniques.store.table.keys import drop_unused_ids
 from uniques.store.table.manifest import Change, Source
 
 REPLACED = "replaced"
@@ -52,6 +53,7 @@ def enter(
     removed += [each.old for each in replacements if each.old.number not in numbers]
     ledger.set_aside("duplicate", sum(e.old.counts["kept"] for e in replacements if e.old.number in numbers))
     _point_paths(draft, new, heirs)
+    drop_unused_ids(draft)
 
     correcting = {each.heir.number for each in replacements}
     files: list[dict[str, Any]] = [{"path": old.path, "outcome": REPLACED, "digest": old.digest} for old in removed]

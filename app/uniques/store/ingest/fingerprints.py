@@ -11,6 +11,7 @@ import numpy as np
 from uniques.formats.opening import open_member
 from uniques.formats.reading import Reading
 from uniques.formats.records import Reason
+from uniques.formats.registry import FORMATS
 from uniques.packing.unpack import Member, Unpacker
 from uniques.read.files.partitions import folders_of
 from uniques.values.columns import fold
@@ -18,15 +19,21 @@ from uniques.values.columns import fold
 HEAD_RECORDS, HEAD_DIGITS = 100, 8
 
 
-def digests(pattern: str | None, _path: str, stream: IO[bytes]) -> list[tuple[str | None, str, int, bool]]:
-    """Name, SHA-256 and size of the unpacked content, and whether a line feed ends it."""
+def digests(reading: Reading, _path: str, stream: IO[bytes]) -> list[tuple[str | None, str, int, bool]]:
+    """Name, SHA-256 and size of the unpacked content, and whether a line feed ends it.
+
+    Each named sheet of a workbook is a content of its own.
+    """
     found = []
-    for member in Unpacker(pattern).members(stream):
-        digest, size, end = sha256(), 0, b""
+    for member in Unpacker(reading.member).members(stream):
+        name, digest, size, start, end = member.name, sha256(), 0, b"", b""
         for chunk in member.chunks:
             digest.update(chunk)
-            size, end = size + len(chunk), chunk[-1:] or end
-        found.append((member.name, digest.hexdigest(), size, end == b"\n"))
+            size, start, end = size + len(chunk), start or chunk, chunk[-1:] or end
+        if reading.sheet and FORMATS["workbook"].is_signed(start):
+            digest.update(fold(reading.sheet).encode())
+            name = "!".join(filter(None, (name, reading.sheet)))
+        found.append((name, digest.hexdigest(), size, end == b"\n"))
     return found
 
 

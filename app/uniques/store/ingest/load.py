@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from uniques.errors import DataError, UniquesError, UsageError
@@ -13,19 +14,19 @@ from uniques.formats.reading import Reading
 from uniques.fs.locate import FileSystems
 from uniques.ledger import Ledger
 from uniques.options import given_in, parse
-from uniques.read.audit import FileAccount
 from uniques.read.files.listing import STANDARD_INPUT, InputFile, Listing
 from uniques.read.files.source import FileSource
 from uniques.read.plan import Plan as ReadPlan
+from uniques.read.plan import weigh_sql
 from uniques.read.records import Records, read
 from uniques.read.rules import Rules
 from uniques.read.sources import open_source
 from uniques.read.wanted import FILE, Wanted, named_time, names
 from uniques.store.ingest.contents import files_of, have_changed, known_digests, survey, was_rotated
-from uniques.store.ingest.definitions import as_defined, define
+from uniques.store.ingest.definitions import as_defined, define, with_database
 from uniques.store.ingest.entry import Entrant, enter
 from uniques.store.ingest.identity import LOADED_BEFORE, Arrival, judge_paths, plan_load
-from uniques.store.ingest.visits import time_fields
+from uniques.store.ingest.visits import spans_of, time_fields
 from uniques.store.options import LoadOptions
 from uniques.store.questions.history import days_frame, first_few
 from uniques.store.table.draft import Draft
@@ -83,6 +84,7 @@ class Load:
             if is_first:
                 draft.update(definitions=define(given, time), salt=secrets.token_hex(16))
             defined = as_defined(given, draft.manifest)
+            draft.update(definitions=with_database(draft.manifest.definitions, given["geoip"]))
             wanted = Wanted(
                 (*draft.ids, *draft.groups, *time_fields(defined["time"])),
                 (names(draft.ids),),
@@ -102,17 +104,22 @@ class Load:
 
     def _add_files(self, draft: Draft, listing: Listing, how: How) -> Answer:
         (wanted, rules, reading), session = how, draft.session
-        types = FileSource(session, listing.files, reading).type_of
-        columns = ReadPlan(session, wanted, rules, reading, types).scanned.columns
-        contents, seen = survey(session, listing.files, reading, columns, draft.manifest, self.options.replace_days)
+        source = FileSource(session, listing.files, reading)
+        weigh_sql(session, wanted, rules, source.type_of)
+        to_read = ReadPlan(session, wanted, rules, reading, source.type_of)
+        source, columns = source.pruned(to_read), to_read.scanned.columns
+        files = source.files if source.left is None else source.left
+        contents, seen = survey(session, files, reading, columns, draft.manifest, self.options.replace_days)
         plan = plan_load(contents, draft.manifest, self.options)
         if plan.arrivals:
             records = self._parse(draft, plan.arrivals, how)
-            answer = self._enter(draft, self._entrants(draft, plan.arrivals, records.files), records)
+            answer = self._enter(draft, self._entrants(draft, plan.arrivals, records), records)
         else:
             answer = Answer(days_frame(draft, []), notes=["no day changed"])
         if passed_over := listing.passed_over + answer.ledger.get("passed_over", []):
             answer.ledger["passed_over"] = passed_over
+        if source.pruned_folders:
+            answer.ledger["pruned"] = source.pruned_folders
         if plan.skipped:
             answer.ledger["skipped_files"] = [{"path": path, "reason": why} for path, why in plan.skipped]
         answer.notes[:0] = _skip_notes(plan.skipped)
@@ -135,7 +142,7 @@ class Load:
         records = self._once(how, lambda: read(draft.session, source, wanted, rules))
         (account,), number = records.files, draft.base.next_source
         draft.update(next_source=number + 1)
-        table = Source(number, account.path, "", 0, "", since=draft.version, **_measured(account))
+        table = Source(number, account.path, "", 0, "", since=draft.version, **_measured(records)[0])
         return self._enter(draft, [Entrant(table)], records)
 
     def _parse(self, draft: Draft, arrivals: Sequence[Arrival], how: How) -> Records:
@@ -147,7 +154,7 @@ class Load:
             members = {(files[content.file], content.order): index for index, content in enumerate(contents)}
             source = FileSource(draft.session, list(files), reading, members=members)
             records = read(draft.session, source, wanted, rules)
-            if have_changed(draft.session, contents, reading.member):
+            if have_changed(draft.session, contents, reading):
                 raise DataError("an input was rewritten while it was read. Run again when nothing is rewriting it.")
             return records
 
@@ -158,13 +165,13 @@ class Load:
             self._parsed[key] = parsed()
         return self._parsed[key]
 
-    def _entrants(self, draft: Draft, arrivals: Sequence[Arrival], accounts: Sequence[FileAccount]) -> list[Entrant]:
+    def _entrants(self, draft: Draft, arrivals: Sequence[Arrival], records: Records) -> list[Entrant]:
         sources, start, afresh = [], draft.base.next_source, self.options.replace_days
-        for index, (arrival, account) in enumerate(zip(arrivals, accounts, strict=True)):
+        for index, (arrival, measured) in enumerate(zip(arrivals, _measured(records), strict=True)):
             content, old = arrival.content, next(iter(arrival.extends), None)
             identity = (content.path, content.digest, content.size, content.head, content.ends_line)
             since = old.since if old and not afresh else draft.version
-            sources.append(Source(old.number if old else start + index, *identity, since=since, **_measured(account)))
+            sources.append(Source(old.number if old else start + index, *identity, since=since, **measured))
         draft.update(next_source=start + len(arrivals))
         if not afresh:
             judge_paths(arrivals, sources, draft.manifest, self.options)
@@ -179,17 +186,27 @@ class Load:
         return entrants
 
     def _enter(self, draft: Draft, entrants: Sequence[Entrant], records: Records) -> Answer:
-        ledger, rows = Ledger(records.ledger), records.frame
-        rows = rows if FILE in rows.columns else rows.withColumn(FILE, F.lit(0))
-        change, notes = enter(draft, entrants, rows, ledger, self.options)
+        ledger = Ledger(records.ledger)
+        change, notes = enter(draft, entrants, _by_file(records), ledger, self.options)
         notes = [*records.notes, *notes, *([] if change.days else ["no day changed"])]
         return Answer(days_frame(draft, change.days), ledger, records.rejects, notes)
 
 
-def _measured(account: FileAccount) -> dict[str, Any]:
-    """What parsing has told of a source."""
-    times = {"span": account.span, "has_clock": account.has_clock, "has_instants": True}
-    return {"format": account.shape.format, "counts": dict(+account.counts), **times}
+def _by_file(records: Records) -> DataFrame:
+    return records.frame if FILE in records.frame.columns else records.frame.withColumn(FILE, F.lit(0))
+
+
+def _measured(records: Records) -> list[dict[str, Any]]:
+    """What parsing has told of each source."""
+    times = {index: (account.span, account.has_clock) for index, account in enumerate(records.files)}
+    # The scan does not see a time that Spark computes.
+    if records.ledger.kept and not any(span for span, _ in times.values()):
+        times |= spans_of(_by_file(records))
+    return [
+        {"format": account.shape.format, "counts": dict(+account.counts), "has_instants": True}
+        | {"span": times[index][0], "has_clock": times[index][1]}
+        for index, account in enumerate(records.files)
+    ]
 
 
 def _skip_notes(skipped: Sequence[tuple[str, str]]) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from pyspark.sql import functions as F
 
 from uniques.errors import DataError
+from uniques.formats.reading import Reading
 from uniques.fs.filesystem import FileSystem
 from uniques.fs.locate import FileSystems
 from uniques.read.files.listing import InputFile
@@ -13,6 +14,7 @@ from uniques.store.options import UnloadOptions
 from uniques.store.questions.history import changed_days, days_frame, first_few
 from uniques.store.table.days import day_number, day_text
 from uniques.store.table.draft import Draft
+from uniques.store.table.keys import drop_unused_ids
 from uniques.store.table.manifest import BY_DAY, DAY, FIRSTS, SHARED, SOURCE, Part, Source
 from uniques.store.table.snapshot import among
 from uniques.write.answer import Answer
@@ -31,6 +33,7 @@ def unload(given: Sequence[str], options: UnloadOptions, filesystems: FileSystem
     if not sources:
         return Answer(days_frame(draft, []), notes=["unloaded before"])
     take_out(draft, sources)
+    drop_unused_ids(draft)
     days = {day for source in sources for day in source.days}
     files = [{"path": source.path, "outcome": UNLOADED, "digest": source.digest} for source in sources]
     change = draft.record("unload", files=files, days=changed_days(draft, days, days))
@@ -82,6 +85,7 @@ def _unload_days(draft: Draft, first: int, last: int) -> Answer:
     days = {day for day in draft.manifest.loaded_days if first <= day <= last}
     clear_days(draft, days)
     keep_clear(draft, [(first, last)])
+    drop_unused_ids(draft)
     change = draft.record("unload", days=changed_days(draft, days, days))
     return Answer(days_frame(draft, change.days), notes=[f"unloaded {len(days):,} day{'s' * (len(days) != 1)}"])
 
@@ -135,7 +139,7 @@ def _named(draft: Draft, filesystem: FileSystem, name: str, pattern: str | None)
 
 def _digests(draft: Draft, file: InputFile, pattern: str | None) -> set[str]:
     try:
-        return {content.digest for content in read_digests(draft.session, [file], pattern)[0]}
+        return {content.digest for content in read_digests(draft.session, [file], Reading(member=pattern))[0]}
     except DataError:
         # A file that has been damaged since is still known by its path.
         return set()

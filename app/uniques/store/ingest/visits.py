@@ -24,6 +24,13 @@ def time_fields(column: str) -> tuple[Field, ...]:
     return Field(HOUR, column, "hour"), Field(CLOCK, column, "instant")
 
 
+def spans_of(records: DataFrame) -> dict[int, tuple[list[int], bool]]:
+    """By FILE: the earliest and latest instant, and whether any is not a midnight. Zones differ by quarter hours."""
+    has_clock = (F.substring(HOUR, 12, 2) != "00") | (F.col(CLOCK) % (times.DAY // 96) != 0)
+    found = records.groupBy(FILE).agg(F.min(CLOCK), F.max(CLOCK), F.bool_or(has_clock)).collect()
+    return {file: ([first, last], clock) for file, first, last, clock in found}
+
+
 def add_visits(draft: Draft, records: DataFrame, sources: Sequence[Source], ledger: Ledger) -> list[Source]:
     """FILE is each record's index in `sources`. Returns those with their days, hours and counts."""
     found: dict[int, list[tuple[int, int, int, int]]] = defaultdict(list)

@@ -33,8 +33,8 @@ def report(options: ReportOptions, table: Table, outputs: Outputs) -> Answer:
     file = ReportFile(outputs.filesystems.of(options.output), options.output, options.overwrite)
     refuse_overlap("-o", options.output, file.path, {table.folder.root})
     file.check()
-    asked = Selection(*(day_number(day) if day else None for day in (options.from_, options.to)))
-    daily, figures = table.read(partial(_gather, asked))
+    first, last = (day_number(day) if day else None for day in (options.from_, options.to))
+    daily, figures = table.read(partial(_gather, Selection(first, last)))
     with file.staging() as staging:
         file.publish(staging, render_page(figures, options.lang))
     rows = [(day_text(day), *measures) for day, measures in daily.items()]

@@ -19,7 +19,7 @@ _NAMED_FILES = 1000
 
 
 def held_files(snapshot: Snapshot, asked: Selection, days: Days) -> dict[str, Any]:
-    """Those with a day in the range that was asked for, and those that gave no record. The last to be loaded comes first."""
+    """Those with a day in the range that was asked for, and those that gave no record; the latest load first."""
     manifest, ends = snapshot.manifest, day_range(snapshot, asked)
     # A file's ledger cannot know of ids that were forgotten or days that were taken out since.
     visits = visits_between(snapshot, days.loaded[0], days.loaded[-1])

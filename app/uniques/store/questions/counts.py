@@ -5,12 +5,22 @@ from collections.abc import Sequence
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from uniques.errors import UsageError
+from uniques.errors import DataError
+from uniques.read.wanted import names
 from uniques.store.options import QueryOptions
-from uniques.store.questions.selection import EVERYTHING, Selection, day_range, visits_between
-from uniques.store.table.days import gap_notes, gaps, period_bounds, period_number, period_text
+from uniques.store.questions.selection import (
+    EVERYTHING,
+    Selection,
+    day_range,
+    missing_days,
+    partial_notes,
+    range_notes,
+    visits_between,
+)
+from uniques.store.table.days import period_number, period_text
 from uniques.store.table.firsts import FIRST_DAY, first_days
-from uniques.store.table.manifest import DAY, KEY
+from uniques.store.table.keys import BIT, WORD
+from uniques.store.table.manifest import DAY, IDS, KEY
 from uniques.store.table.snapshot import Snapshot
 from uniques.transforms.count_distinct import in_order
 from uniques.values.columns import distinct_names
@@ -18,12 +28,15 @@ from uniques.values.rules import PERIOD, RECORDS, UNIQUES, WEIGHT
 from uniques.write.answer import Answer, Chart
 
 NEW = "new"
-# Which 64-bit word a key belongs in, and its bit there.
-WORD, BIT = f"shiftright({KEY}, 6)", f"shiftleft(CAST(1 AS BIGINT), CAST({KEY} & 63 AS INT))"
 
 
 def query(options: QueryOptions, snapshot: Snapshot) -> Answer:
-    how = Selection.of(options), options.totals, options.new
+    selection = Selection.of(options)
+    if options.complete:
+        _refuse_gaps(snapshot, selection, options.every, (options.rolling or 1) - 1)
+    if options.ids:
+        return listed_ids(snapshot, options.by, options.every, selection)
+    how = selection, options.totals, options.new, options.top
     if options.rolling:
         return rolling(snapshot, options.rolling, options.by, *how)
     return counts(snapshot, options.by, options.every, *how)
@@ -36,10 +49,11 @@ def counts(
     selection: Selection = EVERYTHING,
     totals: bool = False,
     new: bool = False,
+    top: int | None = None,
 ) -> Answer:
     """Period, groups, UNIQUES and RECORDS. NEW counts those of a row's ids whose first day of all is in its period."""
-    groups, days = _group_names(snapshot, by), day_range(snapshot, selection)
-    visits, period = visits_between(snapshot, days.first, days.last, selection.where), [PERIOD] if every else []
+    groups, days = snapshot.group_names(by), day_range(snapshot, selection)
+    visits, period = visits_between(snapshot, days.first, days.last, selection), [PERIOD] if every else []
     is_new = F.col(FIRST_DAY) >= days.first
     if every:
         visits = visits.withColumn(PERIOD, period_number(F.col(DAY), every))
@@ -49,12 +63,22 @@ def counts(
 
     found = snapshot.computed(count_keys(visits, [*period, *groups], new))
     overall = snapshot.computed(count_keys(visits, period, new)) if totals and groups else None
-    first, last = days.first, days.last
+    frame = _shown(snapshot, found, overall, by, every, top)
+    return Answer(frame, notes=range_notes(snapshot, selection, every), chart=Chart(UNIQUES, every))
+
+
+def listed_ids(snapshot: Snapshot, by: Sequence[str], every: str | None, selection: Selection) -> Answer:
+    """Period, groups and the columns of the id: a row for each id that `counts` would count."""
+    groups, days = snapshot.group_names(by), day_range(snapshot, selection)
+    visits, period = visits_between(snapshot, days.first, days.last, selection), [PERIOD] if every else []
     if every:
-        first = period_bounds(first, every)[0] if selection.first is None else first
-        last = period_bounds(last, every)[1] if selection.last is None else last
-    missing = gap_notes(gaps(snapshot.loaded_days, first, last), every) if snapshot.loaded_days else []
-    return Answer(_shown(snapshot, found, overall, by, every), notes=days.notes + missing, chart=Chart(UNIQUES, every))
+        visits = visits.withColumn(PERIOD, period_text(period_number(F.col(DAY), every), every))
+    columns = [*period, *groups, *names(snapshot.ids)]
+    found = visits.select(*period, *groups, KEY).distinct().join(snapshot.read(IDS), KEY).select(*columns)
+    shown = distinct_names([*period, *by, *(field.column for field in snapshot.ids)])
+    return Answer(
+        snapshot.computed(found).orderBy(*columns).toDF(*shown), notes=range_notes(snapshot, selection, every)
+    )
 
 
 def rolling(
@@ -64,12 +88,13 @@ def rolling(
     selection: Selection = EVERYTHING,
     totals: bool = False,
     new: bool = False,
+    top: int | None = None,
 ) -> Answer:
     """As `counts`, for the `length` days that end on each day. The selection's range chooses those last days."""
-    groups, loaded = _group_names(snapshot, by), snapshot.loaded_days
+    groups, loaded = snapshot.group_names(by), snapshot.loaded_days
     days = day_range(snapshot, selection, reach=length - 1)
     first, last = (max(days.first, loaded[0]), min(days.last, loaded[-1])) if loaded else (0, -1)
-    visits = visits_between(snapshot, first - length + 1, last, selection.where)
+    visits = visits_between(snapshot, first - length + 1, last, selection)
     if new:
         visits = visits.join(first_days(snapshot, last), KEY)
 
@@ -80,15 +105,15 @@ def rolling(
             windows = every_day.join(windows, PERIOD, "left").fillna(0)
         return snapshot.computed(windows)
 
-    frame = _shown(snapshot, count(groups), count(()) if totals and groups else None, by, "day")
+    frame = _shown(snapshot, count(groups), count(()) if totals and groups else None, by, "day", top)
     chart = Chart(UNIQUES, "day", f"{UNIQUES} in {length} days")
     if first > last:
         return Answer(frame, notes=days.notes, chart=chart)
     start = first - length + 1
     short = min(last - first + 1, loaded[0] - start)
     early = [f"days missing: the first {short:,} of these windows start before the first loaded day"] * (short > 0)
-    missing = gap_notes(gaps(loaded, max(loaded[0], start), last), None)
-    return Answer(frame, notes=days.notes + early + missing, chart=chart)
+    missing = missing_days(snapshot, selection, max(loaded[0], start), last)
+    return Answer(frame, notes=days.notes + early + missing + partial_notes(snapshot, start, last), chart=chart)
 
 
 def count_keys(visits: DataFrame, keys: Sequence[str], new: bool = False) -> DataFrame:
@@ -124,11 +149,14 @@ def _count_windows(visits: DataFrame, keys: Sequence[str], length: int, first: i
     return spread.groupBy(PERIOD, *keys).agg(*(_total(value).alias(name) for name, value in sums.items()))
 
 
-def _group_names(snapshot: Snapshot, by: Sequence[str]) -> list[str]:
-    found = [snapshot.group(column).name for column in by]
-    if len(set(found)) < len(found):
-        raise UsageError("--by names a group twice. Name it once.")
-    return found
+def _refuse_gaps(snapshot: Snapshot, selection: Selection, every: str | None, reach: int) -> None:
+    """Before anything is counted. Each day's answer also takes the `reach` days before it."""
+    if not snapshot.loaded_days:
+        raise DataError("--complete: the store holds no days. Add logs with `uniques load`.")
+    days = day_range(snapshot, selection, reach)
+    if missing := missing_days(snapshot, selection, days.first - reach, days.last, every):
+        cure = "Load those days, or choose others with --from and --to."
+        raise DataError("\n".join(["--complete: the range lacks days.", *missing, cure]))
 
 
 def _total(value: Column) -> Column:
@@ -136,13 +164,18 @@ def _total(value: Column) -> Column:
 
 
 def _shown(
-    snapshot: Snapshot, found: DataFrame, totals: DataFrame | None, by: Sequence[str], every: str | None
+    snapshot: Snapshot,
+    found: DataFrame,
+    totals: DataFrame | None,
+    by: Sequence[str],
+    every: str | None,
+    top: int | None,
 ) -> DataFrame:
-    period, groups = [PERIOD] if every else [], _group_names(snapshot, by)
+    period, groups = [PERIOD] if every else [], snapshot.group_names(by)
     if every:
         label = period_text(F.col(PERIOD), every)
         found = found.withColumn(PERIOD, label)
         totals = None if totals is None else totals.withColumn(PERIOD, label)
     measures = [name for name in (UNIQUES, RECORDS, NEW) if name in found.columns]
-    rows = in_order(found, period, groups, totals).select(*period, *groups, *measures)
+    rows = in_order(found, period, groups, totals, top).select(*period, *groups, *measures)
     return rows.toDF(*distinct_names([*period, *by], measures))

@@ -1,22 +1,23 @@
-"""Which visits a question is about: a range of days, and a condition on the groups."""
+"""Which visits a question is about: a range of days, a condition on the groups and the day, and a segment of ids."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import reduce
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from uniques.errors import DataError, UsageError
-from uniques.formats.reading import Reading
-from uniques.read.compute import computed
-from uniques.read.convert import with_fields
-from uniques.read.plan import WHERE, Plan
-from uniques.read.rules import Rules
-from uniques.read.wanted import Condition, Wanted
-from uniques.store.options import RangeOptions
-from uniques.store.table.days import day_number, day_text
+from uniques.read.plan import WHERE
+from uniques.read.wanted import Condition
+from uniques.store.options import QueryOptions, RangeOptions
+from uniques.store.questions.conditions import Conditions
+from uniques.store.table.days import day_number, day_text, gap_notes, gaps, period_bounds
+from uniques.store.table.keys import BIT, WORD, WORD_BITS
 from uniques.store.table.manifest import DAY, VISITS
 from uniques.store.table.snapshot import Snapshot
+
+# Of up to so many words, each task gets its own copy.
+_BROADCAST_WORDS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -25,11 +26,14 @@ class Selection:
     first: int | None = None
     last: int | None = None
     where: str | None = None
+    did: tuple[str, ...] = ()
+    never: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, options: RangeOptions) -> "Selection":
         first, last = (day_number(day) if day else None for day in (options.from_, options.to))
-        return cls(first, last, options.where)
+        segment = (options.did, options.never) if isinstance(options, QueryOptions) else ()
+        return cls(first, last, options.where, *segment)
 
 
 EVERYTHING = Selection()
@@ -57,34 +61,64 @@ def day_range(snapshot: Snapshot, selection: Selection, reach: int = 0) -> DayRa
             raise DataError(f"{dropped}, and this range reaches them. Give {cure}a later --from and --to.")
         if first is None:
             first, notes = horizon + reach, [f"{dropped}, so this starts at {day_text(horizon + reach)}"]
+        if selection.did or selection.never:
+            notes.append(f"--did and --never see only the days from {day_text(horizon)} on")
     if first is None:
         first = loaded[0] if last is None else min(loaded[0], last)
     return DayRange(first, max(loaded[-1], first) if last is None else last, notes)
 
 
-def visits_between(snapshot: Snapshot, first: int, last: int, where: str | None = None) -> DataFrame:
-    """Only the files that hold some of these days are opened."""
+def range_notes(snapshot: Snapshot, selection: Selection, every: str | None = None) -> list[str]:
+    """The days that are dropped, missing or partial."""
+    days = day_range(snapshot, selection)
+    missing = missing_days(snapshot, selection, days.first, days.last, every)
+    return [*days.notes, *missing, *partial_notes(snapshot, days.first, days.last)]
+
+
+def missing_days(
+    snapshot: Snapshot, selection: Selection, first: int, last: int, every: str | None = None
+) -> list[str]:
+    """Notes on the days that these lack. At an end that the user has not set, the whole period is meant."""
+    if every:
+        first = period_bounds(first, every)[0] if selection.first is None else first
+        last = period_bounds(last, every)[1] if selection.last is None else last
+    return gap_notes(gaps(snapshot.loaded_days, first, last), every) if snapshot.loaded_days else []
+
+
+def partial_notes(snapshot: Snapshot, first: int, last: int) -> list[str]:
+    manifest = snapshot.manifest
+    hours = {day: manifest.hours_of(day) for day in sorted(manifest.partial_days) if first <= day <= last}
+    return [
+        f"partial day: {day_text(day)} has records only from {start:02d}:00 to {end:02d}:59"
+        for day, (start, end) in hours.items()
+    ]
+
+
+def visits_between(snapshot: Snapshot, first: int, last: int, selection: Selection = EVERYTHING) -> DataFrame:
+    """Those that meet the selection's SQL. Only a segment opens the files of other days."""
+    # All the SQL is read first, since it has a say in which engine starts.
+    where = Conditions(snapshot, [] if selection.where is None else [Condition(WHERE, selection.where, "--where")])
+    asked = (("did", selection.did), ("never", selection.never))
+    segment = Conditions(
+        snapshot, [Condition(f"{word}{n}", sql, f"--{word}") for word, each in asked for n, sql in enumerate(each)]
+    )
     parts = [part for part in snapshot.manifest.table(VISITS) if part.reaches(DAY, first, last)]
     visits = snapshot.read(VISITS, parts).where(F.col(DAY).between(first, last))
     snapshot.engine.size_shuffles(sum(part.rows for part in parts) // 4)
-    return visits if where is None else _filtered(snapshot, visits, where)
+    if where.names:
+        visits = where.added_to(visits).where(F.col(WHERE)).drop(WHERE)
+    return _of_members(snapshot, visits, segment, len(selection.did)) if segment.names else visits
 
 
-def _filtered(snapshot: Snapshot, visits: DataFrame, where: str) -> DataFrame:
-    return with_conditions(snapshot, visits, [Condition(WHERE, where, "--where")]).where(F.col(WHERE)).drop(WHERE)
-
-
-def with_conditions(snapshot: Snapshot, visits: DataFrame, conditions: Sequence[Condition]) -> DataFrame:
-    """The visits, with a column for each condition on their groups. There is no ledger, so a bad value fails."""
-    definitions = snapshot.manifest.definitions
-    rules = Rules(tz=definitions["tz"], time_format=definitions["time_format"])
-    wanted = Wanted((), time_column=definitions["time"], conditions=tuple(conditions))
-    plan, keeping = Plan(snapshot.session, wanted, rules, Reading(), lambda _: None), visits.columns
-    option = conditions[0].option
-    fields = tuple(replace(f, column=snapshot.group(f.column, option).name) for f in plan.scanned.fields)
-    plan.check()
-    if all(field.kind == "text" for field in fields):
-        visits = visits.withColumns({field.name: F.col(field.column) for field in fields})
-    else:
-        visits = with_fields(visits, Wanted(fields), rules, keeping)
-    return computed(visits, plan, None).select(*keeping, *(condition.name for condition in conditions))
+def _of_members(snapshot: Snapshot, visits: DataFrame, segment: Conditions, did: int) -> DataFrame:
+    """The first `did` conditions are to be met, and the others never. As in a count, a row stands for 64 ids."""
+    bit, words = F.expr(BIT), segment.added_to(snapshot.read(VISITS)).groupBy(F.expr(WORD).alias("word"))
+    ever = [F.bit_or(F.when(F.col(name), bit).otherwise(0)) for name in segment.names]
+    masks = [*ever[:did], *map(F.bitwise_not, ever[did:])]
+    members = words.agg(reduce(lambda one, other: one.bitwiseAND(other), masks).alias("members"))
+    members = members.where(F.col("members") != 0)
+    if snapshot.manifest.next_key <= _BROADCAST_WORDS * WORD_BITS:
+        members = F.broadcast(members)
+    # Sail keeps the left side of a join in memory.
+    joined = members.join(visits, F.col("word") == F.expr(WORD))
+    return joined.where(F.col("members").bitwiseAND(bit) != 0).drop("word", "members")

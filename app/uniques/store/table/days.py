@@ -34,7 +34,7 @@ def period_bounds(day: int, every: str) -> tuple[int, int]:
 def period_number(day: Column, every: str) -> Column:
     """Periods that follow each other have numbers that do."""
     if every == "month":
-        return F.year(_as_date(day)) * 12 + F.month(_as_date(day)) - 1
+        return F.year(as_date(day)) * 12 + F.month(as_date(day)) - 1
     # Day 0 is a Thursday.
     return F.floor((day + 3) / 7).cast("int") if every == "week" else day
 
@@ -44,9 +44,9 @@ def period_text(number: Column, every: str) -> Column:
         return F.concat(_padded(F.floor(number / 12), 4), F.lit("-"), _padded(number % 12 + 1, 2))
     if every == "week":
         # An ISO week belongs to the year of its Thursday.
-        thursday = _as_date(number * 7)
+        thursday = as_date(number * 7)
         return F.concat(_padded(F.year(thursday), 4), F.lit("-W"), _padded(F.weekofyear(thursday), 2))
-    return _as_date(number).cast("string")
+    return as_date(number).cast("string")
 
 
 def gaps(loaded: Sequence[int], first: int, last: int) -> Iterator[tuple[int, int]]:
@@ -68,8 +68,8 @@ def runs(days: Iterable[int]) -> list[tuple[int, int]]:
 def gap_notes(missing: Iterable[tuple[int, int]], every: str | None) -> list[str]:
     notes = []
     for first, last in missing:
-        days = _span(first, last, "day")
-        periods = f"{_span(first, last, every)}: " if every in ("week", "month") else ""
+        days = span_text(first, last)
+        periods = f"{span_text(first, last, every)}: " if every in ("week", "month") else ""
         notes.append(f"days missing: {periods}nothing is loaded for {days}")
     if len(notes) > _NAMED_GAPS + 1:
         # The latest gaps are the ones that can still be mended.
@@ -77,11 +77,11 @@ def gap_notes(missing: Iterable[tuple[int, int]], every: str | None) -> list[str
     return notes
 
 
-def _span(first: int, last: int, every: str) -> str:
+def span_text(first: int, last: int, every: str = "day") -> str:
     return " to ".join(dict.fromkeys(day_text(day, every) for day in (first, last)))
 
 
-def _as_date(day: Column) -> Column:
+def as_date(day: Column) -> Column:
     return F.date_add(F.lit(_EPOCH.date().isoformat()).cast("date"), day.cast("int"))
 
 

@@ -85,7 +85,8 @@ class Draft(Snapshot):
             # The failure may have come after the step that counts.
             latest = self.folder.latest()
             landed = any(change.token == self.token for change in latest.history)
-            if not landed:
+            # A write to an object store that got no answer may land yet. The next commit sweeps if it does not.
+            if not landed and (self.folder.filesystem.atomic_rename or latest.version >= self.version):
                 self.discard()
             if not (landed and isinstance(error, Exception)):
                 raise

@@ -41,7 +41,9 @@ class StoreFolder:
             time.sleep(0.02 * look)
             if versions := self._versions():
                 with suppress(FileNotFoundError):
-                    return self._read(versions[-1])
+                    manifest = self._read(versions[-1])
+                    if self._is_certain(manifest.version):
+                        return manifest
             elif self._is_unused():
                 return Manifest()
         if any(_OF_A_WRITER.fullmatch(name) for name in self._names(DATA)):
@@ -69,7 +71,10 @@ class StoreFolder:
             # oldest up: if these two looks pass, in this order, no sweep can free this name and leave the draft.
             if self._has(version) or not (self._has(version - 1) if version else self._is_unused()):
                 raise FileExistsError
-            self.filesystem.rename(draft, self._manifest_path(version))
+            self.filesystem.rename(draft, self._manifest_path(version), raced=True)
+            if not self._is_certain(version):
+                # Only the latest history can tell whether this was a commit, which another has followed already.
+                raise FileExistsError
         except (FileExistsError, FileNotFoundError) as error:
             raise Overtaken(f"{self.root}: another command changed the store meanwhile. Run this again.") from error
         finally:
@@ -112,6 +117,13 @@ class StoreFolder:
         if manifest.version != version:
             raise DataError(f"{path}: it holds version {manifest.version}, so it has been renamed. {RESTORE}")
         return manifest
+
+    def _is_certain(self, version: int) -> bool:
+        """Whether the manifest of that number is known to be a committed one.
+
+        On an object store a slow writer can take the name of a swept manifest. The highest is never swept.
+        """
+        return self.filesystem.atomic_rename or self._versions()[-1:] == [version]
 
     def _is_unused(self) -> bool:
         """Absent, empty, or left by a first load that was killed before manifest 0."""

@@ -14,9 +14,11 @@ from pyspark.sql import functions as F
 
 from uniques.read.wanted import names
 from uniques.store.table.draft import Draft
-from uniques.store.table.manifest import IDS, KEY
+from uniques.store.table.manifest import FIRSTS, IDS, KEY, VISITS, Part
 
 WORD_BITS = 64
+# Which 64-bit word a key belongs in, and its bit there.
+WORD, BIT = f"shiftright({KEY}, 6)", f"shiftleft(CAST(1 AS BIGINT), CAST({KEY} & 63 AS INT))"
 _IDS_PER_LANE = 1_000_000
 _FEW_RECORDS = 300_000
 
@@ -51,6 +53,39 @@ def with_keys(draft: Draft, records: DataFrame, about: int) -> DataFrame:
     keyed = known.union(draft.read(IDS, added)).select(KEY, *map(_theirs, ids))
     # Sorting both sides by the ids' text would take longer than all the rest.
     return records.join(keyed.hint("shuffle_hash") if about > _FEW_RECORDS else keyed, _same_id(ids))
+
+
+def drop_unused_ids(draft: Draft) -> None:
+    """Of the ids in the rows that the draft has removed, those that no other row has."""
+    standing, before = ({part.name for part in manifest.parts} for manifest in (draft.manifest, draft.base))
+    known = {part.name: part for part in (*draft.base.parts, *draft.checked.values())}
+    known = {name: part for name, part in known.items() if part.table in (VISITS, FIRSTS)}
+    if not (gone := [part for name, part in known.items() if name not in standing]):
+        return
+
+    def unused(others: set[str]) -> DataFrame:
+        sides = _keys(draft, gone, True).union(_keys(draft, [known[name] for name in known.keys() & others], False))
+        lost, kept = (F.bit_or(F.when(F.col("is_gone") == side, F.expr(BIT)).otherwise(0)) for side in (True, False))
+        words = sides.groupBy(F.expr(WORD).alias("word")).agg(lost.bitwiseAND(F.bitwise_not(kept)).alias("unused"))
+        return words.where(F.col("unused") != 0)
+
+    def ends(words: DataFrame) -> Sequence[int]:
+        return words.agg(F.min("word"), F.max("word")).collect()[0]
+
+    # A file that has grown brings all its ids again. Then the rest of the store need not be read.
+    if standing - before and known.keys() & standing & before and ends(unused(standing - before))[0] is None:
+        return
+    first, last = ends(words := draft.engine.hold(unused(standing)))
+    if first is not None:
+        is_unused = (F.expr(WORD) == F.col("word")) & (F.col("unused").bitwiseAND(F.expr(BIT)) != 0)
+        reach = first * WORD_BITS, (last + 1) * WORD_BITS - 1
+        parts = [part for part in draft.manifest.table(IDS) if part.reaches(KEY, *reach)]
+        draft.rewrite(IDS, parts, lambda rows: rows.join(words, is_unused, "left_anti"))
+
+
+def _keys(draft: Draft, parts: Sequence[Part], is_gone: bool) -> DataFrame:
+    visits, firsts = (draft.read(name, [p for p in parts if p.table == name]).select(KEY) for name in (VISITS, FIRSTS))
+    return visits.union(firsts).withColumn("is_gone", F.lit(is_gone))
 
 
 def salted(salt: str, ids: Sequence[str]) -> Column:

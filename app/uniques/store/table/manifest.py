@@ -131,12 +131,13 @@ class Manifest:
         """The first day if its records start after its first hour, and the last if they end before its last."""
         if not (days := self.loaded_days):
             return set()
-
-        def hours(day: int) -> list[int]:
-            return [hour for s in self.sources if day in s.days for hour in s.hours.get(str(day), (0, LAST_HOUR))]
-
-        ends = ((days[0], min(hours(days[0])) > 0), (days[-1], max(hours(days[-1])) < LAST_HOUR))
+        ends = ((days[0], self.hours_of(days[0])[0] > 0), (days[-1], self.hours_of(days[-1])[1] < LAST_HOUR))
         return {day for day, is_partial in ends if is_partial}
+
+    def hours_of(self, day: int) -> tuple[int, int]:
+        """The first and last hour that a loaded day has records in."""
+        hours = [hour for s in self.sources if day in s.days for hour in s.hours.get(str(day), (0, LAST_HOUR))]
+        return min(hours), max(hours)
 
 
 def encode(manifest: Manifest) -> bytes:

@@ -66,8 +66,15 @@ class Snapshot:
             if fold(group.column) == fold(column):
                 return group
         kept = ", ".join(group.column for group in self.groups) or "none"
-        cure = "Choose days with --from and --to." if fold(column) == fold(self.manifest.definitions["time"]) else ""
+        is_time = fold(column) in (DAY, fold(self.manifest.definitions["time"]))
+        cure = "It keeps days: give --every, --from and --to, or `day` in SQL." if is_time else ""
         raise UsageError(f"{option}: the store has no group {column!r}. Its groups are: {kept}. {cure}".strip())
+
+    def group_names(self, by: Sequence[str]) -> list[str]:
+        found = [self.group(column).name for column in by]
+        if len(set(found)) < len(found):
+            raise UsageError("--by names a group twice. Name it once.")
+        return found
 
     @cached_property
     def engine(self) -> Engine:
