@@ -6,7 +6,7 @@ Each case is the arguments of a run, the rows that it must give, and its ledger.
 import csv
 import random
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 START = datetime(2025, 3, 1, 23, 58)
@@ -223,6 +223,11 @@ def cases(folder):
     options = {"id": pair, "step": list(map(is_kind, "abc")), "by": "city", "within": "2m", "totals": True, "top": 3}
     rows = funnel_rows(picked, "abc", 120, pair, by=["city"], daily=True, totals=True, top=3)
     add("funnel of a segment", "funnel", options | segment | daily, rows, serving(every, ids=pair), picked)
+    # These steps exclude each other, and each user has two spellings.
+    columns = {"column": ["kind=left(kinds, 1)", "who=IF(price > 9, upper(user), user)"], "normalize": "case"}
+    options = {"id": "who", "by": "who", "time": "at", "step": [f"kind = '{kind}'" for kind in "abc"], "within": "1m"}
+    rows = funnel_rows([replace(e, kinds=e.kinds[0]) for e in known], "abc", 60, by=["user"])
+    add("funnel of columns", "funnel", options | columns, rows, known)
     options = {"id": "user", "time": "at", "step": [is_kind("z"), is_kind("a")]}
     add("funnel that nobody starts", "funnel", options, [(1, 0), (2, 0)], known)
     return path, found

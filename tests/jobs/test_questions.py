@@ -1,5 +1,6 @@
 """Metrics, the largest groups, segments, what is new and funnels, as users ask for them."""
 
+import csv
 import json
 import os
 import subprocess
@@ -14,8 +15,9 @@ from support import rows, text_of, totals, track
 NAMES = [
     *("metrics", "metrics with conditions", "top", "segment", "segment and metric", "empty segment"),
     *("new values", "new keys", "funnel abcd", "funnel abca", "funnel aab", "funnel bb"),
-    *("funnel of a segment", "funnel that nobody starts"),
+    *("funnel of a segment", "funnel of columns", "funnel that nobody starts"),
 ]
+FROM_A_FRAME = ("metrics with conditions", "new values", "funnel aab")
 ON_SAIL = """
 import json, sys, uniques
 for name, (job, options) in json.loads(sys.argv[2]).items():
@@ -33,10 +35,25 @@ def generated(tmp_path_factory):
 @pytest.mark.parametrize("name", NAMES)
 def test_answers_and_ledgers_equal_pythons(spark, generated, name):
     path, found = generated
-    case = found[name]
-    result = uniques.run(case.job, path, spark=spark, partitions=1 + NAMES.index(name) % 2, **case.options)
+    case, is_frame = found[name], name in FROM_A_FRAME
+    source = spark.read.csv(str(path), header=True) if is_frame else path
+    result = uniques.run(case.job, source, spark=spark, partitions=1 + NAMES.index(name) % 2, **case.options)
     assert rows(result) == case.rows
-    assert totals(result.ledger) == {"kept": 0, **case.ledger}
+    assert totals(result.ledger) | {"header": 1} == {"kept": 0, **case.ledger}
+    assert result.ledger.read == sum(case.ledger.values()) - is_frame
+
+
+def test_clickhouse_gives_the_funnel_that_both_engines_must(generated):
+    path, found = generated
+    answer = pytest.importorskip("chdb").query(
+        "SELECT user, windowFunnel(60)(toDateTime(at, 'UTC'), kinds LIKE 'a%', kinds LIKE 'b%', kinds LIKE 'c%') AS n "
+        f"FROM file('{path}', CSVWithNames, 'user String, kinds String, at String') "
+        "WHERE user != '' GROUP BY user HAVING n > 0 ORDER BY user"
+    )
+    levels = {user: int(level) for user, level in csv.reader(str(answer).splitlines())}
+    assert set(levels.values()) == {1, 2, 3}
+    expected = [(user, step, int(step <= level)) for user, level in levels.items() for step in (1, 2, 3)]
+    assert found["funnel of columns"].rows == expected
 
 
 def test_sail_gives_the_same(generated, tmp_path):
@@ -63,7 +80,7 @@ def test_metrics_on_uv(spark, write, how):
 
 
 def test_metrics_of_positions_and_computed_columns_reject_no_record(spark, write):
-    path = write("a.csv", "u,mail,price\na,X@b,1.5\nb,x@b,n/a\nc,y@b,1.2\nd,,7\n,,3\n,,\n")
+    path = write("a.csv", "u,mail,price,n\na,X@b,1.5,1\nb,x@b,n/a,2\nc,y@b,1.2,3\nd,,7,4\n,,3,5\n,,,6\n")
     metrics = ["mail=2", "price=whole", "dear=u WHERE price > 1.3"]
     options = {"column": "whole=floor(price)", "normalize": "case", "header": True}
     result = uniques.run("count", path, id="u", metric=metrics, spark=spark, **options)
@@ -122,6 +139,12 @@ def test_a_funnel_compares_instants_and_rejects_a_record_with_no_time(spark, wri
     assert totals(result.ledger) == {"kept": 4, "header": 1, "bad_time": 1}
 
 
+def test_a_funnel_holds_at_both_ends_of_the_calendar(spark, write):
+    path = write("a.csv", "u,t,e\na,0001-01-05,x\na,9999-12-30,y\na,9999-12-30,z\nb,0001-01-05,x\nb,0001-01-05,y\n")
+    steps = [f"e = '{event}'" for event in "xyz"]
+    assert rows(uniques.run("funnel", path, id="u", time="t", step=steps, spark=spark)) == [(1, 2), (2, 2), (3, 1)]
+
+
 WRONG = """
 import json, sys, uniques
 for job, options in json.loads(sys.argv[1]):
@@ -151,7 +174,7 @@ def test_mistakes_are_named_before_spark_starts(tmp_path):
         ("count", {"never": "1 + price"}, "--never: "),
         ("distinct", {"against": "b.csv"}, "b.csv: no column 'user'"),
         ("distinct", {"against": ""}, "give a path"),
-        ("funnel", {**funnel, "step": "price > 1"}, "2 to 32 steps"),
+        ("funnel", {**funnel, "step": "price > 1"}, "2 to 20 steps"),
         ("funnel", {**funnel, "step": ["price > 1", "price >"]}, "--step 2 'price >' is not"),
         ("funnel", {**funnel, "time": None}, "funnel needs --time"),
         *(("funnel", {**funnel, "within": text}, "such as 30m") for text in ("30", "1M", "-1h", "1y")),

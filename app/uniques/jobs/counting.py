@@ -102,8 +102,8 @@ def wanted_visits(options: CountOptions, time: str | None) -> tuple[Wanted, "Gro
     ids = fields[: len(grouping.ids)]
     metrics, more, conditions = metric_inputs(options.metric, ids)
     wanted = Wanted(fields + more, (names(ids + more),), options.where, time, conditions)
-    if more and conditions:
-        # A record can have a metric's columns and still not serve it.
+    if set(names(more)) - {name for metric in metrics if not metric.condition for name in metric.ids}:
+        # A record can have a metric's columns and still not serve it. Finding those costs a pass.
         served = [*(f"{name} IS NOT NULL" for name in grouping.ids), *(metric.is_served for metric in metrics)]
         wanted = replace(wanted, required_sql=" OR ".join(served))
     return wanted, replace(grouping, metrics=metrics)

@@ -12,13 +12,11 @@ from uniques.jobs.segments import SegmentOptions
 from uniques.options import as_texts, option
 from uniques.read.wanted import Condition, Field, Wanted, named_time
 from uniques.values.columns import distinct_names
-from uniques.values.rules import STEP, UNIQUES
+from uniques.values.rules import MAX_STEPS, STEP, UNIQUES
 from uniques.write.answer import Answer, Chart
 
 INSTANT = "instant"
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-# The plan grows with the cube of this.
-_MAX_STEPS = 32
 
 
 def as_duration(value: Any) -> timedelta:
@@ -31,8 +29,8 @@ def as_duration(value: Any) -> timedelta:
 
 
 def check_step_count(count: int) -> None:
-    if not 2 <= count <= _MAX_STEPS:
-        raise UsageError(f"a funnel has 2 to {_MAX_STEPS} steps, not {count}. Give --step SQL for each, in order.")
+    if not 2 <= count <= MAX_STEPS:
+        raise UsageError(f"a funnel has 2 to {MAX_STEPS} steps, not {count}. Give --step SQL for each, in order.")
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,8 @@ def funnel(run: Run, options: FunnelOptions) -> Answer:
     steps = tuple(Condition(f"step{index}", sql, f"--step {index + 1}") for index, sql in enumerate(options.step))
     with named_time(options.time, run.reading.format, "funnel") as time:
         fields, grouping = counted_fields(options, time)
-        wanted = Wanted((*fields, Field(INSTANT, time, "instant")), (tuple(grouping.ids),), options.where, time, steps)
+        fields += (Field(INSTANT, time, "instant"),)
+        wanted = Wanted(fields, (tuple(grouping.ids),), options.where, time, steps, may_repeat=False)
         events = options.narrowed(run.read(options.widened(wanted)), grouping.ids)
     counts = funnel_counts(events.frame, grouping, INSTANT, [step.name for step in steps], options.within)
     shown = distinct_names([*grouping.period, *options.by], [STEP, UNIQUES])

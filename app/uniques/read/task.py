@@ -70,7 +70,8 @@ class Task:
 
     def packs(self, tables: Tables, accounts: list[Account]) -> Iterator[pa.RecordBatch]:
         """What Spark gets. Reading the tables fills the list of accounts."""
-        reducer, schema = Reducer(folds=not (self.wanted.with_place or self.wanted.with_origin)), self.schema
+        wanted, schema = self.wanted, self.schema
+        reducer = Reducer(folds=wanted.may_repeat and not (wanted.with_place or wanted.with_origin))
         sizes: list[tuple[int, int]] = []
 
         def kept(folded: Iterator[pa.Table]) -> Iterator[pa.RecordBatch]:

@@ -71,6 +71,8 @@ class Wanted:
     conditions: tuple[Condition, ...] = ()
     # Our own SQL on the fields and conditions. Where it does not hold, a record is skipped as `missing_id` too.
     required_sql: str | None = None
+    # Whether enough records are alike in these fields to pay for folding them.
+    may_repeat: bool = True
     with_record: bool = False
     with_place: bool = False
     with_rejects: bool = False

@@ -60,6 +60,7 @@ def _bars(frame: DataFrame, measures: Sequence[str], names: Sequence[str]) -> go
             name=_label([measure], 30),
             orientation="h",
             texttemplate="%{x:,d}",
+            textangle=0,
             hovertext=[f"{_label(row[:width])}<br>{row[column]:,} {_label([measure])}" for row in rows],
             hoverinfo="text",
         )

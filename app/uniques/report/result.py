@@ -56,7 +56,7 @@ class Result:
         return [*(self.ledger.summary() if self.ledger.files else ()), *self.notes]
 
     def plot(self) -> "Figure":
-        """A Plotly figure: lines for periods, bars for the top groups, a triangle for retention."""
+        """A Plotly figure: lines for periods, bars for the top groups, a funnel, a triangle for retention."""
         if self.answer.chart is None:
             raise UsageError(f"{self.job} gives no counts to draw. Jobs such as count, query and retention do.")
         require_plotly("plot()")

@@ -12,9 +12,9 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from uniques.transforms.count_distinct import Grouping, arranged
-from uniques.values.rules import STEP, UNIQUES
+from uniques.values.rules import MAX_STEPS, STEP, UNIQUES
 
-_REACHED, _PLACE, _COUNT = "_uniques_reached", "_uniques_step_place", "_uniques_step_count"
+_REACHED, _COUNT = "_uniques_reached", "_uniques_step_count"
 
 
 def funnel_counts(
@@ -32,9 +32,10 @@ def funnel_counts(
         return longest.groupBy(*keys).agg(*reaching)
 
     groups, order = arranged(count(*period, *by), period, by, count(*period) if grouping.totals else None, grouping.top)
-    rows = groups.select("*", F.posexplode(F.array(*counts)).alias(_PLACE, _COUNT))
-    numbered = rows.withColumn(STEP, (F.col(_PLACE) + 1).cast("long"))
-    return numbered.orderBy(*order, STEP).select(*period, *by, STEP, _COUNT).toDF(*period, *by, STEP, UNIQUES)
+    # Not `explode`: Sail would still take the groups for unique, and so not sort by the step.
+    numbered = groups.crossJoin(records.sparkSession.range(1, len(steps) + 1, 1, 1).toDF(STEP))
+    reaching = F.element_at(F.array(*counts), F.col(STEP).cast("int")).alias(_COUNT)
+    return numbered.orderBy(*order, STEP).select(*period, *by, STEP, reaching).toDF(*period, *by, STEP, UNIQUES)
 
 
 def chain_lengths(
@@ -47,13 +48,13 @@ def chain_lengths(
 ) -> DataFrame:
     """For each record that meets the first step: its id, its keys and how many steps its chain reaches."""
     backwards = Window.partitionBy(*ids).orderBy(F.desc(time))
-    same_time, later = backwards.rangeBetween(0, 0), backwards.rangeBetween(Window.unboundedPreceding, -1)
+    from_now, later = (backwards.rangeBetween(Window.unboundedPreceding, end) for end in (0, -1))
     last = len(steps) - 1
     rows = records.where(" OR ".join(steps)).select(*ids, *keys, time, *steps)
 
-    # `blocker_b` is the last earlier step that a record for step b also meets, or -1; the least of those at this time.
+    # `chance_b` is the best of the records for step b, from this time on. See `_chance`.
     # `next_a_b` is when a chain reaches step b if it takes step a at the first chance after this time.
-    added = {f"blocker_{b}": F.min(F.expr(_blocker(steps, b))).over(same_time) for b in range(1, last + 1)}
+    added = {f"chance_{b}": F.min(F.expr(_chance(time, steps, b))).over(from_now) for b in range(1, last + 1)}
     for a in range(last, 0, -1):
         for b in range(a, last + 1):
             added[f"next_{a}_{b}"] = F.min(F.expr(f"IF({steps[a]}, {_arrival(time, a, b)}, NULL)")).over(later)
@@ -64,9 +65,13 @@ def chain_lengths(
     return rows.where(steps[0]).select(*ids, *keys, F.expr(reached).alias(_REACHED))
 
 
-def _blocker(steps: Sequence[str], b: int) -> str:
-    also_met = " ".join(f"WHEN {steps[earlier]} THEN {earlier}" for earlier in reversed(range(b)))
-    return f"IF({steps[b]}, CASE {also_met} ELSE -1 END, NULL)"
+def _chance(time: str, steps: Sequence[str], b: int) -> str:
+    """A record for step b as one number: its time, and then the last earlier step that it also meets, from 1, or 0.
+
+    So a running minimum tells what can be done at this time. A window over equal times would hold them all in memory.
+    """
+    also_met = " ".join(f"WHEN {steps[earlier]} THEN {earlier + 1}" for earlier in reversed(range(b)))
+    return f"IF({steps[b]}, {time} * {MAX_STEPS} + CASE {also_met} ELSE 0 END, NULL)"
 
 
 def _arrival(time: str, a: int, b: int) -> str:
@@ -75,5 +80,6 @@ def _arrival(time: str, a: int, b: int) -> str:
     It takes the following steps now too, up to one that no record of this time can serve: none meets it, or each also
     meets a step that was taken now. From there it goes on later.
     """
-    waits = [f"WHEN blocker_{c} IS NULL OR blocker_{c} >= {a} THEN next_{c}_{b}" for c in range(a + 1, b + 1)]
+    now = f"{time} * {MAX_STEPS} + {a}"
+    waits = [f"WHEN chance_{c} IS NULL OR chance_{c} > {now} THEN next_{c}_{b}" for c in range(a + 1, b + 1)]
     return f"CASE {' '.join(waits)} ELSE {time} END" if waits else time

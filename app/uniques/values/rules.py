@@ -13,3 +13,5 @@ UNIQUES, RECORDS, PERIOD, STEP = "uniques", "records", "period", "step"
 COHORT, OFFSET, SIZE, RETURNED = "cohort", "offset", "size", "returned"
 # Equal records are folded into one row on their way to Spark. This column says how many a row stands for.
 WEIGHT = "records"
+# Of a funnel. Its plan grows with the cube of this, and 64 bits must hold this times the microseconds of the year 9999.
+MAX_STEPS = 20
