@@ -4,6 +4,8 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 from chispa import assert_df_equality
+from pyspark.ml.linalg import Vectors
+from pyspark.sql import functions as F
 
 import uniques
 
@@ -98,3 +100,47 @@ def test_rdd_forms(spark):
     assert uniques.rdd.count_distinct_by_key(pairs).collectAsMap() == {"x": 2, "y": 1}
     counts = uniques.rdd.filter_then_count(pairs, keep=lambda pair: pair[1] == 1, key=lambda pair: pair[0])
     assert counts.collectAsMap() == {"x": 2, "y": 1}
+
+
+@pytest.mark.parametrize("ansi", ["true", "false"])
+def test_the_sql_of_metrics_and_steps_follows_the_rules_for_files_in_any_session(spark, ansi):
+    # In Denver, the clock skipped 02:30 that night.
+    events = [("a", " view", "1.5", "2025/3/9 02:30"), ("a", "buy", "10", "2025/3/10"), ("b", "view", "", "2025/2/1")]
+    frame = spark.createDataFrame(events, "u string, event string, price string, at string")
+    conditions = ["event = 'view'", "price > 1", "at < '2025-03-01'", "hour(at) = 2", "unix_timestamp(at) % 86400 = 0"]
+    settings = {"spark.sql.session.timeZone": "America/Denver", "spark.sql.ansi.enabled": ansi}
+    for key, value in settings.items():
+        spark.conf.set(key, value)
+    try:
+        metrics = [f"m{number}=at WHERE {sql}" for number, sql in enumerate([*conditions, "1 / (price - 10) < 0"])]
+        counts = uniques.count_uniques(frame, "u", metrics=metrics)
+        steps = uniques.funnel(frame, "u", ["event = 'view' AND price > 1", "price > 9"], time="at")
+        assert {key: spark.conf.get(key) for key in settings} == settings
+        assert list(map(tuple, [*counts.collect(), *steps.collect()])) == [(2, 3, 2, 2, 1, 1, 2, 1), (1, 1), (2, 1)]
+    finally:
+        for key in settings:
+            spark.conf.unset(key)
+
+
+def test_a_value_that_a_metric_cannot_read_fails(spark):
+    frame = spark.createDataFrame([("a", "n/a")], "u string, price string")
+    with pytest.raises(uniques.UsageError, match="--metric dear"):
+        uniques.count_uniques(frame, "u", metrics="dear=u WHERE price >")
+    with pytest.raises(Exception, match=r"n/a.* is no number"):
+        uniques.count_uniques(frame, "u", metrics="dear=u WHERE price > 1").collect()
+
+
+def test_dedup_records_keeps_columns_of_any_type(spark):
+    vectors = [Vectors.dense(1, 2), Vectors.sparse(2, {1: 3}), None]
+    frame = spark.createDataFrame(
+        [(key, one, [one]) for key, one in zip("aab", vectors, strict=True)], ["k", "v", "vs"]
+    )
+    latest = uniques.dedup_records(frame.withColumn("n", F.when(F.col("v").isNotNull(), 1.5)), "k", "latest:n")
+    assert latest.collect() == [("a", vectors[0], vectors[:1], 1.5), ("b", None, [None], None)]
+    frame = frame.selectExpr(
+        "*", "NULL AS nothing", "INTERVAL '1-2' YEAR TO MONTH AS age", "make_interval(1, 0, 0, 3) AS span"
+    ).withColumn("twice", F.struct("k", "k"))
+    kept = uniques.dedup_records(frame, "k", "last")
+    assert kept.dtypes == frame.dtypes
+    assert kept.select("k", "v").collect() == [("a", vectors[1]), ("b", None)]
+    assert kept.selectExpr("string(struct(*))").collect() == frame.selectExpr("string(struct(*))").collect()[1:]

@@ -15,7 +15,7 @@ from uniques.read.wanted import Field, Wanted, bad_flag
 from uniques.values.text import clean_sql
 
 # What Spark casts to the same text as `values.typed` does.
-_SPELT_ALIKE = ("string", "tinyint", "smallint", "int", "bigint", "boolean", "date", "void")
+SPELT_ALIKE = ("string", "tinyint", "smallint", "int", "bigint", "boolean", "date", "void")
 # Why a record falls out, now that its columns are computed; and the value that was to blame.
 LATE_REASON, BAD_VALUE = "_uniques_late_reason", "_uniques_bad_value"
 
@@ -39,7 +39,7 @@ def _with_outputs(rows: DataFrame, step: Step, plan: Plan, look_up: LookUp | Non
     """A computed value is read as any other: trimmed, and missing if blank."""
     is_bad = _any_bad(rows, step.inputs)
     rows = rows.withColumn(step.name, F.when(~is_bad, F.col(step.name)))
-    is_plain = dict(rows.dtypes)[step.name] in _SPELT_ALIKE
+    is_plain = dict(rows.dtypes)[step.name] in SPELT_ALIKE
     # Plain text is cleaned in Spark, which saves the rows a trip to Python.
     in_spark = [f for f in step.outputs if is_plain and f.kind in TEXT_KINDS and not f.normalize and not f.place]
     text = f"CAST({step.name} AS STRING)"

@@ -97,9 +97,13 @@ class FrameSource:
             raise UsageError(f"{self.name}: {error}") from None
 
 
+def is_utc(zone: str) -> bool:
+    return bool(_UTC.fullmatch(zone))
+
+
 def refuse_unnamed_zone(frame: DataFrame, wanted: Wanted, rules: Rules, sessions_zone: str | None) -> None:
     """Our day of a timestamp is its day in UTC. A caller who sees it in another zone would expect that zone's."""
-    if rules.tz or sessions_zone is None or _UTC.fullmatch(sessions_zone):
+    if rules.tz or sessions_zone is None or is_utc(sessions_zone):
         return
     for field in wanted.fields:
         if (
