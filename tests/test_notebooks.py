@@ -57,7 +57,7 @@ def printed(outputs):
 
 def test_notebooks_are_committed_without_outputs():
     notebooks = [nbformat.read(path, as_version=4) for path in NOTEBOOKS.glob("*.ipynb")]
-    assert len(notebooks) == 3
+    assert len(notebooks) == 4
     assert not any(cell.get("outputs") or cell.get("execution_count") for book in notebooks for cell in book.cells)
 
 
@@ -89,3 +89,17 @@ def test_cleaning_an_export(execute):
     assert sorted(plot["layout"]["yaxis"]["ticktext"]) == ["(all)", "上海", "北京", "广州"]
     everyone, *cities = plot["data"][0]["x"]
     assert everyone < sum(cities)
+
+
+def test_from_view_to_order(execute):
+    outputs = execute("4-from-view-to-order")
+    bars, funnels = shown(outputs, PLOT)
+    sources = bars["layout"]["yaxis"]["ticktext"]
+    visitors, _, buyers = (dict(zip(sources, trace["x"], strict=True)) for trace in bars["data"])
+    assert visitors == {"(all)": 2800, "ad": 1500, "search": 900, "mail": 400}
+    assert min(buyers, key=buyers.get) == "ad"
+    ad, search, _ = (trace["x"] for trace in funnels["data"])
+    assert ad[1] / ad[0] == pytest.approx(search[1] / search[0], abs=0.05)
+    assert ad[2] / ad[1] < search[2] / search[1] / 2
+    assert ad[2] == buyers["ad"]
+    assert "people should get a reminder" in printed(outputs)

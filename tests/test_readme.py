@@ -21,12 +21,13 @@ def blocks(examples, tmp_path, monkeypatch):
     return blocks
 
 
-def test_commands(blocks, cli):
-    for example in re.split(r"^\$ uniques ", blocks("README.md", "console"), flags=re.MULTILINE)[1:]:
+@pytest.mark.parametrize(("page", "shows_ledgers"), [("README.md", True), ("docs/questions.md", False)])
+def test_commands(blocks, cli, page, shows_ledgers):
+    for example in re.split(r"^\$ uniques ", blocks(page, "console"), flags=re.MULTILINE)[1:]:
         command, shown = example.split("\n", 1)
         done = cli(*shlex.split(command), env={"UNIQUES_ENGINE": "sail"})
         # Where Sail cannot be sealed, a last line says so.
-        assert done.stdout + done.stderr.partition("this system gives")[0] == shown, command
+        assert done.stdout + done.stderr.partition("this system gives")[0] * shows_ledgers == shown, command
 
 
 @pytest.mark.parametrize("language", ["console", "pycon"])
