@@ -37,7 +37,7 @@ def test_help_has_an_example_for_each_job_and_loads_neither_spark_nor_arrow(cli)
         ("uv", 2, "takes INPUT..."),
         ("count a.csv", 2, "needs --id"),
         ("count a.csv --id u --bye g", 2, "--by --time"),
-        ("count a.csv --id u --format xls", 2, "delimited, jsonl"),
+        ("count a.csv --id u --format xls", 2, "delimited, workbook, jsonl"),
         ("count a.csv --id u --id g", 2, "--id u,g"),
         ("count a.csv --id user", 2, "columns are: u, g"),
         ("count a.csv --id u --every day", 2, "needs --time"),

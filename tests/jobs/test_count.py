@@ -131,14 +131,14 @@ def test_a_wrong_where_is_named(count, write, where, message):
 
 def test_rejects_are_saved_by_file_and_line(count, write, tmp_path):
     lines = ["id;price", *(f"u{n};{n}" for n in range(60))]
-    lines[3], lines[58] = "u2;1,5", "cut"
+    lines[3], lines[58] = "u2;1 kg", "cut"
     path = write("a.csv", "\n".join(lines))
 
     result = count(path, id="id", where="price >= 0", rejects=tmp_path / "rejects", partitions=3)
 
     saved = [json.loads(line) for line in text_of(tmp_path / "rejects").splitlines()]
     assert saved == [
-        {"path": str(path), "line": 4, "reason": "bad_value", "record": "u2;1,5"},
+        {"path": str(path), "line": 4, "reason": "bad_value", "record": "u2;1 kg"},
         {"path": str(path), "line": 59, "reason": "field_count", "record": "cut"},
     ]
     assert result.ledger.reject_samples == saved

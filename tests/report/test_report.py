@@ -182,7 +182,7 @@ def test_a_refusal_needs_no_jvm_and_changes_nothing(cli, store, page, tmp_path, 
 
 def test_a_failed_run_leaves_the_earlier_report(cli, store, page, write):
     earlier = write("out/shop.html", page.read_bytes())
-    done = cli("report", store, "-o", earlier, "--overwrite", env=NO_JAVA)
+    done = cli("report", store, "-o", earlier, "--overwrite", "--engine", "spark", env=NO_JAVA)
     assert "needs Java" in done.stderr
     assert (os.listdir(earlier.parent), earlier.read_bytes()) == (["shop.html"], page.read_bytes())
 

@@ -157,7 +157,7 @@ def test_arithmetic_is_right_to_twelve_places(values, engine):
 
 def test_urls_are_taken_apart_as_spark_does(session, values):
     own = [
-        Expression((Use(f"f{place}", "url", "text"),), f"parse_url(f{place}, {part})", True, False)
+        Expression((Use(f"f{place}", "url", "text"),), f"parse_url(f{place}, {part})", True, False, "text")
         for place, part in enumerate(URL_PARTS)
     ]
     for part, expected, *found in zip(URL_PARTS, evaluate(session, own, URLS), *values["urls"], strict=True):
