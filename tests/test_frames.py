@@ -1,5 +1,7 @@
 """The transforms on a caller's DataFrame, and the RDD forms."""
 
+import subprocess
+import sys
 from datetime import datetime, timedelta, timezone
 
 import pytest
@@ -144,3 +146,24 @@ def test_dedup_records_keeps_columns_of_any_type(spark):
     assert kept.dtypes == frame.dtypes
     assert kept.select("k", "v").collect() == [("a", vectors[1]), ("b", None)]
     assert kept.selectExpr("string(struct(*))").collect() == frame.selectExpr("string(struct(*))").collect()[1:]
+
+
+THROUGH_CONNECT = """
+import uniques
+spark = uniques.run("distinct", "examples/events.csv", id="user", engine="sail").frame.sparkSession
+events = spark.createDataFrame([("a", "1.5", "update", "2025/3/9 02:30")], "u string, n string, e string, at string")
+for zone in ("UTC", "America/Denver"):
+    spark.conf.set("spark.sql.session.timeZone", zone)
+    for sql in ("n > 1 AND e = 'update'", "hour(at) = 2"):
+        try:
+            print(uniques.count_uniques(events, "u", metrics=f"m=u WHERE {sql}").first().m)
+        except uniques.UsageError as error:
+            print(str(error).partition(",")[0])
+"""
+
+
+def test_through_connect_sql_on_times_is_never_read_in_another_zone(examples):
+    pytest.importorskip("pysail")
+    command = [sys.executable, "-c", THROUGH_CONNECT]
+    printed = subprocess.check_output(command, cwd=examples.parent, text=True)
+    assert printed.splitlines() == ["1", "1", "1", "--metric m works on times"]
