@@ -32,7 +32,7 @@ STEPS = [
 
 
 @contextmanager
-def before_each_step(store, act):
+def before_each_step(store, act, steps=STEPS):
     def watched(name, function):
         def step(*arguments, **options):
             if any(isinstance(argument, str) and str(store) in argument for argument in arguments):
@@ -42,7 +42,7 @@ def before_each_step(store, act):
         return step
 
     with pytest.MonkeyPatch.context() as patch:
-        for owner, name in STEPS:
+        for owner, name in steps:
             patch.setattr(owner, name, watched(name, getattr(owner, name)))
         yield
 

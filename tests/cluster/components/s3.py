@@ -2,8 +2,12 @@
 
 import json
 import secrets
-from contextlib import contextmanager
+import threading
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote
 
 from pyarrow.fs import S3FileSystem
 
@@ -65,3 +69,41 @@ def s3(folder):
         server.wait_until(lambda: listens(ports["-s3.port"]))
         store.client().create_dir(BUCKET)
         yield store
+
+
+@contextmanager
+def ignoring_conditions(store):
+    """The endpoint of a proxy in front of the server, through which every conditional write succeeds.
+
+    The header is signed, and so cannot be dropped. Removing the object first has the same effect.
+    """
+    client = store.client()
+
+    class Proxy(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+
+        def forward(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            if self.command == "PUT" and "If-None-Match" in self.headers:
+                with suppress(FileNotFoundError):
+                    client.delete_file(unquote(self.path[1:]))
+            server = HTTPConnection(store.endpoint.removeprefix("http://"))
+            server.request(self.command, self.path, body, dict(self.headers))
+            answer = server.getresponse()
+            content = answer.read()
+            server.close()
+            headers = {name: value for name, value in answer.getheaders() if name != "Transfer-Encoding"}
+            self.send_response_only(answer.status)
+            for name, value in {"Content-Length": len(content), **headers}.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(content)
+
+        do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = forward
+
+    with ThreadingHTTPServer((LOOPBACK, 0), Proxy) as proxy:
+        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        try:
+            yield f"http://{LOOPBACK}:{proxy.server_port}"
+        finally:
+            proxy.shutdown()
