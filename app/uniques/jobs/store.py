@@ -54,14 +54,15 @@ def history(run: Run, _: NoOptions) -> Answer:
 @job(NoOptions, "uniques status shop", **_PRINTS)
 def status(run: Run, _: NoOptions) -> Answer:
     """What a store holds: its definitions, its days, its size and its last change."""
+    from uniques.store.questions.history import in_given_order
+
     facts = _store(run).status()
     rows = [
         (key, "" if one is None else str(one).encode(errors="backslashreplace").decode())
         for key, value in facts.items()
         for one in (value if isinstance(value, list) else [value])
     ]
-    frame = run.outputs.filesystems.session.engine.spark.createDataFrame(rows, "key string, value string")
-    return Answer(frame.coalesce(1))
+    return Answer(in_given_order(run.outputs.filesystems.session.engine.spark, rows, "key string, value string"))
 
 
 @job(of.UnloadOptions, "uniques unload shop examples/orders.csv", **_PRINTS | {"paths": "STORE [FILE...]"})

@@ -21,7 +21,7 @@ def compact(options: CompactOptions, draft: Draft) -> Answer:
             "days that are yet to be loaded. Check the date."
         )
     draft.check(manifest.parts)
-    draft.engine.size_shuffles(sum(part.rows for part in manifest.parts))
+    draft.plan_for(sum(part.rows for part in manifest.parts))
     if before is not None and loaded and before > loaded[0]:
         _drop_days(draft, before)
     else:

@@ -48,9 +48,9 @@ def _trends(snapshot: Snapshot, group: Field, top: Sequence[str | None], days: D
 
     def counted(every: str) -> DataFrame:
         visits = visits_between(snapshot, max(days.loaded[0], latest[every][0][0]), days.loaded[-1])
-        visits = visits.withColumns({"rank": rank, PERIOD: period_number(F.col(DAY), every)})
+        visits = visits.withColumns({"rank": rank, PERIOD: F.expr(period_number(DAY, every))})
         rows = count_keys(visits.where(F.col("rank").isNotNull()), ["rank", PERIOD])
-        return rows.select("rank", period_text(F.col(PERIOD), every).alias(PERIOD), UNIQUES)
+        return rows.select("rank", F.expr(period_text(PERIOD, every)).alias(PERIOD), UNIQUES)
 
     # The labels of days, weeks and months differ, so one frame can hold all three.
     rows = reduce(lambda one, other: one.union(other), map(counted, PERIODS)).collect()

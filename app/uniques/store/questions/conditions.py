@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
 from uniques.formats.reading import Reading
-from uniques.read.compute import computed
 from uniques.read.convert import with_fields
 from uniques.read.plan import Plan
 from uniques.read.rules import Rules
@@ -47,7 +45,7 @@ class Conditions:
         keeping, texts = visits.columns, [field for field in self._groups if field.kind == "text"]
         if others := tuple(field for field in self._groups if field not in texts):
             visits = with_fields(visits, Wanted(others), self._rules, keeping)
-        ready = {field.name: F.col(field.column) for field in texts}
-        ready |= {field.name: as_date(F.col(DAY)) for field in self._days}
-        visits = visits.select("*", *(column.alias(name) for name, column in ready.items()))
-        return computed(visits, self._plan, None).select(*keeping, *self.names)
+        ready = [f"{field.column} AS {field.name}" for field in texts]
+        ready += [f"{as_date(DAY)} AS {field.name}" for field in self._days]
+        holds = (f"coalesce({step.expression.sql}, false) AS {step.name}" for step in self._plan.conditions)
+        return visits.selectExpr("*", *ready).selectExpr(*keeping, *holds)

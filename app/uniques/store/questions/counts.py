@@ -1,6 +1,6 @@
 """Uniques and records from a snapshot: by period, in rolling windows, and with the ids that are new."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
@@ -54,12 +54,12 @@ def counts(
     """Period, groups, UNIQUES and RECORDS. NEW counts those of a row's ids whose first day of all is in its period."""
     groups, days = snapshot.group_names(by), day_range(snapshot, selection)
     visits, period = visits_between(snapshot, days.first, days.last, selection), [PERIOD] if every else []
-    is_new = F.col(FIRST_DAY) >= days.first
+    is_new = f"{FIRST_DAY} >= {days.first}"
     if every:
-        visits = visits.withColumn(PERIOD, period_number(F.col(DAY), every))
-        is_new &= period_number(F.col(FIRST_DAY), every) == F.col(PERIOD)
+        visits = visits.withColumn(PERIOD, F.expr(period_number(DAY, every)))
+        is_new += f" AND {period_number(FIRST_DAY, every)} = {PERIOD}"
     if new:
-        visits = visits.join(first_days(snapshot, days.last), KEY).withColumn(NEW, is_new)
+        visits = visits.join(first_days(snapshot, days.last), KEY).withColumn(NEW, F.expr(is_new))
 
     found = snapshot.computed(count_keys(visits, [*period, *groups], new))
     overall = snapshot.computed(count_keys(visits, period, new)) if totals and groups else None
@@ -72,7 +72,7 @@ def listed_ids(snapshot: Snapshot, by: Sequence[str], every: str | None, selecti
     groups, days = snapshot.group_names(by), day_range(snapshot, selection)
     visits, period = visits_between(snapshot, days.first, days.last, selection), [PERIOD] if every else []
     if every:
-        visits = visits.withColumn(PERIOD, period_text(period_number(F.col(DAY), every), every))
+        visits = visits.withColumn(PERIOD, F.expr(period_text(period_number(DAY, every), every)))
     columns = [*period, *groups, *names(snapshot.ids)]
     found = visits.select(*period, *groups, KEY).distinct().join(snapshot.read(IDS), KEY).select(*columns)
     shown = distinct_names([*period, *by, *(field.column for field in snapshot.ids)])
@@ -118,13 +118,12 @@ def rolling(
 
 def count_keys(visits: DataFrame, keys: Sequence[str], new: bool = False) -> DataFrame:
     """What `count_distinct` gives for KEY, with one row to shuffle for up to 64 ids."""
-    bit = F.expr(BIT)
-    marks = {UNIQUES: bit, **({NEW: F.when(F.col(NEW), bit).otherwise(0)} if new else {})}
-    words = visits.groupBy(*keys, F.expr(WORD).alias("word")).agg(
-        F.sum(WEIGHT).alias(RECORDS), *(F.bit_or(mark).alias(name) for name, mark in marks.items())
+    marks = {UNIQUES: BIT, **({NEW: f"CASE WHEN `{NEW}` THEN {BIT} ELSE 0 END"} if new else {})}
+    words = visits.groupBy(*keys, F.expr(f"{WORD} AS word")).agg(
+        F.expr(f"sum({WEIGHT}) AS {RECORDS}"), *(F.expr(f"bit_or({mark}) AS `{name}`") for name, mark in marks.items())
     )
-    sums = {UNIQUES: F.bit_count(UNIQUES), RECORDS: F.col(RECORDS), **({NEW: F.bit_count(NEW)} if new else {})}
-    return words.groupBy(*keys).agg(*(_total(value).alias(name) for name, value in sums.items()))
+    sums = {UNIQUES: f"bit_count({UNIQUES})", RECORDS: RECORDS, **({NEW: f"bit_count(`{NEW}`)"} if new else {})}
+    return words.groupBy(*keys).agg(*_totals(sums))
 
 
 def _count_windows(visits: DataFrame, keys: Sequence[str], length: int, first: int, last: int, new: bool) -> DataFrame:
@@ -132,7 +131,7 @@ def _count_windows(visits: DataFrame, keys: Sequence[str], length: int, first: i
 
     Visits that count for the same days are added up before they are spread over them, so long windows cost no more.
     """
-    day, end = F.col(DAY), F.col(PERIOD)
+    day = F.col(DAY)
     next_visit = F.lead(DAY).over(Window.partitionBy(KEY, *keys).orderBy(DAY))
     until = F.least(next_visit, day + length)
     new_until = F.greatest(day, F.least(until, F.col(FIRST_DAY) + length)) if new else day
@@ -142,11 +141,11 @@ def _count_windows(visits: DataFrame, keys: Sequence[str], length: int, first: i
         .agg(F.count(F.lit(1)).alias("ids"), F.sum(WEIGHT).alias(WEIGHT))
     )
     ends = F.sequence(F.greatest(day, F.lit(first)), F.least(day + (length - 1), F.lit(last)))
-    sums = {UNIQUES: F.when(end < F.col("until"), F.col("ids")), RECORDS: F.col(WEIGHT)}
+    sums = {UNIQUES: f"CASE WHEN {PERIOD} < `until` THEN ids END", RECORDS: WEIGHT}
     if new:
-        sums[NEW] = F.when(end < F.col("new_until"), F.col("ids"))
+        sums[NEW] = f"CASE WHEN {PERIOD} < new_until THEN ids END"
     spread = spans.where(F.lit(first <= last)).withColumn(PERIOD, F.explode(ends))
-    return spread.groupBy(PERIOD, *keys).agg(*(_total(value).alias(name) for name, value in sums.items()))
+    return spread.groupBy(PERIOD, *keys).agg(*_totals(sums))
 
 
 def _refuse_gaps(snapshot: Snapshot, selection: Selection, every: str | None, reach: int) -> None:
@@ -159,8 +158,8 @@ def _refuse_gaps(snapshot: Snapshot, selection: Selection, every: str | None, re
         raise DataError("\n".join(["--complete: the range lacks days.", *missing, cure]))
 
 
-def _total(value: Column) -> Column:
-    return F.coalesce(F.sum(value), F.lit(0)).cast("bigint")
+def _totals(sums: Mapping[str, str]) -> list[Column]:
+    return [F.expr(f"CAST(coalesce(sum({value}), 0) AS BIGINT) AS `{name}`") for name, value in sums.items()]
 
 
 def _shown(
@@ -173,7 +172,7 @@ def _shown(
 ) -> DataFrame:
     period, groups = [PERIOD] if every else [], snapshot.group_names(by)
     if every:
-        label = period_text(F.col(PERIOD), every)
+        label = F.expr(period_text(PERIOD, every))
         found = found.withColumn(PERIOD, label)
         totals = None if totals is None else totals.withColumn(PERIOD, label)
     measures = [name for name in (UNIQUES, RECORDS, NEW) if name in found.columns]

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 from uniques.store.questions.counts import count_keys
@@ -41,7 +41,7 @@ def changed_days(draft: Draft, touched: Collection[int], certain: Collection[int
 
 def days_frame(snapshot: Snapshot, days: list[dict[str, Any]]) -> DataFrame:
     rows = [(day["day"], day["before"], day["after"]) for day in days]
-    return _in_order(snapshot, rows, "day string, before long, after long")
+    return in_given_order(snapshot.engine.spark, rows, "day string, before long, after long")
 
 
 def history(snapshot: Snapshot) -> Answer:
@@ -51,7 +51,7 @@ def history(snapshot: Snapshot) -> Answer:
         for number, change in enumerate(snapshot.manifest.history, 1)
         for item, name, *figures in list(_items(change)) or [("", "", None, None, None)]
     ]
-    return Answer(_in_order(snapshot, rows, _HISTORY))
+    return Answer(in_given_order(snapshot.engine.spark, rows, _HISTORY))
 
 
 def first_few(lines: list[str]) -> list[str]:
@@ -81,7 +81,6 @@ def _items(change: Change) -> Iterator[tuple[str, str, int | None, int | None, i
         yield "day", day["day"], None, day["before"], day["after"]
 
 
-def _in_order(snapshot: Snapshot, rows: list[Any], schema: str) -> DataFrame:
-    spark = snapshot.engine.spark
+def in_given_order(spark: SparkSession, rows: list[Any], schema: str) -> DataFrame:
     frame = spark.createDataFrame([(place, *row) for place, row in enumerate(rows)], f"place long, {schema}")
     return frame.coalesce(1).orderBy("place").drop("place")

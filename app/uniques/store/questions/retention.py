@@ -24,7 +24,7 @@ def retention(options: RetentionOptions, snapshot: Snapshot) -> Answer:
     days, loaded, horizon = day_range(snapshot, selection), snapshot.loaded_days, snapshot.manifest.horizon
     last = min(days.last, loaded[-1]) if loaded else days.first - 1
     visits = visits_between(snapshot, days.first, last, selection)
-    active = visits.select(KEY, period_number(F.col(DAY), every).alias(PERIOD)).distinct()
+    active = visits.select(KEY, F.expr(period_number(DAY, every)).alias(PERIOD)).distinct()
     firsts = first_days(snapshot, last)
     # Cohorts of dropped days still have their size, and their returns in the periods that are whole.
     if selection.first is not None or selection.where is not None or groups:
@@ -32,7 +32,7 @@ def retention(options: RetentionOptions, snapshot: Snapshot) -> Answer:
     if groups:
         seen = visits_between(snapshot, days.first, last).select(KEY, F.col(DAY).alias(FIRST_DAY), *groups)
         firsts = firsts.join(seen, [KEY, FIRST_DAY]).distinct()
-    members = firsts.select(KEY, *groups, period_number(F.col(FIRST_DAY), every).alias(COHORT))
+    members = firsts.select(KEY, *groups, F.expr(period_number(FIRST_DAY, every)).alias(COHORT))
     if selection.where is not None:
         members = members.join(active.toDF(KEY, COHORT), [KEY, COHORT], "left_semi")
     members = snapshot.engine.hold(members)
@@ -40,15 +40,17 @@ def retention(options: RetentionOptions, snapshot: Snapshot) -> Answer:
     cohort, period, ids = F.col(COHORT), F.col(PERIOD), F.count(F.lit(1))
     sizes = members.groupBy(*groups, COHORT).agg(ids.alias(SIZE))
     returns = members.join(active, KEY).groupBy(*groups, COHORT, PERIOD).agg(ids.alias(RETURNED))
-    grid = sizes.withColumn(PERIOD, F.explode(F.sequence(cohort, period_number(F.lit(last), every))))
+    grid = sizes.withColumn(PERIOD, F.explode(F.sequence(cohort, F.expr(period_number(str(last), every)))))
     # A union, because a join would not match the missing group with itself.
     cells = grid.unionByName(returns, allowMissingColumns=True).groupBy(*groups, COHORT, PERIOD)
     found = cells.agg(F.max(SIZE).alias(SIZE), F.max(RETURNED).alias(RETURNED))
     if horizon is not None:
-        found = found.where((period == cohort) | (period > period_number(F.lit(horizon - 1), every)))
+        found = found.where((period == cohort) | (period > F.expr(period_number(str(horizon - 1), every))))
     returned = F.when(period == cohort, F.col(SIZE)).otherwise(F.coalesce(RETURNED, F.lit(0)))
     offset = (period - cohort).cast("bigint").alias(OFFSET)
-    found = found.select(*groups, period_text(cohort, every).alias(COHORT), offset, SIZE, returned.alias(RETURNED))
+    found = found.select(
+        *groups, F.expr(period_text(COHORT, every)).alias(COHORT), offset, SIZE, returned.alias(RETURNED)
+    )
     frame = snapshot.computed(found).orderBy(*groups, COHORT, OFFSET)
 
     end = last if selection.last is None else days.last

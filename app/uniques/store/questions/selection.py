@@ -1,7 +1,6 @@
 """Which visits a question is about: a range of days, a condition on the groups and the day, and a segment of ids."""
 
 from dataclasses import dataclass, field
-from functools import reduce
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -104,7 +103,7 @@ def visits_between(snapshot: Snapshot, first: int, last: int, selection: Selecti
     )
     parts = [part for part in snapshot.manifest.table(VISITS) if part.reaches(DAY, first, last)]
     visits = snapshot.read(VISITS, parts).where(F.col(DAY).between(first, last))
-    snapshot.engine.size_shuffles(sum(part.rows for part in parts) // 4)
+    snapshot.plan_for(sum(part.rows for part in parts) // 4)
     if where.names:
         visits = where.added_to(visits).where(F.col(WHERE)).drop(WHERE)
     return _of_members(snapshot, visits, segment, len(selection.did)) if segment.names else visits
@@ -112,13 +111,11 @@ def visits_between(snapshot: Snapshot, first: int, last: int, selection: Selecti
 
 def _of_members(snapshot: Snapshot, visits: DataFrame, segment: Conditions, did: int) -> DataFrame:
     """The first `did` conditions are to be met, and the others never. As in a count, a row stands for 64 ids."""
-    bit, words = F.expr(BIT), segment.added_to(snapshot.read(VISITS)).groupBy(F.expr(WORD).alias("word"))
-    ever = [F.bit_or(F.when(F.col(name), bit).otherwise(0)) for name in segment.names]
-    masks = [*ever[:did], *map(F.bitwise_not, ever[did:])]
-    members = words.agg(reduce(lambda one, other: one.bitwiseAND(other), masks).alias("members"))
-    members = members.where(F.col("members") != 0)
+    ever = [f"bit_or(CASE WHEN {name} THEN {BIT} ELSE 0 END)" for name in segment.names]
+    masks = " & ".join([*ever[:did], *(f"(~{mask})" for mask in ever[did:])])
+    words = segment.added_to(snapshot.read(VISITS)).groupBy(F.expr(f"{WORD} AS word"))
+    members = words.agg(F.expr(f"{masks} AS members")).where("members != 0")
     if snapshot.manifest.next_key <= _BROADCAST_WORDS * WORD_BITS:
         members = F.broadcast(members)
     # Sail keeps the left side of a join in memory.
-    joined = members.join(visits, F.col("word") == F.expr(WORD))
-    return joined.where(F.col("members").bitwiseAND(bit) != 0).drop("word", "members")
+    return members.join(visits, F.expr(f"word = {WORD}")).where(f"(members & {BIT}) != 0").drop("word", "members")

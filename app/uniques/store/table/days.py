@@ -4,9 +4,6 @@ from calendar import monthrange
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime, timedelta
 
-from pyspark.sql import Column
-from pyspark.sql import functions as F
-
 from uniques.values.periods import period_label
 
 _EPOCH = datetime(1970, 1, 1)
@@ -31,22 +28,26 @@ def period_bounds(day: int, every: str) -> tuple[int, int]:
     return (day - moment.weekday(), day - moment.weekday() + 6) if every == "week" else (day, day)
 
 
-def period_number(day: Column, every: str) -> Column:
-    """Periods that follow each other have numbers that do."""
+def period_number(day: str, every: str) -> str:
+    """SQL, of the SQL for a day. Periods that follow each other have numbers that do.
+
+    As text, a whole expression takes one call to the JVM.
+    """
     if every == "month":
-        return F.year(as_date(day)) * 12 + F.month(as_date(day)) - 1
+        return f"(year({as_date(day)}) * 12 + month({as_date(day)}) - 1)"
     # Day 0 is a Thursday.
-    return F.floor((day + 3) / 7).cast("int") if every == "week" else day
+    return f"CAST(floor(({day} + 3) / 7) AS INT)" if every == "week" else day
 
 
-def period_text(number: Column, every: str) -> Column:
+def period_text(number: str, every: str) -> str:
+    """SQL for a period's label."""
     if every == "month":
-        return F.concat(_padded(F.floor(number / 12), 4), F.lit("-"), _padded(number % 12 + 1, 2))
+        return f"concat({_padded(f'floor({number} / 12)', 4)}, '-', {_padded(f'{number} % 12 + 1', 2)})"
     if every == "week":
         # An ISO week belongs to the year of its Thursday.
-        thursday = as_date(number * 7)
-        return F.concat(_padded(F.year(thursday), 4), F.lit("-W"), _padded(F.weekofyear(thursday), 2))
-    return as_date(number).cast("string")
+        thursday = as_date(f"{number} * 7")
+        return f"concat({_padded(f'year({thursday})', 4)}, '-W', {_padded(f'weekofyear({thursday})', 2)})"
+    return f"CAST({as_date(number)} AS STRING)"
 
 
 def gaps(loaded: Sequence[int], first: int, last: int) -> Iterator[tuple[int, int]]:
@@ -81,9 +82,9 @@ def span_text(first: int, last: int, every: str = "day") -> str:
     return " to ".join(dict.fromkeys(day_text(day, every) for day in (first, last)))
 
 
-def as_date(day: Column) -> Column:
-    return F.date_add(F.lit(_EPOCH.date().isoformat()).cast("date"), day.cast("int"))
+def as_date(day: str) -> str:
+    return f"date_add(DATE '1970-01-01', CAST({day} AS INT))"
 
 
-def _padded(number: Column, width: int) -> Column:
-    return F.lpad(number.cast("int").cast("string"), width, "0")
+def _padded(number: str, width: int) -> str:
+    return f"lpad(CAST(CAST({number} AS INT) AS STRING), {width}, '0')"

@@ -13,6 +13,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from uniques.errors import UniquesError
+from uniques.fs.names import is_housekeeping
 from uniques.read.files.listing import InputFile
 from uniques.spark.session import Session
 from uniques.store.table.folder import DATA, STAGING, StoreFolder, stem
@@ -62,7 +63,7 @@ class Draft(Snapshot):
         Sorting many rows would double the time of a load, so `in_haste` leaves that to `compact`.
         """
         columns = self.columns(table)
-        rows = rows.select(*(F.col(name).cast(kind).alias(name) for name, kind in columns.items()))
+        rows = rows.selectExpr(*(f"CAST({name} AS {kind}) AS {name}" for name, kind in columns.items()))
         if in_haste and about > PART_ROWS // 4:
             return self._write(table, rows, is_sorted=False)
         order = [KEY] if table == IDS else [DAY, KEY]
@@ -107,9 +108,14 @@ class Draft(Snapshot):
         staging = f"{STAGING}/{name}/{table}"
         filesystem.make_folder(f"{root}/{STAGING}/{name}")
         self.engine.suggest("spark.sql.parquet.compression.codec", "zstd")
-        self.engine.write(rows, self.uri(staging), "parquet")
-        written = [entry for entry in filesystem.children(f"{root}/{staging}") if entry.name.startswith("part-")]
-        if not written:
+        if is_sorted or not self.engine.is_local:
+            self.engine.write(rows, self.uri(staging), "parquet")
+        else:
+            # With no order to keep, Sail too can write on all its threads.
+            rows.write.parquet(f"{self.uri(staging)}/", compression="zstd")
+        entries = filesystem.children(f"{root}/{staging}") if filesystem.stat(f"{root}/{staging}") else []
+        written = [entry for entry in entries if not is_housekeeping(entry.name)]
+        if not (written or self.engine.is_local):
             raise UniquesError(f"{root}: Spark's tasks did not write where this process can see. Share the folder.")
         files, footers = [], []
         for entry in written:

@@ -19,7 +19,7 @@ from uniques.store.table.manifest import FIRSTS, IDS, KEY, VISITS, Part
 WORD_BITS = 64
 # Which 64-bit word a key belongs in, and its bit there.
 WORD, BIT = f"shiftright({KEY}, 6)", f"shiftleft(CAST(1 AS BIGINT), CAST({KEY} & 63 AS INT))"
-_IDS_PER_LANE = 1_000_000
+_IDS_PER_LANE = 500_000
 _FEW_RECORDS = 300_000
 
 
@@ -29,11 +29,12 @@ def with_keys(draft: Draft, records: DataFrame, about: int) -> DataFrame:
     fresh, known = records.select(*ids, *groups), draft.read(IDS)
     stored = sum(part.rows for part in manifest.table(IDS))
     if about <= _FEW_RECORDS < stored:
+        draft.plan_for(about)
         # The store's ids stream past a day's once, and are not shuffled.
         wanted = F.broadcast(records.select(*map(_theirs, ids)))
         known = draft.engine.hold(known.join(wanted, _same_id(ids), "left_semi"))
     else:
-        draft.engine.size_shuffles(about + stored)
+        draft.plan_for(about + stored)
     if stored:
         fresh = fresh.join(known.select(*map(_theirs, ids)), _same_id(ids), "left_anti")
     # Any one of an id's groups will do. A number, because Spark must sort to take the least of texts.
@@ -45,10 +46,13 @@ def with_keys(draft: Draft, records: DataFrame, about: int) -> DataFrame:
     # Each lane is numbered on its own, and takes every so-manieth word. A retried task numbers its lane alike.
     lanes = -(-about // _IDS_PER_LANE)
     in_lanes = fresh.withColumn("lane", F.pmod(F.hash("group", *ids), F.lit(lanes)))
-    place = F.row_number().over(Window.partitionBy("lane").orderBy("group", *ids)).cast("bigint") - 1
+    # Spark sorts fast as far as the first column decides, so that is one number for the group and the id.
+    order = F.shiftleft(F.col("group").cast("bigint"), 32) + F.hash(*ids).bitwiseAND(2**31 - 1)
+    place = F.row_number().over(Window.partitionBy("lane").orderBy("order", *ids)).cast("bigint") - 1
     word = F.floor(F.col("place") / WORD_BITS) * lanes + F.col("lane")
     key = manifest.next_key + word * WORD_BITS + F.col("place") % WORD_BITS
-    if added := draft.add(IDS, in_lanes.withColumn("place", place).withColumn(KEY, key), about, in_haste=True):
+    numbered = in_lanes.withColumn("order", order).withColumn("place", place).withColumn(KEY, key)
+    if added := draft.add(IDS, numbered, about, in_haste=True):
         draft.update(next_key=max(part.ranges[KEY][1] for part in added) + 1)
     keyed = known.union(draft.read(IDS, added)).select(KEY, *map(_theirs, ids))
     # Sorting both sides by the ids' text would take longer than all the rest.

@@ -37,6 +37,10 @@ from uniques.values.columns import fold
 from uniques.values.rules import WEIGHT
 
 _CHECKED_HERE = 256 << 20
+# One task sorts so many rows in less time than a shuffle takes to start.
+_FEW_ROWS = 100_000
+# Below this, planning again after each shuffle costs more time than it can win.
+_MANY_ROWS = 20_000_000
 _READ_OPTIONS = {"ignoreCorruptFiles": "false", "ignoreMissingFiles": "false"}
 
 
@@ -79,13 +83,18 @@ class Snapshot:
     @cached_property
     def engine(self) -> Engine:
         # Rows take far more room in memory than in Parquet.
-        self.session.expect(64 * sum(part.rows for part in self.manifest.parts))
+        self.session.expect(64 * (rows := sum(part.rows for part in self.manifest.parts)))
         engine = self.session.engine
         # Listing files that we name one by one is not worth a job.
         engine.suggest("spark.sql.sources.parallelPartitionDiscovery.threshold", "100000")
         # Spark judges by a file's size what to gather on the driver, and a megabyte of keys holds millions.
         engine.suggest("spark.sql.autoBroadcastJoinThreshold", "1m")
+        _plan_for(engine, rows // 4)
         return engine
+
+    def plan_for(self, rows: int) -> None:
+        """The shuffles that follow take about so many rows."""
+        _plan_for(self.engine, rows)
 
     def columns(self, table: str) -> dict[str, str]:
         ids, groups = (dict.fromkeys(names(fields), "string") for fields in (self.ids, self.groups))
@@ -115,8 +124,7 @@ class Snapshot:
     def computed(self, frame: DataFrame) -> DataFrame:
         """The same rows, in no order, and no longer in need of the store's files."""
         held = self.engine.hold(frame)
-        held.count()
-        return held
+        return held.coalesce(1) if held.count() <= _FEW_ROWS else held
 
     def check(self, parts: Sequence[Part]) -> None:
         unchecked = [part for part in parts if part.name not in self.checked]
@@ -166,6 +174,11 @@ def among(column: str, numbers: Iterable[int]) -> Column:
     """As `isin`, which would make a call to the JVM for each number."""
     listed = ", ".join(map(str, sorted(set(numbers))))
     return F.expr(f"`{column}` IN ({listed})") if listed else F.lit(False)
+
+
+def _plan_for(engine: Engine, rows: int) -> None:
+    engine.size_shuffles(rows)
+    engine.suggest("spark.sql.adaptive.enabled", str(rows > _MANY_ROWS).lower())
 
 
 def _checksum(_path: str, stream: IO[bytes]) -> int:
