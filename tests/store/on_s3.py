@@ -1,4 +1,4 @@
-"""The store on a real S3 server. `tests/cluster/test_store_apart.py` runs this file, whose JVM needs Hadoop's S3 jars."""
+"""The store on a real S3 server. This needs a JVM of its own, so `tests/cluster/test_store_apart.py` runs it."""
 
 import os
 from collections import Counter
