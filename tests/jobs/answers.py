@@ -228,6 +228,12 @@ def cases(folder):
     options = {"id": "who", "by": "who", "time": "at", "step": [f"kind = '{kind}'" for kind in "abc"], "within": "1m"}
     rows = funnel_rows([replace(e, kinds=e.kinds[0]) for e in known], "abc", 60, by=["user"])
     add("funnel of columns", "funnel", options | columns, rows, known)
+    # Spark would not finish planning a filter that it could push below so many conditions.
+    never = [f"price = {price} AND {is_kind('x')}" for price in range(10, 40)]
+    left = {e.user for e in every if e.price >= 10 and "x" in e.kinds}
+    picked = [e for e in in_segment(every, ["user"], "a") if e.user not in left]
+    options = {"id": "user", "did": is_kind("a"), "never": never}
+    add("many conditions", "count", options, count_rows(picked, ()), known, picked)
     options = {"id": "user", "time": "at", "step": [is_kind("z"), is_kind("a")]}
     add("funnel that nobody starts", "funnel", options, [(1, 0), (2, 0)], known)
     return path, found

@@ -15,7 +15,7 @@ from support import rows, text_of, totals, track
 NAMES = [
     *("metrics", "metrics with conditions", "top", "segment", "segment and metric", "empty segment"),
     *("new values", "new keys", "funnel abcd", "funnel abca", "funnel aab", "funnel bb"),
-    *("funnel of a segment", "funnel of columns", "funnel that nobody starts"),
+    *("funnel of a segment", "funnel of columns", "many conditions", "funnel that nobody starts"),
 ]
 FROM_A_FRAME = ("metrics with conditions", "new values", "funnel aab")
 ON_SAIL = """

@@ -16,6 +16,7 @@ from uniques.values.text import clean_sql
 
 # What Spark casts to the same text as `values.typed` does.
 SPELT_ALIKE = ("string", "tinyint", "smallint", "int", "bigint", "boolean", "date", "void")
+_FEW_CONDITIONS = 6
 # Why a record falls out, now that its columns are computed; and the value that was to blame.
 LATE_REASON, BAD_VALUE = "_uniques_late_reason", "_uniques_bad_value"
 
@@ -32,7 +33,16 @@ def computed(rows: DataFrame, plan: Plan, look_up: LookUp | None) -> DataFrame:
         is_bad = _any_bad(rows, step.inputs)
         holds = F.coalesce(F.expr(step.expression.sql), F.lit(False))
         rows = rows.withColumns({step.name: holds & ~is_bad, bad_flag(step.name): is_bad})
-    return rows
+    return _settled(rows, [step.name for step in plan.conditions]) if plan.conditions[_FEW_CONDITIONS:] else rows
+
+
+def _settled(rows: DataFrame, columns: list[str]) -> DataFrame:
+    """The same rows, behind a generator of one row each, through which Spark pushes no filter on these columns.
+
+    Of a filter that it has pushed below n of them, it would derive 2^n forms.
+    """
+    others = (name for name in rows.columns if name not in columns)
+    return rows.select(*others, F.inline(F.array(F.struct(*columns))))
 
 
 def _with_outputs(rows: DataFrame, step: Step, plan: Plan, look_up: LookUp | None) -> DataFrame:
