@@ -55,8 +55,11 @@ def process(command: Callable[[Path], Sequence[object]]) -> Callable[[Path], int
 
 def _resident(root: psutil.Process) -> int:
     # While the JVM spawns a command, the child shows the JVM's own memory as its own, under a thread's name.
-    members = (root, *root.children(recursive=True))
-    sizes = [(Path(member.exe()).name == "java", member.memory_info().rss) for member in members]
+    sizes = []
+    for member in (root, *root.children(recursive=True)):
+        # One that has just ended must not cost the whole sample.
+        with suppress(psutil.Error):
+            sizes.append((Path(member.exe()).name == "java", member.memory_info().rss))
     return sum(size for is_java, size in sizes if not is_java) + max((s for is_java, s in sizes if is_java), default=0)
 
 

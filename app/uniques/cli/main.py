@@ -14,6 +14,7 @@ from uniques.errors import UniquesError
 from uniques.runner import run
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_SECONDS_TO_TIDY = 20
 
 
 class _Stopped(BaseException):
@@ -28,12 +29,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if not debug:
             logging.disable()
             warnings.simplefilter("ignore")
+        # PySpark would load it, if installed, only to learn the terminal's width.
+        sys.modules.setdefault("IPython", None)  # type: ignore[arg-type]
         run(job, *paths, console=Terminal(), **options)
         return 0
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
     except (Exception, _Stopped) as error:
+        signal.setitimer(signal.ITIMER_REAL, 0)
         # A signal in the middle of a call to Spark can come out as any error.
         return 128 + signals[0] if signals else _report(error, debug)
 
@@ -45,7 +49,13 @@ def _stop_on_signals() -> list[int]:
     def stop(number: int, _: object) -> None:
         received.append(number)
         if len(received) == 1:
+            # Tidying up calls into the engine, which may be too busy to answer. Each such wait is cut short.
+            signal.signal(signal.SIGALRM, give_up)
+            signal.setitimer(signal.ITIMER_REAL, _SECONDS_TO_TIDY, _SECONDS_TO_TIDY / 5)
             raise _Stopped
+
+    def give_up(*_: object) -> None:
+        raise _Stopped
 
     for number in _STOP_SIGNALS:
         # Under nohup, a hang-up stays ignored.

@@ -11,8 +11,6 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import chain, islice
 from typing import TYPE_CHECKING, BinaryIO
 
-from wcwidth import wcswidth
-
 if TYPE_CHECKING:
     from uniques.report.result import Result
     from uniques.write.options import Writing
@@ -76,6 +74,8 @@ def lines_of(chunks: Iterable[bytes]) -> Iterator[str]:
 
 def table(columns: Sequence[tuple[str, str]], lines: Iterator[str]) -> Iterator[str]:
     """Tab-separated lines under their names and types. Widths come from the first rows, so that any number stream."""
+    from wcwidth import wcswidth  # noqa: PLC0415 - slow to import, and only a terminal needs it
+
     headings = [printable(name) for name, _ in columns]
     rows = (line.split("\t") for line in lines)
     first = list(islice(rows, _MEASURED_ROWS))

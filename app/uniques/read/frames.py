@@ -20,8 +20,9 @@ from uniques.formats.records import Shape
 from uniques.formats.typed import TypedBlock, portable
 from uniques.read.account import Account
 from uniques.read.audit import add_up
+from uniques.read.held import run_tasks
 from uniques.read.rules import Rules
-from uniques.read.scan import Scan, run_tasks, spark_schema
+from uniques.read.scan import Scan, spark_schema
 from uniques.read.task import Tables, Task, note_fault
 from uniques.read.wanted import Wanted
 from uniques.spark.private import arrow_schema
@@ -84,10 +85,10 @@ class FrameSource:
             rows = frame.select(
                 *(one.alias(f"c{n}") for n, one in enumerate([F.spark_partition_id(), *values, *whole]))
             )
-            packs, accounts = run_tasks(engine, rows.mapInArrow(function, spark_schema(task.schema)))
+            held, accounts = run_tasks(engine, rows.mapInArrow(function, spark_schema(task.schema)))
         # This one stands even if the frame is empty.
         start = Account(-1, 0, self.name, shape=Shape("table", columns=column_names(frame)))
-        return Scan.of(packs, add_up([start, *accounts]))
+        return Scan(*held, add_up([start, *accounts]))
 
     def _column(self, name: str) -> Column:
         frame = self.frame

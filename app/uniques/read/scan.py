@@ -1,7 +1,5 @@
 """One pass over a source. Its tasks hand Spark their rows, rejects and accounts together, in one cached frame."""
 
-import json
-import zlib
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Protocol
 
@@ -14,19 +12,12 @@ from pyspark.sql.types import StructType
 from uniques.errors import DataError
 from uniques.formats.reading import Reading
 from uniques.formats.records import Reason
-from uniques.read.account import Account
 from uniques.read.audit import Audit
-from uniques.read.task import ACCOUNTS, MAX_SAMPLES, PLACES_PER_SPLIT, REJECTS, ROWS, SAMPLE_CHARACTERS, Task
+from uniques.read.task import MAX_SAMPLES, PLACES_PER_SPLIT, SAMPLE_CHARACTERS, Task
 from uniques.read.wanted import ORIGIN, PLACE, RECORD
-from uniques.spark.engine import CACHED_BATCH_ROWS, Engine
 
 if TYPE_CHECKING:
     from uniques.read.plan import Plan
-
-_CHANGED = (
-    "uniques.errors.DataError: Spark had to read a part of the input again, and it has changed or gone since. "
-    "Run the job again."
-)
 
 
 class Source(Protocol):
@@ -54,10 +45,6 @@ class Scan:
     # `split, order, line, reason, record`, with the line counted within the split.
     rejects: DataFrame
     audit: Audit
-
-    @classmethod
-    def of(cls, packs: DataFrame, audit: Audit) -> "Scan":
-        return cls(packs.select(F.inline(ROWS)), packs.select(F.inline(REJECTS)), audit)
 
     def sorted_rejects(self) -> DataFrame:
         """`path, line, reason, record`, in input order."""
@@ -102,26 +89,6 @@ class Scan:
             file, before = self.audit.parts[split, order]
             file.add_sample(before + line, why, text[:SAMPLE_CHARACTERS])
         return replace(self, rows=self.rows.where(~which), rejects=self.rejects.union(rejects))
-
-
-def run_tasks(engine: Engine, packs: DataFrame) -> tuple[DataFrame, list[Account]]:
-    """The packs, now cached, and the tasks' accounts.
-
-    Spark runs a task again when it loses the cached block, and nobody would look at its new accounts. So the packs
-    fail, wherever they are used, on any account but those that are returned here.
-    """
-    # A pack is a batch in itself.
-    with engine.setting(CACHED_BATCH_ROWS, "1"):
-        packs = engine.hold(packs)
-        reports = [report for (report,) in packs.select(ACCOUNTS).where(F.col(ACCOUNTS).isNotNull()).collect()]
-    accounts = [Account.from_dict(found) for report in reports for found in json.loads(report)]
-    if not engine.recomputes:
-        return packs, accounts
-    checksums = ", ".join(str(zlib.crc32(report.encode())) for report in reports) or "NULL"
-    is_known = F.expr(f"{ACCOUNTS} IS NULL OR crc32(CAST({ACCOUNTS} AS BINARY)) IN ({checksums})")
-    # Not as a filter: Spark would first drop the packs that have no rows, and those hold the accounts.
-    guarded = (F.when(is_known, F.col(name)).otherwise(F.raise_error(_CHANGED)).alias(name) for name in (ROWS, REJECTS))
-    return packs.select(*guarded), accounts
 
 
 def spark_schema(schema: pa.Schema) -> StructType:

@@ -37,8 +37,8 @@ class Engine:
     name = "spark"
     # Whether the engine reads Delta and Iceberg by itself, with no connector.
     has_table_readers = False
-    # Whether what `hold` gives may be lost, and is then computed again.
-    recomputes = True
+    # Whether `hold` uses Spark's cache, whose blocks may be lost and are then computed again.
+    has_cache = True
 
     def __init__(self, spark: SparkSession, chosen: Mapping[str, str] | None = None, is_ours: bool = False) -> None:
         """`chosen` are the user's settings for this run. `is_ours` says that we started the session."""

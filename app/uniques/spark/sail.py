@@ -112,7 +112,7 @@ def _same_interrupt_handler() -> Iterator[None]:
 class SailEngine(Engine):
     name = "sail"
     has_table_readers = True
-    recomputes = False
+    has_cache = False
 
     def choose(self, settings: Mapping[str, str]) -> None:
         for key in settings:

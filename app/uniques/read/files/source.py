@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import pyarrow as pa
-from pyspark.sql import DataFrame
 
 from uniques.errors import DataError, UniquesError
 from uniques.formats.opening import open_member, record_type
@@ -22,8 +21,9 @@ from uniques.read.files.partitions import Folder, folders_of, lacking
 from uniques.read.files.splits import Cut, Split
 from uniques.read.files.task import FileTask, Members
 from uniques.read.files.window import Window
+from uniques.read.held import Held, run_tasks
 from uniques.read.plan import Plan
-from uniques.read.scan import Scan, run_tasks, spark_schema
+from uniques.read.scan import Scan, spark_schema
 from uniques.read.task import Task
 from uniques.read.wanted import FILE, FOLDER
 from uniques.spark.session import Session
@@ -85,17 +85,17 @@ class FileSource:
             with files[index].filesystem.open(files[index].entry.path) as stream:
                 return reader.inspect(files[index].entry.path, stream)
 
-        def read(cuttable: Inspect) -> tuple[DataFrame, list[Account]]:
+        def read(cuttable: Inspect) -> tuple[Held, list[Account]]:
             partitions = self.session.options.partitions
             return run_tasks(engine, over_files(engine, files, reader, reader.task.schema, partitions, cuttable))
 
-        packs, audit = with_proven_cuts([file.name for file in files], inspect, read)
+        held, audit = with_proven_cuts([file.name for file in files], inspect, read)
         # A task sees by itself that a local file changes. Of a remote one it gets only the bytes.
         for file in files:
             if not file.filesystem.is_direct and file.filesystem.stat(file.entry.path) != file.entry:
                 raise DataError(f"{file.name}: it changed during the run. Run again when nothing is writing it.")
         audit.passed_over[:0], audit.pruned = self.passed_over, self.pruned_folders
-        return Scan.of(packs, audit)
+        return Scan(*held, audit)
 
     @property
     def _read_files(self) -> Sequence[InputFile]:
