@@ -61,6 +61,12 @@ def test_anything_else_takes_spark_before_any_work(cli, examples, options, env):
     assert "Spark needs Java" in done.stderr
 
 
+def test_sail_gets_no_temporary_folder_that_it_would_misread(cli, examples, tmp_path):
+    (odd := tmp_path / "临时[1]").mkdir()
+    for engine, cause in (("auto", "Spark needs Java"), ("sail", "Set TMPDIR")):
+        assert cause in cli("uv", examples / "track.log", "--engine", engine, env=NO_JAVA | {"TMPDIR": str(odd)}).stderr
+
+
 def test_without_a_private_network_it_says_why():
     script = """
 import threading

@@ -4,7 +4,9 @@ Nothing here loads Spark or Arrow: their threads would keep `seal.prepare` from 
 """
 
 import os
+import re
 import sys
+import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -60,7 +62,10 @@ def choose_for_command(options: EngineOptions, calls_for_spark: bool) -> Choice:
         return Choice(False)
     if not seal.prepare():
         return Choice(False, notes=[f"ran on Spark: {_OPEN_PORT} could reach its port. --engine sail is faster"])
-    return Choice(True, is_auto=True, seals=True)
+    choice = Choice(True, is_auto=True, seals=True)
+    if not re.fullmatch(r"[\w/.+@=-]+", tempfile.gettempdir(), re.ASCII):
+        choice.need_spark("Sail cannot spell the path in TMPDIR")
+    return choice
 
 
 def _has_tested_sail() -> bool:

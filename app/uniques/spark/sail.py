@@ -38,6 +38,9 @@ _SECONDS_TO_END_TASKS = 10
 
 def start_sail(options: EngineOptions) -> Started:
     """A server inside this process, so that it cannot outlive it."""
+    if set(str(process_folder())) & set("*?[{"):
+        # It would find no file there, and so count no rows.
+        raise UsageError(f"Sail takes {process_folder().parent} for a pattern. Set TMPDIR to a plainer folder.")
     settings = {
         "SAIL_RUNTIME__MEMORY_POOL__TYPE": "fair",
         "SAIL_RUNTIME__MEMORY_POOL__FAIR__MAX_SIZE": str(working_memory(options.memory)),
