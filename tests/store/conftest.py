@@ -9,6 +9,23 @@ import uniques
 from support import rows
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "jvm: a test of the store that the whole suite runs on the JVM, beside Sail")
+
+
+def pytest_collection_modifyitems(config, items):
+    """`test_on_sail.py` runs all these tests, several times as fast. Beside it the JVM runs only those marked `jvm`.
+
+    `STORE_ENGINE=spark` or `sail` runs them all on that engine.
+    """
+    ours = [item for item in items if item.path.parent == Path(__file__).parent]
+    launchers = [item for item in ours if item.path.name == "test_on_sail.py"]
+    left_to_sail = [item for item in ours if "run" in item.fixturenames and not item.get_closest_marker("jvm")]
+    if left_out := launchers and (launchers if os.environ.get("STORE_ENGINE") else left_to_sail):
+        config.hook.pytest_deselected(items=left_out)
+        items[:] = [item for item in items if item not in left_out]
+
+
 class Done(NamedTuple):
     rows: list
     ledger: dict
@@ -17,7 +34,7 @@ class Done(NamedTuple):
 
 @pytest.fixture(scope="session")
 def run(request):
-    """Runs a command. `STORE_ENGINE=sail pytest tests/store` runs these tests on Sail."""
+    """Runs a command."""
     on_sail = os.environ.get("STORE_ENGINE") == "sail"
 
     def run(command, *paths, **options):

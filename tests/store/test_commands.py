@@ -46,6 +46,7 @@ def everything_in(store):
     return repr(found)
 
 
+@pytest.mark.jvm
 def test_a_store_of_format_1_opens_and_goes_on(run, shop, write):
     untouched = everything_in(shop)
     found = run("query", shop, by="CITY", every="week", totals=True, new=True)
@@ -107,6 +108,7 @@ def test_forget_leaves_the_id_in_no_file(run, shop, write):
     assert [user for user, _ in firsts] == ["ann", "zoe"]
 
 
+@pytest.mark.jvm
 def test_ids_of_several_columns_in_an_archive_and_a_store_at_an_odd_path(run, write, tmp_path, monkeypatch):
     # As with large loads: several lanes of keys, both ways to look ids up, and several files in each table.
     monkeypatch.setattr(keys, "_IDS_PER_LANE", 100)
@@ -197,6 +199,7 @@ def test_a_query_beside_a_load_finishes_on_its_own_version(run, shop, write, mon
     assert manifest_of(shop).retired
 
 
+@pytest.mark.jvm
 def test_a_query_whose_files_compact_removes_starts_again(run, shop, monkeypatch):
     once(monkeypatch, Snapshot, "computed", lambda: run("compact", shop))
     assert run("query", shop, rolling=3, new=True).rows == SHOP.query(rolling=3, new=True)

@@ -32,6 +32,7 @@ def test_replaced_and_unloaded_days_stay_so_when_a_file_grows(run, write, tmp_pa
     assert stored(store)[0] == Counter(ONE + TWO + THREE + TWO)
 
 
+@pytest.mark.jvm
 def test_a_frame_loads_again_and_again_with_the_same_result(run, shop):
     spark, before = run.session(), stored(shop)[0]
     rows = [("2025-01-06", "West", "new"), ("2025-01-09", None, "ann")]

@@ -1,6 +1,10 @@
 """Manifests, commits, and what is refused before Spark starts."""
 
+import json
+import os
 import stat
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -90,9 +94,10 @@ def test_a_mount_without_hard_links_holds_a_store_only_if_a_rename_can_spare_a_f
     assert folder.latest().version == 1
 
 
-def test_status_needs_no_engine(shop, monkeypatch):
-    monkeypatch.setattr("uniques.spark.session.open_engine", None)
-    found = uniques.Store(shop).status()
+def test_status_needs_no_engine(shop):
+    code = "import json, sys, uniques; print(json.dumps(uniques.Store(sys.argv[1], engine='spark').status()))"
+    env = {**os.environ, "JAVA_HOME": "/nowhere"}
+    found = json.loads(subprocess.check_output([sys.executable, "-c", code, shop], env=env))
     assert found.pop("last_change").endswith("Z load")
     assert found == {
         **DEFINITIONS,

@@ -81,6 +81,7 @@ def test_a_computed_time_tells_a_rotation_from_a_repeat(run, store, write):
     assert manifest_of(store).hours_of(20148) == (9, 11)
 
 
+@pytest.mark.jvm
 def test_both_engines_write_the_same_store(run, cli, store, write, tmp_path):
     visits = [
         (f"2025-03-0{1 + n % 3} {n % 24:02}:30", ("East", "上海", None)[n % 7 % 3], f"张{n % 150}") for n in range(400)

@@ -37,6 +37,7 @@ def largest(rows, top):
     return found
 
 
+@pytest.mark.jvm
 @pytest.mark.parametrize("seed", range(int(os.environ.get("STORE_SEEDS", "1"))))
 def test_answers_are_those_of_python_sets(run, write, tmp_path, seed):
     chance, store = random.Random(seed), tmp_path / "store"

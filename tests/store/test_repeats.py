@@ -37,6 +37,7 @@ def store(tmp_path):
     return tmp_path / "store"
 
 
+@pytest.mark.jvm
 def test_parts_and_wholes_of_a_loaded_log(run, store, write, monkeypatch):
     # As with large files, a sample is looked at first.
     monkeypatch.setattr(overlaps, "_SAMPLED_RECORDS", 100)
@@ -98,6 +99,7 @@ def test_files_that_were_added_beside_each_other_can_grow(run, store, write):
     assert stored(store)[0] == visits(same, same, later)
 
 
+@pytest.mark.jvm
 def test_files_of_format_1_are_known_by_their_visits_and_span(run, shop, write):
     monday, before = LOGS["monday.csv"], stored(shop)[0]
     with pytest.raises(DataError, match=r"also in /logs/monday\.csv"):

@@ -134,6 +134,7 @@ class Run:
         assert self.run("query", self.store, where=sql, **options).rows == model.query(where=test, **options), options
 
 
+@pytest.mark.jvm
 @pytest.mark.parametrize("seed", range(int(os.environ.get("STORE_SEEDS", "1"))))
 def test_queries_equal_the_model_after_every_step(run, tmp_path, seed):
     state = Run(run, tmp_path, seed)
