@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from uniques.errors import UniquesError
+from uniques.errors import UniquesError, UsageError
 from uniques.fs.names import is_housekeeping
 from uniques.read.files.listing import InputFile
 from uniques.spark.session import Session
@@ -87,7 +87,8 @@ class Draft(Snapshot):
             latest = self.folder.latest()
             landed = any(change.token == self.token for change in latest.history)
             # A write to an object store that got no answer may land yet. The next commit sweeps if it does not.
-            if not landed and (self.folder.filesystem.atomic_rename or latest.version >= self.version):
+            is_settled = self.folder.filesystem.atomic_rename or latest.version >= self.version
+            if not landed and (is_settled or isinstance(error, UsageError)):
                 self.discard()
             if not (landed and isinstance(error, Exception)):
                 raise
