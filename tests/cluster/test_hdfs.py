@@ -105,7 +105,7 @@ def test_large_files_that_cannot_be_cut_are_streamed_whole(put, as_on_disk, monk
     assert len(rows(as_on_disk("dedup", "wide.txt", encoding="utf-16", partitions=3))) == 40
 
 
-def test_large_columnar_files_are_cut_by_row_group(spark, put, as_on_disk, monkeypatch, hdfs_folder):
+def test_large_columnar_files_are_cut_by_row_group(spark, put, monkeypatch, hdfs_folder):
     monkeypatch.setattr(remote, "_MAX_SMALL_BYTES", 100)
     days = ["soon" if n == 1500 else f"2025-03-0{1 + n % 2}" for n in range(2000)]
     columns = {"user": [{"id": n % 700} for n in range(2000)], "t": days, "wide": [f"{n:0200}" for n in range(2000)]}
@@ -124,7 +124,8 @@ def test_large_columnar_files_are_cut_by_row_group(spark, put, as_on_disk, monke
     ways, rows_of = [], remote._rows
     monkeypatch.setattr(remote, "_rows", lambda engine, way, *more: ways.append(way) or rows_of(engine, way, *more))
 
-    result = as_on_disk("count", "in", id="user.id", by="a", time="t", every="month", partitions=9)
+    options = {"id": "user.id", "by": "a", "time": "t", "every": "month", "partitions": 9}
+    result = uniques.run("count", f"{hdfs_folder}/in", spark=spark, **options)
 
     assert [row[1:] for row in rows(result)] == [
         ("1", 700, 1999),
@@ -132,7 +133,10 @@ def test_large_columnar_files_are_cut_by_row_group(spark, put, as_on_disk, monke
         ("3", 700, 1999),
         ("4", 700, 1999),
     ]
-    assert [reject["line"] for reject in result.ledger.reject_samples] == [1501] * 4
+    assert [(reject["line"], "soon" in reject["record"]) for reject in result.ledger.reject_samples] == [
+        (1501, True)
+    ] * 4
+    assert (result.ledger.read, result.ledger.rejected) == (8000, {"bad_time": 4})
     assert sorted(way for way in ways if way in ("parquet", "orc")) == ["orc", "parquet", "parquet"]
 
 
