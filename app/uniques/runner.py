@@ -13,6 +13,7 @@ from uniques.options import flag, flat_inputs, guess, known_only, parse
 from uniques.read.rules import Rules
 from uniques.spark.choice import Choice, choose_for_command
 from uniques.spark.options import EngineOptions, engine_options
+from uniques.write.answer import Facts
 from uniques.write.options import Accounting, Writing
 
 if TYPE_CHECKING:
@@ -74,7 +75,7 @@ def run(
     from uniques.fs.locate import FileSystems
     from uniques.report.result import Result
     from uniques.spark.session import Session, session_of
-    from uniques.write.deliver import deliver
+    from uniques.write.deliver import deliver, text_of_facts
     from uniques.write.outputs import Outputs
 
     with Session(engine, session_of(paths) or spark, choice) as session:
@@ -85,7 +86,10 @@ def run(
             result.note_engine(session)
             if console is None:
                 result.keep(session.engine)
-            text = deliver(session.engine, outputs, result.answer, as_text=console is not None)
+            if console and isinstance(result.answer, Facts) and not writing.output:
+                text = text_of_facts(outputs, result.answer)
+            else:
+                text = deliver(session.engine, outputs, result.answer, as_text=console is not None)
         if console:
             console.show(result, writing, text)
         return result

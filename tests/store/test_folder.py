@@ -94,7 +94,9 @@ def test_a_mount_without_hard_links_holds_a_store_only_if_a_rename_can_spare_a_f
     assert folder.latest().version == 1
 
 
-def test_status_needs_no_engine(shop):
+def test_status_needs_no_engine(shop, cli):
+    done = cli("status", shop, "--engine", "spark", "--output-format", "csv", env={"JAVA_HOME": "/nowhere"})
+    assert done.stdout.startswith("key,value\nid,user\nby,city\ntime,at\nfirst_day,2024-12-30\n"), done.stderr
     code = "import json, sys, uniques; print(json.dumps(uniques.Store(sys.argv[1], engine='spark').status()))"
     env = {**os.environ, "JAVA_HOME": "/nowhere"}
     found = json.loads(subprocess.check_output([sys.executable, "-c", code, shop], env=env))

@@ -38,7 +38,7 @@ class Terminal:
         if sys.stdout.isatty() and result.answer.is_printed and not writing.output:
             lines = lines_of(text)
             if not result.answer.verbatim and writing.output_format in (None, "tsv"):
-                lines = table(result.frame.dtypes, lines)
+                lines = table(result.answer.dtypes, lines)
             text = (f"{line}\n".encode() for line in lines)
         # Under `python -u`, `sys.stdout.buffer` may write only a part of what it is given.
         with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:

@@ -7,7 +7,7 @@ from uniques.options import NoOptions, given_in
 from uniques.report.options import ReportOptions
 from uniques.spark.options import EngineOptions
 from uniques.store import options as of
-from uniques.write.answer import Answer
+from uniques.write.answer import Answer, Facts
 from uniques.write.options import Writing
 
 if TYPE_CHECKING:
@@ -62,7 +62,8 @@ def status(run: Run, _: NoOptions) -> Answer:
         for key, value in facts.items()
         for one in (value if isinstance(value, list) else [value])
     ]
-    return Answer(in_given_order(run.outputs.filesystems.session.engine.spark, rows, "key string, value string"))
+    session = run.outputs.filesystems.session
+    return Facts(rows, lambda: in_given_order(session.engine.spark, rows, "key string, value string"))
 
 
 @job(of.UnloadOptions, "uniques unload shop examples/orders.csv", **_PRINTS | {"paths": "STORE [FILE...]"})

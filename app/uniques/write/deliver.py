@@ -6,10 +6,12 @@ from contextlib import ExitStack
 from dataclasses import replace
 from itertools import chain
 
+import pyarrow as pa
+
 from uniques.errors import UniquesError
 from uniques.fs.filesystem import FileSystem
 from uniques.spark.engine import EVERY_ROW, SUBFOLDER, Engine
-from uniques.write.answer import Answer, Verbatim
+from uniques.write.answer import Answer, Facts, Verbatim
 from uniques.write.outputs import Outputs
 from uniques.write.render import Renderer
 from uniques.write.verbatim import folder_code
@@ -52,6 +54,15 @@ def deliver(engine: Engine, outputs: Outputs, answer: Answer, as_text: bool = Fa
         for name, target in finished.items():
             outputs.folders[name].commit(target, ledger)
     return text
+
+
+def text_of_facts(outputs: Outputs, facts: Facts) -> Iterator[bytes]:
+    """As `deliver` gives it for standard output."""
+    chosen, names = outputs.writing.output_format, [name for name, _ in facts.dtypes]
+    render = Renderer("tsv" if chosen in (None, "parquet") else str(chosen), names, with_header=True)
+    batches = render(iter([pa.record_batch(list(map(list, zip(*facts.rows, strict=True))), names=names)]))
+    lines = (_line(line) for batch in batches for line in batch[0].to_pylist())
+    return chain([BOM.encode() * outputs.writing.bom], lines)
 
 
 def _spool(engine: Engine, answer: Answer, output_format: str) -> Iterator[bytes]:
