@@ -61,6 +61,13 @@ def test_anything_else_takes_spark_before_any_work(cli, examples, options, env):
     assert "Spark needs Java" in done.stderr
 
 
+def test_large_input_stays_on_sail_only_for_a_job_that_spills(cli, write):
+    write("a", ("k" * 59 + "\n") * 1_000_000)
+    assert cli("dedup", "a", "--memory", "200m", env=NO_JAVA).stdout == "k" * 59 + "\n"
+    for options in (["--keep-order"], ["--against", write("b", "k\n")]):
+        assert "Spark needs Java" in cli("dedup", "a", "--memory", "200m", *options, env=NO_JAVA).stderr
+
+
 def test_sail_gets_no_temporary_folder_that_it_would_misread(cli, examples, tmp_path):
     (odd := tmp_path / "临时[1]").mkdir()
     for engine, cause in (("auto", "Spark needs Java"), ("sail", "Set TMPDIR")):

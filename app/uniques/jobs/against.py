@@ -38,7 +38,7 @@ def read_against(
         )
     # Opened first, so that a wrong path or column is named before any work is done.
     read_known = replace(run, inputs=against).read_later(Wanted(tuple(key), (names(key),)))
-    records, known = run.read(wanted), read_known()
+    records, known = replace(run, has_join=True).read(wanted), read_known()
     records.ledger["against"] = known.ledger
     records.engine.size_shuffles(records.ledger.kept + known.ledger.kept)
     return records, known.frame.select(*names(key))

@@ -31,6 +31,8 @@ class Run:
     reading: Reading
     rules: Rules
     outputs: "Outputs"
+    # Whether the records will be joined to those of another input.
+    has_join: bool = False
 
     def of(self, format_name: str, site_table: str | None = None) -> "Run":
         """The same run, on the job's own format unless the user names another."""
@@ -40,6 +42,8 @@ class Run:
     def read(self, wanted: Wanted) -> "Records":
         from uniques.read.records import read
 
+        if not (wanted.with_place or wanted.conditions or self.has_join):
+            self.outputs.filesystems.session.choice.only_aggregates = True
         return read(*self._opened(replace(wanted, with_rejects="rejects" in self.outputs.folders)))
 
     def read_later(self, wanted: Wanted) -> Callable[[], "Records"]:

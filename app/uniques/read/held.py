@@ -60,6 +60,8 @@ def _saved(engine: Engine, packs: DataFrame) -> tuple[Held, list[str]]:
         pa.ipc.new_file(folder / name / "none.arrow", schema).close()
     save: Any = partial(_save, folder, schemas)
     reports = [report for (report,) in packs.mapInArrow(save, f"{ACCOUNTS} string").collect()]
+    # The tasks ran in this process, and Sail has its own allocator, which cannot use what they freed.
+    pa.default_memory_pool().release_unused()
     return Held(*(engine.spark.read.format("arrow").load(f"{folder}/{name}/") for name in schemas)), reports
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from uniques.errors import UsageError
 from uniques.spark import seal
+from uniques.spark.machine import sail_memory
 from uniques.spark.options import EngineOptions
 
 # The releases on which tests hold the two engines equal, as the extra `sail` installs them.
@@ -26,6 +27,10 @@ class Choice:
     is_auto: bool = False
     seals: bool = False
     has_started: bool = False
+    # The size of Sail's pool, and what the input may need of it. Aggregates and their sort spill, and so always fit.
+    memory: int = 0
+    expected: int = 0
+    only_aggregates: bool = False
     # For standard error.
     notes: list[str] = field(default_factory=list)
 
@@ -44,6 +49,8 @@ class Choice:
 
     def start(self) -> str:
         """The engine's name. The choice is final now."""
+        if self.is_open and not self.only_aggregates and self.expected > self.memory:
+            self.need_spark("this input may not fit in Sail's memory, and its joins and windows do not spill to disk")
         if self.takes_sail and self.seals and not self.has_started:
             seal.seal()
         self.has_started = True
@@ -62,7 +69,7 @@ def choose_for_command(options: EngineOptions, calls_for_spark: bool) -> Choice:
         return Choice(False)
     if not seal.prepare():
         return Choice(False, notes=[f"ran on Spark: {_OPEN_PORT} could reach its port. --engine sail is faster"])
-    choice = Choice(True, is_auto=True, seals=True)
+    choice = Choice(True, is_auto=True, seals=True, memory=sail_memory(options.memory))
     if not re.fullmatch(r"[\w/.+@=-]+", tempfile.gettempdir(), re.ASCII):
         choice.need_spark("Sail cannot spell the path in TMPDIR")
     return choice

@@ -20,11 +20,16 @@ def memory_size() -> int:
 
 
 def working_memory(chosen: str | None) -> int:
-    """The most that the heap or pool may take: what `--memory` says, else a third of the machine."""
+    """The most that the heap may take: what `--memory` says, else a third of the machine."""
     if chosen:
         size = chosen.lower().removesuffix("b")
         return int(size[:-1]) * (GIB if size.endswith("g") else MIB)
     return max(GIB, memory_size() // 3)
+
+
+def sail_memory(chosen: str | None) -> int:
+    """Sail takes only what it uses, and needs no Python processes beside it, so it may have half of the machine."""
+    return working_memory(chosen) if chosen else max(GIB, memory_size() // 2)
 
 
 def young_generation(input_bytes: int) -> int:

@@ -24,7 +24,7 @@ from pyspark.sql.pandas.types import to_arrow_schema
 
 from uniques.errors import UniquesError, UsageError
 from uniques.spark.engine import EVERY_ROW, SUBFOLDER, Engine, Render
-from uniques.spark.machine import core_count, working_memory
+from uniques.spark.machine import core_count, sail_memory
 from uniques.spark.options import EngineOptions
 from uniques.spark.private import held_remote_settings, streamed_answer
 from uniques.spark.scratch import process_folder
@@ -43,7 +43,7 @@ def start_sail(options: EngineOptions) -> Started:
         raise UsageError(f"Sail takes {process_folder().parent} for a pattern. Set TMPDIR to a plainer folder.")
     settings = {
         "SAIL_RUNTIME__MEMORY_POOL__TYPE": "fair",
-        "SAIL_RUNTIME__MEMORY_POOL__FAIR__MAX_SIZE": str(working_memory(options.memory)),
+        "SAIL_RUNTIME__MEMORY_POOL__FAIR__MAX_SIZE": str(sail_memory(options.memory)),
         "SAIL_RUNTIME__TEMPORARY_FILES__PATHS": json.dumps([str(process_folder())], ensure_ascii=False),
         "SAIL_EXECUTION__BATCH_SIZE": "32768",
         "SAIL_TELEMETRY__EXPORTER__SYSTEM__ENABLED": "false",

@@ -6,6 +6,7 @@ import shutil
 import sys
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
 
@@ -20,6 +21,8 @@ from uniques.spark.scratch import scratch_folder
 STANDARD_INPUT = "-"
 # What the data files of tables are called.
 _MAY_BE_IN_A_TABLE = re.compile(r".*\.(?:parquet|orc|avro)|bucket_\d+.*|\d{6}_\d.*|part-\d+-.*")
+_PACKED = re.compile(r"(?i)\.(?:t?gz|gzip|bz2|xz|zstd?|deflate|snappy|lz4|zip|7z|parquet|pq|orc|avro|xlsx|ods)$")
+_HELD_COPIES, _PACKED_BY = 4, 8
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,8 @@ class Listing:
             )
         session.needs.update(each.kind for each in listing.inputs if isinstance(each, Table))
         session.expect(sum(each.entry.size for each in listing.inputs) if listing.is_all_files else None)
+        if session.choice.is_open:
+            session.choice.expected += sum(map(_size_in_memory, listing.inputs))
         return listing
 
     @property
@@ -130,6 +135,14 @@ class Listing:
 
 def list_inputs(paths: Sequence[str], filesystems: FileSystems) -> Listing:
     return Listing.of(paths, filesystems)
+
+
+def _size_in_memory(item: InputFile | Table) -> int:
+    """A guess on the safe side, from a local file's size and name."""
+    if isinstance(item, Table):
+        return _HELD_COPIES * _PACKED_BY * sum(path.stat().st_size for path in Path(item.name).rglob("*.parquet"))
+    is_packed = item.is_standard_input or _PACKED.search(item.entry.name)
+    return _HELD_COPIES * (_PACKED_BY if is_packed else 1) * item.entry.size
 
 
 def _uncommitted(children: Sequence[Entry], filesystem: FileSystem) -> set[str]:

@@ -84,6 +84,7 @@ class Snapshot:
     def engine(self) -> Engine:
         # Rows take far more room in memory than in Parquet.
         self.session.expect(64 * (rows := sum(part.rows for part in self.manifest.parts)))
+        self.session.choice.expected += 64 * rows * self.session.choice.is_open
         engine = self.session.engine
         # Listing files that we name one by one is not worth a job.
         engine.suggest("spark.sql.sources.parallelPartitionDiscovery.threshold", "100000")
