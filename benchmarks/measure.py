@@ -13,7 +13,7 @@ from statistics import median
 
 import psutil
 
-_SAMPLE_SECONDS = 0.25
+_SAMPLE_SECONDS = 0.2
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
 """The benchmarks behind docs/performance.md. Nothing else should run on the machine meanwhile."""
 
 import argparse
+import compileall
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -22,6 +23,7 @@ KINDS = {
     "filter-count": "citations",
 }
 STANDARD = {job: Workload(kind, STANDARD_ROWS[kind]) for job, kind in KINDS.items()}
+TEN_LINES = Workload("track", 10, files=1)
 
 
 @dataclass(frozen=True)
@@ -29,9 +31,14 @@ class Bench:
     cache: Path
     rounds: int
     jobs: list[str]
+    against: Path | None = None
+    engines: Sequence[str] = ("sail", "spark")
+    # The folder that holds the package to run.
+    source: Path = Path(uniques.__file__).parents[1]
 
     def ours(self, job: str, workload: Workload, *options: str) -> Contender:
-        command = [sys.executable, "-m", "uniques", job, workload.folder(self.cache), *options]
+        python = ["env", f"PYTHONPATH={self.source}", sys.executable]
+        command = [*python, "-m", "uniques", job, workload.folder(self.cache), *options]
         return Contender(process(lambda target: [*command, "-o", target]), workload.folder(self.cache))
 
     def theirs(self, tool: str, job: str, workload: Workload) -> Contender:
@@ -45,51 +52,66 @@ class Bench:
         print(f"\n{title} (median of {self.rounds})")
         for name, found in figures.items():
             memory = f"{found.peak_gib:6.2f} GiB" if found.peak_gib else ""
-            print(f"  {name:24}{found.seconds:7.1f} s{found.seconds / first:7.2f} x{memory}", flush=True)
+            print(f"  {name:24}{found.seconds:7.2f} s{found.seconds / first:7.2f} x{memory}", flush=True)
 
 
 Suite = Iterator[tuple[str, dict[str, Contender]]]
 
 
 def standard(bench: Bench) -> Suite:
-    """Each job against the baselines, and on a tenth of its input; `uv` also on other shapes of input."""
+    """Each job on each engine, beside what a user would write for that kind of engine."""
     for job in bench.jobs:
         workload = STANDARD[job]
         contenders = {
-            "uniques": bench.ours(job, workload),
-            "plain PySpark": bench.theirs("pyspark", job, workload),
-            "uniques --engine sail": bench.ours(job, workload, "--engine", "sail"),
             "DuckDB": bench.theirs("duckdb", job, workload),
-            "a tenth of the input": bench.ours(job, replace(workload, rows=workload.rows // 10)),
+            "uniques": bench.ours(job, workload),
+            "uniques --engine spark": bench.ours(job, workload, "--engine=spark"),
+            "plain PySpark": bench.theirs("pyspark", job, workload),
         }
-        if job == "uv":
-            contenders["one file"] = bench.ours(job, replace(workload, files=1))
-            contenders["5,000 files"] = bench.ours(job, replace(workload, files=5000))
-            contenders["90% in one city"] = bench.ours(job, replace(workload, largest_city=90))
         yield job, contenders
 
 
+def shapes(bench: Bench) -> Suite:
+    workload = STANDARD["uv"]
+    others = {
+        "8 files": workload,
+        "one file": replace(workload, files=1),
+        "5,000 files": replace(workload, files=5000),
+        "90% in one city": replace(workload, largest_city=90),
+    }
+    yield "uv", {name: bench.ours("uv", other) for name, other in others.items()}
+
+
 def tiny(bench: Bench) -> Suite:
-    ten_lines = Workload("track", 10, files=1)
-    yield (
-        "uv, ten lines",
-        {"plain PySpark": bench.theirs("pyspark", "uv", ten_lines), "uniques": bench.ours("uv", ten_lines)},
-    )
-
-
-def memory(bench: Bench) -> Suite:
-    for job in sorted({"uv", "dedup"} & set(bench.jobs)):
-        yield job, {"uniques --memory 1g": bench.ours(job, STANDARD[job], "--memory", "1g")}
+    contenders = {
+        "plain PySpark": bench.theirs("pyspark", "uv", TEN_LINES),
+        "uniques": bench.ours("uv", TEN_LINES),
+        "uniques --engine spark": bench.ours("uv", TEN_LINES, "--engine=spark"),
+    }
+    yield "uv, ten lines", contenders
 
 
 def tenfold(bench: Bench) -> Suite:
-    for job in sorted({"product-kinds", "filter-count"} & set(bench.jobs)):
-        large = replace(STANDARD[job], rows=10 * STANDARD[job].rows)
-        yield job, {"uniques": bench.ours(job, STANDARD[job]), "ten times the input": bench.ours(job, large)}
+    large = replace(STANDARD["dedup"], rows=10 * STANDARD["dedup"].rows)
+    yield "dedup, ten times the input", {"uniques --memory 2g": bench.ours("dedup", large, "--memory=2g")}
+
+
+def earlier(bench: Bench) -> Suite:
+    """Beside another checkout, to see what a change has cost. It needs `--against`."""
+    if bench.against is None:
+        return
+    before = replace(bench, source=bench.against / "app")
+    for job in bench.jobs:
+        sides = [
+            (f"{name}, {engine}", side, engine)
+            for engine in bench.engines
+            for name, side in (("before", before), ("now", bench))
+        ]
+        yield job, {name: side.ours(job, STANDARD[job], f"--engine={engine}") for name, side, engine in sides}
 
 
 def warm(bench: Bench) -> Suite:
-    """Both in one session that the caller made with Spark's defaults, after a run of each on a tenth of the input."""
+    """Both in one session that the caller made with Spark's defaults, after one run of each that is not timed."""
     spark = plain_session()
     spark.sparkContext.setLogLevel("ERROR")
 
@@ -105,13 +127,13 @@ def warm(bench: Bench) -> Suite:
         return {name: Contender(partial(run, job, source), source) for name, run in runs.items()}
 
     for job in sorted({"uv", "product-kinds"} & set(bench.jobs)):
-        compare(both(job, replace(STANDARD[job], rows=STANDARD[job].rows // 10)), 1)
+        compare(both(job, STANDARD[job]), 1)
         yield f"{job}, warm session", both(job, STANDARD[job])
     spark.stop()
 
 
 SUITES: dict[str, Callable[[Bench], Suite]] = {
-    suite.__name__: suite for suite in (standard, tiny, memory, tenfold, warm)
+    suite.__name__: suite for suite in (standard, tiny, shapes, tenfold, warm, earlier)
 }
 
 
@@ -120,12 +142,16 @@ def main() -> None:
     parser.add_argument("--suites", nargs="+", choices=SUITES, default=list(SUITES))
     parser.add_argument("--jobs", nargs="+", choices=KINDS, default=list(KINDS))
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--cache", type=Path, default=Path(".cache/workloads"), help="holds the inputs: 27 GB for all")
+    parser.add_argument("--cache", type=Path, default=Path(".cache/workloads"), help="holds the inputs: 21 GB for all")
+    parser.add_argument("--against", type=Path, help="another checkout, for the suite `earlier`")
+    parser.add_argument("--engines", nargs="+", default=Bench.engines, help="for the suite `earlier`")
     given = parser.parse_args()
     os.environ.pop("UNIQUES_ENGINE", None)
-    bench = Bench(given.cache.absolute(), given.rounds, given.jobs)
-    # The first run ever also saves the JVM's class archive.
-    compare({"first run": bench.ours("uv", Workload("track", 10, files=1))}, 1)
+    bench = Bench(given.cache.absolute(), given.rounds, given.jobs, given.against, given.engines)
+    # As pip would have done. And the first run on Spark saves the JVM's class archive.
+    for source in (bench.source, *([given.against / "app"] if given.against else [])):
+        compileall.compile_dir(source, quiet=1)
+    compare({"first run": bench.ours("uv", TEN_LINES, "--engine=spark")}, 1)
     for suite in given.suites:
         for title, contenders in SUITES[suite](bench):
             bench.report(title, contenders)

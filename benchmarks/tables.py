@@ -1,4 +1,4 @@
-"""`count` on Parquet, on Delta and by a computed column, in one warm session. It needs the extra `delta`."""
+"""`count` on Parquet, on Delta and by a computed column, in one warm session."""
 
 import argparse
 import shutil

@@ -48,12 +48,12 @@ class Reducer:
             self._deal()
         for pile in (self.batch, *self.buckets):
             if pile.tables:
-                yield _folded(pile.take()) if self.folds else pile.take()
+                yield folded(pile.take()) if self.folds else pile.take()
 
     def _deal(self) -> None:
         rows = self.batch.take()
         if self.batches_shrink:
-            before, rows = len(rows), _folded(rows)
+            before, rows = len(rows), folded(rows)
             self.batches_shrink = 2 * len(rows) < before
         if not len(rows):
             return
@@ -81,7 +81,7 @@ class _Pile:
         return rows
 
 
-def _folded(rows: pa.Table) -> pa.Table:
+def folded(rows: pa.Table) -> pa.Table:
     keys = [name for name in rows.column_names if name != WEIGHT]
     if not keys:
         return pa.table({WEIGHT: [pc.sum(rows[WEIGHT]).as_py() or 0]})

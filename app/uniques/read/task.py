@@ -62,6 +62,10 @@ class Task:
         return pa.schema({**columns, **self.constants, WEIGHT: pa.int64()})
 
     @property
+    def folds(self) -> bool:
+        return self.wanted.may_repeat and not (self.wanted.with_place or self.wanted.with_origin)
+
+    @property
     def schema(self) -> pa.Schema:
         packs = {ROWS: self.row_schema, REJECTS: _REJECT}
         return pa.schema(
@@ -70,8 +74,7 @@ class Task:
 
     def packs(self, tables: Tables, accounts: list[Account]) -> Iterator[pa.RecordBatch]:
         """What Spark gets. Reading the tables fills the list of accounts."""
-        wanted, schema = self.wanted, self.schema
-        reducer = Reducer(folds=wanted.may_repeat and not (wanted.with_place or wanted.with_origin))
+        reducer, schema = Reducer(self.folds), self.schema
         sizes: list[tuple[int, int]] = []
 
         def kept(folded: Iterator[pa.Table]) -> Iterator[pa.RecordBatch]:

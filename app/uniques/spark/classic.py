@@ -24,8 +24,8 @@ from uniques.spark.settings import NO_CALL_SITES
 from uniques.spark.shipping import is_local_master
 from uniques.spark.started import Started
 
-# Below this, the optimising compiler costs more time than it wins.
-_SMALL_INPUT = 32 * MIB
+# Below either, the optimising compiler costs more time than it wins.
+_SMALL_INPUT, _FEW_ROWS = 32 * MIB, 8_000_000
 # Java serialisation holds on to the last 100 objects by default, and a cached batch of long records takes megabytes.
 _SMALL_HEAP_SETTINGS = {"spark.serializer.objectStreamReset": "1"}
 _JAVA_OPTIONS = "spark.driver.defaultJavaOptions"
@@ -65,7 +65,7 @@ def start_submitted(options: EngineOptions, needs: frozenset[str]) -> Started:
     return Started(SparkSession.builder.getOrCreate(), lambda _: context.stop())
 
 
-def start_spark(options: EngineOptions, input_bytes: int | None, needs: frozenset[str]) -> Started:
+def start_spark(options: EngineOptions, input_bytes: int | None, needs: frozenset[str], rows: int | None) -> Started:
     java = java_command()
     if java is None:
         raise start_failure(None)
@@ -75,7 +75,7 @@ def start_spark(options: EngineOptions, input_bytes: int | None, needs: frozense
     is_local = is_local_master(master)
     # Such a JVM has nothing outside our scratch folder to tidy, and loads the classes that every run loads.
     is_plain = is_local and not given and not needs
-    java_options = _java_options(options, users, input_bytes) + archive.java_options(may_write=is_plain)
+    java_options = _java_options(options, users, input_bytes, rows) + archive.java_options(may_write=is_plain)
     settings = {
         **_SETTINGS,
         **(_LOCAL_SETTINGS | _quick_daemon() if is_local else {}),
@@ -112,7 +112,9 @@ def start_spark(options: EngineOptions, input_bytes: int | None, needs: frozense
         raise
 
 
-def _java_options(options: EngineOptions, users: Mapping[str, str], input_bytes: int | None) -> list[str]:
+def _java_options(
+    options: EngineOptions, users: Mapping[str, str], input_bytes: int | None, rows: int | None
+) -> list[str]:
     scratch = process_folder()
     found = ["-XX:+UseTransparentHugePages", "-XX:-UsePerfData", f'"-Djava.io.tmpdir={scratch}"']
     # The JVM refuses to start with two collectors.
@@ -120,7 +122,7 @@ def _java_options(options: EngineOptions, users: Mapping[str, str], input_bytes:
         found.append("-XX:+UseParallelGC")
         if input_bytes is not None and not options.memory and "spark.driver.memory" not in options.settings:
             found.append(f"-XX:MaxNewSize={young_generation(input_bytes) // MIB}m")
-    if input_bytes is not None and input_bytes < _SMALL_INPUT:
+    if (input_bytes is not None and input_bytes < _SMALL_INPUT) or (rows is not None and rows < _FEW_ROWS):
         found.append("-XX:TieredStopAtLevel=1")
     # Hive's embedded metastore would leave a log in the working folder, and a new database if there is none.
     found.append(f'"-Dderby.stream.error.file={scratch}/derby.log"')

@@ -31,6 +31,8 @@ class Session:
         self.started: Engine | None = None
         self._only_run = choice is not None and not has_active_context()
         self._input_bytes: list[int | None] = []
+        # For each input whose first block tells: about how many rows its tasks will hand to Spark.
+        self.expected_rows: list[int] = []
         # The connectors that the input calls for.
         self.needs: set[str] = set()
         # What else lasts as long as the run.
@@ -41,8 +43,9 @@ class Session:
         if self.started is None:
             is_known = self._only_run and self._input_bytes and None not in self._input_bytes
             size = sum(filter(None, self._input_bytes)) if is_known else None
+            rows = sum(self.expected_rows) if is_known and len(self.expected_rows) == len(self._input_bytes) else None
             options = replace(self.options, engine=self.choice.start())
-            self.started = open_engine(options, self.callers_spark, size, frozenset(self.needs))
+            self.started = open_engine(options, self.callers_spark, size, frozenset(self.needs), rows)
         return self.started
 
     def check_api(self, api: str | None) -> None:

@@ -26,14 +26,18 @@ _starting = threading.Lock()
 
 
 def open_engine(
-    options: EngineOptions, spark: SparkSession | None, input_bytes: int | None, needs: frozenset[str] = frozenset()
+    options: EngineOptions,
+    spark: SparkSession | None,
+    input_bytes: int | None,
+    needs: frozenset[str] = frozenset(),
+    rows: int | None = None,
 ) -> Engine:
     """The engine for the caller's session, or for one that is started now and lasts until `stop_own_sessions`.
 
-    `needs` are the kinds of table that the run reads.
+    `needs` are the kinds of table that the run reads. `input_bytes` and `rows` size a new JVM, where they are known.
     """
     with _starting:
-        session = spark or _session(options, input_bytes, needs)
+        session = spark or _session(options, input_bytes, needs, rows)
     name = next((name for name, started in _started.items() if started.spark is session), None)
     kind: type[Engine] = ConnectEngine if is_connect(session) else Engine
     if name == _SAIL:
@@ -58,7 +62,7 @@ def write_to_launcher_stderr(text: bytes) -> None:
     stderr.flush()
 
 
-def _session(options: EngineOptions, input_bytes: int | None, needs: frozenset[str]) -> SparkSession:
+def _session(options: EngineOptions, input_bytes: int | None, needs: frozenset[str], rows: int | None) -> SparkSession:
     # PySpark works with classic Spark or through Connect, for the whole process: the first engine stays.
     is_classic = under_spark_submit() or has_active_context()
     if not is_classic and (_SAIL in _started or options.engine == _SAIL):
@@ -79,7 +83,7 @@ def _session(options: EngineOptions, input_bytes: int | None, needs: frozenset[s
         return SparkSession.builder.getOrCreate()
     if under_spark_submit():
         return _once(_SPARK, lambda: start_submitted(options, needs))
-    return _once(_SPARK, lambda: start_spark(options, input_bytes, needs))
+    return _once(_SPARK, lambda: start_spark(options, input_bytes, needs, rows))
 
 
 def _once(name: str, start: Callable[[], Started]) -> SparkSession:

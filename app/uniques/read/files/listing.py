@@ -133,10 +133,6 @@ class Listing:
                 self._add(child, filesystem, depth + 1)
 
 
-def list_inputs(paths: Sequence[str], filesystems: FileSystems) -> Listing:
-    return Listing.of(paths, filesystems)
-
-
 def _size_in_memory(item: InputFile | Table) -> int:
     """A guess on the safe side, from a local file's size and name."""
     if isinstance(item, Table):

@@ -11,6 +11,7 @@ from uniques.errors import DataError, UniquesError
 from uniques.formats.opening import open_member, record_type
 from uniques.formats.reading import Reading
 from uniques.formats.typed import leaf_type
+from uniques.packing.chunks import BLOCK_BYTES
 from uniques.packing.unpack import Member, Unpacker, packing
 from uniques.read.account import Account
 from uniques.read.audit import add_up
@@ -23,8 +24,9 @@ from uniques.read.files.task import FileTask, Members
 from uniques.read.files.window import Window
 from uniques.read.held import Held, run_tasks
 from uniques.read.plan import Plan
+from uniques.read.reduce import folded
 from uniques.read.scan import Scan, spark_schema
-from uniques.read.task import Task
+from uniques.read.task import ROWS, Task
 from uniques.read.wanted import FILE, FOLDER
 from uniques.spark.session import Session
 from uniques.values.columns import fold
@@ -58,12 +60,16 @@ class FileSource:
             return
         split = Split(0, 0, file.entry.path, file.entry.size, name=file.name)
         with file.filesystem.open(split.path) as stream:
-            if packing(stream.read(8192)) and split.size > _MAX_PREVIEWED_ARCHIVE:
-                return
+            is_packed = bool(packing(stream.read(8192)))
+        if is_packed and split.size > _MAX_PREVIEWED_ARCHIVE:
+            return
         accounts: list[Account] = []
         with Window(split) as window, closing(self._task(task).read(split, window, accounts)) as tables:  # type: ignore[arg-type, type-var]
-            next(tables, None)
+            kind, first = next(tables, (None, None))
         add_up(accounts)
+        if first is not None and kind == ROWS and not is_packed and not self._record_type([file]):
+            blocks = sum(each.entry.size for each in self.files) / min(split.size, BLOCK_BYTES)
+            self.session.expected_rows.append(int(len(folded(first) if task.folds else first) * blocks))
 
     def pruned(self, plan: Plan) -> "FileSource":
         if not self._keys or plan.wanted.where is None or self.members:
