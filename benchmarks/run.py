@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from baselines import plain_pyspark, plain_session
@@ -101,13 +102,10 @@ def earlier(bench: Bench) -> Suite:
     if bench.against is None:
         return
     before = replace(bench, source=bench.against / "app")
+    sides = {"before": before, "now": bench}
     for job in bench.jobs:
-        sides = [
-            (f"{name}, {engine}", side, engine)
-            for engine in bench.engines
-            for name, side in (("before", before), ("now", bench))
-        ]
-        yield job, {name: side.ours(job, STANDARD[job], f"--engine={engine}") for name, side, engine in sides}
+        pairs = product(bench.engines, sides)
+        yield job, {f"{side}, {on}": sides[side].ours(job, STANDARD[job], f"--engine={on}") for on, side in pairs}
 
 
 def warm(bench: Bench) -> Suite:

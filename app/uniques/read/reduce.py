@@ -24,8 +24,9 @@ class Reducer:
     folded batch by batch, and the others are first dealt into buckets, each of which is folded on its own.
     """
 
-    def __init__(self, folds: bool) -> None:
-        self.folds, self.batches_shrink = folds, True
+    def __init__(self, folds: bool, deals: bool = True) -> None:
+        """Without `deals`, rows are folded only for as long as that shrinks each batch."""
+        self.folds, self.deals, self.batches_shrink = folds, deals, True
         self.batch = _Pile()
         self.buckets = [_Pile() for _ in range(1 << _BUCKET_BITS)]
 
@@ -33,7 +34,7 @@ class Reducer:
         self.batch.add(rows, rows.get_total_buffer_size())
         if self.batch.size < _BATCH_BYTES:
             return
-        if not self.folds:
+        if not (self.folds and (self.deals or self.batches_shrink)):
             yield self.batch.take()
             return
         self._deal()

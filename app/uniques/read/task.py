@@ -63,7 +63,7 @@ class Task:
 
     @property
     def folds(self) -> bool:
-        return self.wanted.may_repeat and not (self.wanted.with_place or self.wanted.with_origin)
+        return not (self.wanted.with_place or self.wanted.with_origin)
 
     @property
     def schema(self) -> pa.Schema:
@@ -74,7 +74,7 @@ class Task:
 
     def packs(self, tables: Tables, accounts: list[Account]) -> Iterator[pa.RecordBatch]:
         """What Spark gets. Reading the tables fills the list of accounts."""
-        reducer, schema = Reducer(self.folds), self.schema
+        reducer, schema = Reducer(self.folds, self.wanted.may_repeat), self.schema
         sizes: list[tuple[int, int]] = []
 
         def kept(folded: Iterator[pa.Table]) -> Iterator[pa.RecordBatch]:

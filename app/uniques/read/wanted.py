@@ -71,7 +71,7 @@ class Wanted:
     conditions: tuple[Condition, ...] = ()
     # Our own SQL on the fields and conditions. Where it does not hold, a record is skipped as `missing_id` too.
     required_sql: str | None = None
-    # Whether enough records are alike in these fields to pay for folding them.
+    # Whether enough records are alike in these fields to pay for folding those that lie far apart.
     may_repeat: bool = True
     with_record: bool = False
     with_place: bool = False

@@ -75,34 +75,35 @@ class _SearchTree:
         self.record_bits: int = metadata.record_size
         self.has_ipv6: bool = metadata.ip_version == 6
         node_bytes, file = self.record_bits // 4, np.memmap(path, mode="r")
-        # A node's first four bytes and its last four.
-        self.left, self.right = (
-            np.ndarray(self.node_count, ">u4", file, offset, node_bytes) for offset in (0, node_bytes - 4)
-        )
-        # IPv4 addresses lie below 96 zero bits.
-        self.ipv4_root = int(self._walk(0, np.zeros((1, 12), np.uint8))[0]) if self.has_ipv6 else 0
+        # Four bytes from any place. A node's numbers are in its first four and its last four.
+        self.node_bytes, self.words = node_bytes, np.ndarray(self.node_count * node_bytes - 3, ">u4", file, 0, 1)
+        # IPv4 addresses lie below 96 zero bits. Their first two bytes are walked once, for all.
+        root = self._walk(np.zeros(1, np.int64), np.zeros((1, 12 * self.has_ipv6), np.uint8))
+        starts = np.arange(1 << 16, dtype=">u2").view(np.uint8).reshape(-1, 2)
+        self.after_two_bytes = self._walk(root.repeat(len(starts)), starts)
 
     def leaves(self, addresses: Addresses) -> Ints:
         found = np.full(len(addresses.octets), self.node_count)
         ipv4 = addresses.is_ipv4
-        found[ipv4] = self._walk(self.ipv4_root, addresses.octets[ipv4, 12:])
+        octets = addresses.octets[ipv4, 12:]
+        found[ipv4] = self._walk(self.after_two_bytes[octets[:, 0].astype(np.int64) << 8 | octets[:, 1]], octets[:, 2:])
         if self.has_ipv6:
             ipv6 = addresses.valid & ~ipv4
-            found[ipv6] = self._walk(0, addresses.octets[ipv6])
+            octets = addresses.octets[ipv6]
+            found[ipv6] = self._walk(np.zeros(len(octets), np.int64), octets)
         return found
 
-    def _walk(self, root: int, octets: Bytes) -> Ints:
-        nodes = np.full(len(octets), root)
-        for bits in np.unpackbits(octets, axis=1).view(bool).T:
-            inner = np.flatnonzero(nodes < self.node_count)
-            if not len(inner):
+    def _walk(self, nodes: Ints, octets: Bytes) -> Ints:
+        """Takes each node down by the bits of its row, in place."""
+        inner = np.arange(len(nodes))
+        for bits in np.unpackbits(octets, axis=1).T:
+            if not len(inner := inner[nodes[inner] < self.node_count]):
                 break
-            at = nodes[inner]
-            left, right = self.left[at], self.right[at] & ((1 << self.record_bits) - 1)
-            if self.record_bits < 32:
-                # With 28 bits, the highest four of the left number come after the other 24.
-                left = left >> 8 | (left & 0xF0) << 20 if self.record_bits == 28 else left >> 8
-            nodes[inner] = np.where(bits[inner], right, left)
+            is_right = bits[inner].astype(np.int64)
+            word = self.words[nodes[inner] * self.node_bytes + is_right * (self.node_bytes - 4)].astype(np.int64)
+            # With 28 bits, the highest four of the left number come after the other 24.
+            left = word >> 8 | (word & 0xF0) << 20 if self.record_bits == 28 else word >> (32 - self.record_bits)
+            nodes[inner] = np.where(is_right, word & ((1 << self.record_bits) - 1), left)
         return nodes
 
 

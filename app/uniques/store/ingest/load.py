@@ -93,6 +93,7 @@ class Load:
                 with_rejects="rejects" in outputs.folders,
                 columns_must_occur=is_first,
                 steady_only=True,
+                may_repeat=False,
             )
             how = wanted, parse(Rules, defined), parse(Reading, defined)
             if listing.is_all_files:

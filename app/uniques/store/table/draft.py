@@ -87,8 +87,8 @@ class Draft(Snapshot):
             latest = self.folder.latest()
             landed = any(change.token == self.token for change in latest.history)
             # A write to an object store that got no answer may land yet. The next commit sweeps if it does not.
-            is_settled = self.folder.filesystem.atomic_rename or latest.version >= self.version
-            if not landed and (is_settled or isinstance(error, UsageError)):
+            is_decided = self.folder.filesystem.atomic_rename or latest.version >= self.version
+            if not landed and (is_decided or isinstance(error, UsageError)):
                 self.discard()
             if not (landed and isinstance(error, Exception)):
                 raise
