@@ -26,8 +26,9 @@ demo: .venv/.installed
 notebook: .venv/.installed-notebook
 	SPARK_LOCAL_IP=$${SPARK_LOCAL_IP:-127.0.0.1} $(BIN)/jupyter lab notebooks
 
+# Each of the two workers has one Spark session for all its tests.
 test: .venv/.installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadfile
 
 # Needs Chromium, on PATH or named by $CHROMIUM.
 test-browser: .venv/.installed-dev

@@ -7,6 +7,8 @@ import pytest
 from uniques.errors import DataError
 from uniques.fs.local import LocalFiles
 from uniques.read.files.listing import Listing
+from uniques.spark.options import EngineOptions
+from uniques.spark.session import Session
 
 
 @pytest.fixture
@@ -14,7 +16,7 @@ def listed(write, tmp_path):
     def listed(files, *paths):
         for name in files:
             write(name, files[name] if isinstance(files, dict) else "x")
-        local = SimpleNamespace(of=lambda _: LocalFiles(), session=SimpleNamespace(needs=set(), expect=lambda _: None))
+        local = SimpleNamespace(of=lambda _: LocalFiles(), session=Session(EngineOptions()))
         found = Listing.of([str(tmp_path / path) for path in paths], local).inputs
         return [(getattr(each, "kind", None), each.name.removeprefix(f"{tmp_path}/")) for each in found]
 
