@@ -106,7 +106,8 @@ class Draft(Snapshot):
     def _write(self, table: str, rows: DataFrame, is_sorted: bool) -> list[Part]:
         self._create()
         filesystem, root, name = self.folder.filesystem, self.folder.root, stem(self.version, self.token)
-        staging = f"{STAGING}/{name}/{table}"
+        # A new name each time, since an object store may still list a folder that was just removed.
+        staging = f"{STAGING}/{name}/{table}-{secrets.token_hex(4)}"
         filesystem.make_folder(f"{root}/{STAGING}/{name}")
         self.engine.suggest("spark.sql.parquet.compression.codec", "zstd")
         if is_sorted or not self.engine.is_local:
