@@ -2,7 +2,7 @@
 
 import pytest
 
-from store.model import stored
+from store.model import manifest_of, stored
 from uniques import UsageError
 from uniques.formats.reading import Reading
 from uniques.options import given_in, parse
@@ -70,3 +70,13 @@ def test_computed_and_normalised_ids_are_loaded_and_forgotten(run, write, tmp_pa
 def test_a_web_log_needs_neither_format_nor_time(run, write, tmp_path):
     line = '192.0.2.1 - - [01/Mar/2025:10:00:00 +0000] "GET / HTTP/1.1" 200 5 "-" "Firefox"\n'
     assert run("load", tmp_path / "store", write("access.log", line), id="client").rows == [("2025-03-01", 0, 1)]
+
+
+def test_a_blank_computed_id_is_missing_in_each_files_counts(run, write, tmp_path):
+    logs = write("a.csv", "t,u\n2025-03-01,x-1\n2025-03-01,x-\n"), write("b.csv", "t,u\n2025-03-02,x-2\n")
+    done = run("load", tmp_path / "store", *logs, column="n=substr(u, 3)", id="n", time="t")
+    assert done.ledger.skipped == {"header": 2, "missing_id": 1}
+    assert [source.counts for source in manifest_of(tmp_path / "store").sources] == [
+        {"kept": 1, "header": 1, "missing_id": 1},
+        {"kept": 1, "header": 1},
+    ]

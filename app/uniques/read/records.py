@@ -103,7 +103,7 @@ def read(session: Session, source: Source, wanted: Wanted, rules: Rules) -> Reco
     frame = scan.rows.coalesce(1) if is_small else scan.rows
     records = Records(frame, audit.ledger(), audit.files, scan.sorted_rejects, notes(audit.tallies), engine, is_small)
     if plan.late_required:
-        records = records.keep(F.col(LATE_REASON) != Reason.MISSING_ID.value, "missing_id")
+        records = _with_computed_id(records)
     if wanted.required_sql:
         records = records.keep(F.expr(wanted.required_sql), "missing_id")
     if wanted.where is not None:
@@ -111,6 +111,18 @@ def read(session: Session, source: Source, wanted: Wanted, rules: Rules) -> Reco
     _check_lenient(records, plan)
     given = {*names(wanted.fields), *(each.name for each in wanted.conditions), RECORD, FOLDER, PLACE, FILE, WEIGHT}
     return replace(records, frame=records.frame.select(*(name for name in frame.columns if name in given)))
+
+
+def _with_computed_id(records: Records) -> Records:
+    """Where it is known which file a record is from, as in a load, that file's account is corrected too."""
+    has_id, frame = F.col(LATE_REASON) != Reason.MISSING_ID.value, records.frame
+    if FILE not in frame.columns and len(records.files) != 1:
+        return records.keep(has_id, "missing_id")
+    frame = frame if FILE in frame.columns else frame.withColumn(FILE, F.lit(0))
+    for index, count in frame.where(~has_id).groupBy(FILE).agg(total(WEIGHT)).collect():
+        records.files[index].counts.update(kept=-count, missing_id=count)
+        records.ledger.set_aside("missing_id", count)
+    return replace(records, frame=records.frame.where(has_id))
 
 
 def _refuse_idle_log_options(reading: Reading, files: Sequence[FileAccount]) -> None:
