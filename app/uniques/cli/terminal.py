@@ -11,6 +11,8 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import chain, islice
 from typing import TYPE_CHECKING, BinaryIO
 
+from uniques.spark.choice import under_spark_submit
+
 if TYPE_CHECKING:
     from uniques.report.result import Result
     from uniques.write.options import Writing
@@ -49,7 +51,7 @@ class Terminal:
 def say(lines: Sequence[str]) -> None:
     """On standard error."""
     text = "".join(f"{printable(line)}\n" for line in lines).encode(errors="surrogateescape")
-    if "PYSPARK_GATEWAY_PORT" in os.environ:
+    if under_spark_submit():
         with suppress(Exception):
             from uniques.spark.start import write_to_launcher_stderr  # noqa: PLC0415 - loads Spark
 

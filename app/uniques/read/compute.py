@@ -33,10 +33,11 @@ def computed(rows: DataFrame, plan: Plan, look_up: LookUp | None) -> DataFrame:
         is_bad = _any_bad(rows, step.inputs)
         holds = F.coalesce(F.expr(step.expression.sql), F.lit(False))
         rows = rows.withColumns({step.name: holds & ~is_bad, bad_flag(step.name): is_bad})
-    return _settled(rows, [step.name for step in plan.conditions]) if plan.conditions[_FEW_CONDITIONS:] else rows
+    conditions = [step.name for step in plan.conditions]
+    return _behind_a_barrier(rows, conditions) if len(conditions) > _FEW_CONDITIONS else rows
 
 
-def _settled(rows: DataFrame, columns: list[str]) -> DataFrame:
+def _behind_a_barrier(rows: DataFrame, columns: list[str]) -> DataFrame:
     """The same rows, behind a generator of one row each, through which Spark pushes no filter on these columns.
 
     Of a filter that it has pushed below n of them, it would derive 2^n forms.
