@@ -56,4 +56,4 @@ bench: .venv/.installed-dev
 	$(BIN)/python benchmarks/run.py $(ARGS)
 
 dist: .venv/.installed
-	$(BIN)/python -m uniques.spark.bundle dist/uniques.zip
+	$(BIN)/python -m uniques.engines.bundle dist/uniques.zip

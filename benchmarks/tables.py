@@ -18,7 +18,7 @@ from pyspark.sql import functions as F
 from workloads import STANDARD_ROWS, Workload
 
 import uniques
-from uniques.spark.connectors import connector_settings
+from uniques.engines.spark.connectors import connector_settings
 
 _DAYS, _CITIES = 10, 300
 

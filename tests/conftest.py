@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from uniques.spark.options import EngineOptions
-from uniques.spark.start import open_engine, stop_own_sessions
+from uniques.engines.options import EngineOptions
+from uniques.engines.start import open_engine, stop_own_sessions
 
 ROOT = Path(__file__).parents[1]
 

@@ -10,9 +10,9 @@ import pytest
 
 import uniques
 from support import rows, totals, track
+from uniques.engines.bundle import write_bundle
 from uniques.read.files import source
 from uniques.read.files.task import FileTask
-from uniques.spark.bundle import write_bundle
 
 BIN = Path(sys.executable).parent
 

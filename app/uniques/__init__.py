@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from uniques import rdd
     from uniques.frames import count_uniques, dedup_records, distinct_values, funnel
     from uniques.ledger import Ledger
-    from uniques.report.result import Result
+    from uniques.result import Result
     from uniques.runner import run
     from uniques.store.store import Store
 
@@ -32,7 +32,7 @@ __all__ = [
 # Loaded on first use, so that `--help` and executors import neither Spark nor more than they need.
 _HOMES = {
     "Ledger": "ledger",
-    "Result": "report.result",
+    "Result": "result",
     "Store": "store.store",
     "run": "runner",
     "count_uniques": "frames",

@@ -9,6 +9,11 @@ from functools import partial
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from uniques.engines.engine import APPROX_ERROR
+from uniques.engines.options import EngineOptions
+from uniques.engines.session import Session
+from uniques.engines.settings import callers_zone
+from uniques.engines.shipping import is_connect
 from uniques.errors import UsageError
 from uniques.formats.reading import Reading
 from uniques.jobs.counting import CountOptions, counted_fields, wanted_visits
@@ -21,11 +26,6 @@ from uniques.read.frames import FrameSource, column_of, is_utc, quoted, refuse_u
 from uniques.read.plan import Plan
 from uniques.read.rules import Rules
 from uniques.read.wanted import Condition, Field, Wanted, names, numbered
-from uniques.spark.engine import APPROX_ERROR
-from uniques.spark.options import EngineOptions
-from uniques.spark.session import Session
-from uniques.spark.settings import callers_zone
-from uniques.spark.shipping import is_connect
 from uniques.transforms.count_distinct import count_distinct
 from uniques.transforms.distinct import distinct_rows
 from uniques.transforms.funnel import funnel_counts

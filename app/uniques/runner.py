@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any, Protocol
 
+from uniques.engines.choice import Choice, choose_for_command
+from uniques.engines.options import EngineOptions, engine_options
 from uniques.errors import UsageError
 from uniques.formats.reading import Reading
 from uniques.fs.names import is_elsewhere
@@ -11,15 +13,13 @@ from uniques.jobs import count, dedup, describe, distinct, filter_count, funnel,
 from uniques.jobs.job import Job, Run
 from uniques.options import flag, flat_inputs, guess, known_only, parse
 from uniques.read.rules import Rules
-from uniques.spark.choice import Choice, choose_for_command
-from uniques.spark.options import EngineOptions, engine_options
 from uniques.write.answer import Facts
 from uniques.write.options import Accounting, Writing
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
-    from uniques.report.result import Result
+    from uniques.result import Result
 
 JOBS: dict[str, Job] = {
     "describe": describe.describe,
@@ -72,9 +72,9 @@ def run(
     choice = _choose_engine(engine, own, [*paths, *given.values()]) if console else None
 
     # Imported only now, so that help and usage errors load neither Spark nor Arrow.
+    from uniques.engines.session import Session, session_of
     from uniques.fs.locate import FileSystems
-    from uniques.report.result import Result
-    from uniques.spark.session import Session, session_of
+    from uniques.result import Result
     from uniques.write.deliver import deliver, text_of_facts
     from uniques.write.outputs import Outputs
 

@@ -12,8 +12,8 @@ import psutil
 import pytest
 
 from uniques.cli.terminal import lines_of, table
+from uniques.engines.spark.jvm import ClassArchive, java_command
 from uniques.runner import JOBS
-from uniques.spark.jvm import ClassArchive, java_command
 
 COMMAND = [sys.executable, "-m", "uniques"]
 NO_JAVA = {"JAVA_HOME": "/nowhere"}

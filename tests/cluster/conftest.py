@@ -8,7 +8,7 @@ from cluster.components.spark import environment
 from cluster.jobs import JOBS, command, outcomes
 from support import track
 from uniques.cli.arguments import parse
-from uniques.spark.bundle import write_bundle
+from uniques.engines.bundle import write_bundle
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ from pathlib import Path
 import pyspark
 
 from cluster.components.downloads import other_pyspark
-from spark.tables import CATALOG_CASES, VIEW, check, delta_cases, iceberg_cases
+from engines.tables import CATALOG_CASES, VIEW, check, delta_cases, iceberg_cases
 
 # The newest that Iceberg has a connector for.
 ICEBERGS_SPARK = "4.1"

@@ -4,7 +4,7 @@ import sys
 
 from pyspark.sql import SparkSession
 
-from uniques.spark.engine import Engine
+from uniques.engines.engine import Engine
 
 spark = SparkSession.builder.getOrCreate()
 Engine(spark).write(spark.range(0, 80, 1, 8), f"file://{sys.argv[1]}", "parquet")

@@ -5,10 +5,10 @@ import os
 
 import pytest
 
+from uniques.engines import claims
 from uniques.errors import UniquesError
 from uniques.fs import local
 from uniques.fs.local import LocalFiles
-from uniques.spark import claims
 
 FILES = LocalFiles()
 

@@ -4,11 +4,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from uniques.engines.options import EngineOptions
+from uniques.engines.session import Session
 from uniques.errors import DataError
 from uniques.fs.local import LocalFiles
 from uniques.read.files.listing import Listing
-from uniques.spark.options import EngineOptions
-from uniques.spark.session import Session
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ import pytest
 import uniques
 from shop import LAST, MISSING, ODD_GROUPS, VISITS, build_store, figures_in
 from support import rows
-from uniques.spark.bundle import write_bundle
+from uniques.engines.bundle import write_bundle
 from uniques.store.overview.shown import without_strays
 from uniques.store.questions.selection import Selection
 

@@ -16,11 +16,11 @@ from store.model import DEFINITIONS, Model, csv, stored, strays
 from store.test_commands import MORE, OTHERS, SHOP, everything_in, once
 from store.test_crashes import before_each_step, state
 from support import rows, text_of
+from uniques.engines.engine import Engine
+from uniques.engines.options import EngineOptions
+from uniques.engines.start import open_engine, stop_own_sessions
 from uniques.fs import hadoop
 from uniques.fs.hadoop import HadoopFiles
-from uniques.spark.engine import Engine
-from uniques.spark.options import EngineOptions
-from uniques.spark.start import open_engine, stop_own_sessions
 from uniques.store.table.snapshot import Snapshot
 from uniques.write.publish import ResultFolder
 

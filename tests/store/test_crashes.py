@@ -18,9 +18,9 @@ import pytest
 from store.make_fixture import LOGS
 from store.model import DEFINITIONS, csv, manifest_of, stored, strays
 from uniques import UniquesError
+from uniques.engines.engine import Engine
+from uniques.engines.sail.engine import SailEngine
 from uniques.fs.local import LocalFiles
-from uniques.spark.engine import Engine
-from uniques.spark.sail import SailEngine
 
 EVERY_STEP = os.environ.get("STORE_CRASHES") == "all"
 STEPS = [

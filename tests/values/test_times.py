@@ -17,7 +17,7 @@ def times(*texts, kind="time", **options):
     )
     assert {reason for _, _, reason, _ in found.rejects} <= {"bad_time"}
     by_place = dict(found.rows)
-    return [value and value.removesuffix(".000000") for value in map(by_place.get, map(str, range(len(texts))))]
+    return [value and str(value).removesuffix(".000000") for value in map(by_place.get, map(str, range(len(texts))))]
 
 
 @pytest.mark.parametrize(

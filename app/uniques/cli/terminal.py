@@ -11,10 +11,10 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import chain, islice
 from typing import TYPE_CHECKING, BinaryIO
 
-from uniques.spark.choice import under_spark_submit
+from uniques.engines.choice import under_spark_submit
 
 if TYPE_CHECKING:
-    from uniques.report.result import Result
+    from uniques.result import Result
     from uniques.write.options import Writing
 
 _MEASURED_ROWS = 1000
@@ -53,7 +53,7 @@ def say(lines: Sequence[str]) -> None:
     text = "".join(f"{printable(line)}\n" for line in lines).encode(errors="surrogateescape")
     if under_spark_submit():
         with suppress(Exception):
-            from uniques.spark.start import write_to_launcher_stderr  # noqa: PLC0415 - loads Spark
+            from uniques.engines.start import write_to_launcher_stderr  # noqa: PLC0415 - loads Spark
 
             write_to_launcher_stderr(text)
             return

@@ -16,11 +16,11 @@ from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark.errors.exceptions.captured import CapturedException
 from pyspark.sql import SparkSession
 
+from uniques.engines.private import gateway_of, hadoop_settings
 from uniques.errors import UsageError
 from uniques.fs.filesystem import Entry, replace_by_renames
 from uniques.fs.names import ROOT
 from uniques.fs.patterns import matches
-from uniques.spark.private import gateway_of, hadoop_settings
 
 _RENAME_ATOMICALLY = ("hdfs", "viewfs", "webhdfs", "swebhdfs")
 _HEARTBEAT_SECONDS, _ABANDONED_SECONDS = 30, 600

@@ -10,11 +10,11 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from uniques.engines import claims
 from uniques.errors import DataError, UniquesError
 from uniques.fs.filesystem import Entry, replace_by_renames
 from uniques.fs.names import is_housekeeping
 from uniques.fs.patterns import alternatives
-from uniques.spark import claims
 
 _AT_FDCWD = -100
 # The flags of Linux's renameat2 and of macOS's renamex_np.

@@ -2,15 +2,15 @@
 
 from functools import cached_property
 
+from uniques.engines.choice import has_cluster_settings, under_spark_submit
+from uniques.engines.private import hadoop_settings, has_active_context
+from uniques.engines.session import Session
+from uniques.engines.shipping import is_connect
 from uniques.errors import UsageError
 from uniques.fs.filesystem import FileSystem
 from uniques.fs.hadoop import HadoopFiles
 from uniques.fs.local import LocalFiles
 from uniques.fs.names import ROOT, is_plainly_local
-from uniques.spark.choice import has_cluster_settings, under_spark_submit
-from uniques.spark.private import hadoop_settings, has_active_context
-from uniques.spark.session import Session
-from uniques.spark.shipping import is_connect
 
 
 class FileSystems:

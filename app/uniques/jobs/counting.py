@@ -71,7 +71,7 @@ class Visits:
 
     def answer(self, counts: "DataFrame", measures: Sequence[str]) -> Answer:
         """The counts under the user's names for the groups."""
-        from uniques.spark.engine import APPROX_ERROR
+        from uniques.engines.engine import APPROX_ERROR
 
         if self.options.approx:
             bounds = {"relative_standard_error": APPROX_ERROR, "error_bound": 2 * APPROX_ERROR, "confidence": 0.95}

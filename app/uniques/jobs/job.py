@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 from inspect import getdoc
 from typing import TYPE_CHECKING, Any
 
+from uniques.engines.options import EngineOptions
 from uniques.formats.reading import Reading
 from uniques.formats.registry import time_column
 from uniques.options import option
 from uniques.read.rules import Rules
 from uniques.read.wanted import Wanted
-from uniques.spark.options import EngineOptions
 from uniques.write.answer import Answer
 from uniques.write.options import Accounting, Writing
 
 if TYPE_CHECKING:
+    from uniques.engines.session import Session
     from uniques.read.records import Records
     from uniques.read.scan import Source
-    from uniques.spark.session import Session
     from uniques.write.outputs import Outputs
 
 READS_RECORDS = (Reading, Rules, Writing, Accounting, EngineOptions)

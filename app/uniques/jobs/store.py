@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
+from uniques.engines.options import EngineOptions
 from uniques.jobs.job import Run, job
 from uniques.options import NoOptions, given_in
 from uniques.report.options import ReportOptions
-from uniques.spark.options import EngineOptions
 from uniques.store import options as of
 from uniques.write.answer import Answer, Facts
 from uniques.write.options import Writing

@@ -9,6 +9,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import types as T
 
+from uniques.engines.shipping import shipped
 from uniques.errors import DataError
 from uniques.formats.records import FIRST_REJECTED, Reason
 from uniques.formats.typed import TypedBlock
@@ -17,7 +18,6 @@ from uniques.read.label import LookUp, field_types, label
 from uniques.read.rules import Rules
 from uniques.read.scan import spark_schema
 from uniques.read.wanted import Wanted
-from uniques.spark.shipping import shipped
 from uniques.values.arrays import from_flags
 
 REASON = "_uniques_reason"

@@ -13,6 +13,8 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
+from uniques.engines.private import arrow_schema
+from uniques.engines.session import Session
 from uniques.errors import UniquesError, UsageError
 from uniques.formats.opening import Opened
 from uniques.formats.reading import Reading
@@ -25,8 +27,6 @@ from uniques.read.rules import Rules
 from uniques.read.scan import Scan, spark_schema
 from uniques.read.task import Tables, Task, note_fault
 from uniques.read.wanted import Wanted
-from uniques.spark.private import arrow_schema
-from uniques.spark.session import Session
 from uniques.values.columns import find_column, fold
 from uniques.values.rules import PERIODS
 

@@ -10,14 +10,14 @@ from typing import Any
 import pyarrow as pa
 from pyspark import SparkFiles
 
+from uniques.engines.scratch import process_folder
+from uniques.engines.session import Session
+from uniques.engines.shipping import is_connect
 from uniques.errors import UsageError
 from uniques.formats.logs.places import Places, check_database
 from uniques.formats.reading import Reading
 from uniques.fs.local import local_path
 from uniques.read.label import LookUp
-from uniques.spark.scratch import process_folder
-from uniques.spark.session import Session
-from uniques.spark.shipping import is_connect
 
 
 @dataclass

@@ -13,10 +13,10 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from uniques.engines.engine import CACHED_BATCH_ROWS, Engine
+from uniques.engines.private import arrow_schema
 from uniques.read.account import Account
 from uniques.read.task import ACCOUNTS, REJECTS, ROWS
-from uniques.spark.engine import CACHED_BATCH_ROWS, Engine
-from uniques.spark.private import arrow_schema
 
 _CHANGED = (
     "uniques.errors.DataError: Spark had to read a part of the input again, and it has changed or gone since. "

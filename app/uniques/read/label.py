@@ -15,7 +15,7 @@ from uniques.read.rules import Rules
 from uniques.read.wanted import RECORD, Field, Wanted, bad_flag
 from uniques.values.arrays import Flags, flags, from_flags, lengths, without
 from uniques.values.numbers import all_digits, decimals, integers
-from uniques.values.periods import iso_text, period_labels
+from uniques.values.periods import period_labels
 from uniques.values.ranks import RANK_TYPE, ranks
 from uniques.values.rules import PERIODS
 from uniques.values.text import booleans, clean, decode, normalized
@@ -26,7 +26,8 @@ from uniques.values.typed import is_number, is_time, spelt, typed_ranks
 LookUp = Callable[[pa.Array], dict[str, pa.Array]]
 _TYPES = {"digits": pa.bool_(), "boolean": pa.bool_(), "integer": pa.int64(), "instant": pa.int64(), "rank": RANK_TYPE}
 TEXT_KINDS = ("text", "json", "line")
-_TIME_KINDS = ("time", "instant", *PERIODS)
+_TYPES |= dict.fromkeys(("time", "utc"), pa.timestamp("us"))
+_TIME_KINDS = ("time", "utc", "instant", *PERIODS)
 
 
 def field_types(wanted: Wanted) -> dict[str, pa.DataType]:
@@ -117,8 +118,9 @@ def _decoded(records: Block, values: pa.Array) -> pa.Array:
 
 def _from_times(times: Times, values: pa.Array, kind: str) -> tuple[pa.Array, Flags]:
     """The field, and which of its values are bad."""
-    if kind == "time":
-        return iso_text(times), ~times.valid & flags(values.is_valid())
+    if kind in ("time", "utc"):
+        found, known = (times.wall, times.valid) if kind == "time" else (times.instant, times.valid & times.has_offset)
+        return pa.array(found, _TYPES[kind], mask=~known), ~times.valid & flags(values.is_valid())
     found = pa.array(times.instant, mask=~times.valid) if kind == "instant" else period_labels(times, kind)
     return found, ~times.valid
 

@@ -8,17 +8,17 @@ from pyspark.errors import PySparkException
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
+from uniques.engines.session import Session
 from uniques.errors import UsageError
 from uniques.formats.logs.options import PLACE_COLUMNS
 from uniques.formats.reading import Reading
 from uniques.read.label import TEXT_KINDS
 from uniques.read.rules import Rules
 from uniques.read.wanted import Condition, Field, Wanted, names
-from uniques.spark.session import Session
 from uniques.values.columns import fold
 
 if TYPE_CHECKING:
-    from uniques.read.sql.expression import Expression
+    from uniques.sql.expression import Expression
 
 WHERE = "_uniques_where"
 NOT_PORTABLE = "the SQL of {} is not known to give the same values on Sail"
@@ -30,7 +30,7 @@ def weigh_sql(session: Session, wanted: Wanted, rules: Rules, type_of: Callable[
     pieces += [(each.option, None, each.sql) for each in _conditions(wanted)]
     if not (pieces and session.choice.is_open):
         return
-    from uniques.read.sql.expression import first_not_portable  # noqa: PLC0415 - the SQL parser is slow to import
+    from uniques.sql.expression import first_not_portable  # noqa: PLC0415 - the SQL parser is slow to import
 
     if option := first_not_portable(pieces, rules.tz, wanted.time_column, type_of):
         session.choice.need_spark(NOT_PORTABLE.format(option))
@@ -101,7 +101,7 @@ class Plan:
 
     def type_of(self, step: Step) -> T.DataType:
         uses = step.expression.uses
-        nulls = (F.lit(None).cast("boolean" if use.kind == "boolean" else "string").alias(use.name) for use in uses)
+        nulls = (F.lit(None).cast(use.ddl).alias(use.name) for use in uses)
         try:
             sample = self.session.engine.spark.range(0).select("id", *nulls)
             return sample.select(F.expr(step.expression.sql)).schema[0].dataType
@@ -109,7 +109,7 @@ class Plan:
             raise UsageError(f"{step.option}: {str(error).strip().splitlines()[0][:300]}") from error
 
     def expression(self, name: str, sql: str, option: str, is_condition: bool) -> "Expression":
-        from uniques.read.sql.expression import read_expression  # noqa: PLC0415 - the SQL parser is slow to import
+        from uniques.sql.expression import read_expression  # noqa: PLC0415 - the SQL parser is slow to import
 
         return read_expression(
             sql,

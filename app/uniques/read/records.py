@@ -7,6 +7,8 @@ from typing import Any
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from uniques.engines.engine import Engine, total
+from uniques.engines.session import Session
 from uniques.errors import DataError, UsageError
 from uniques.formats.logs.formats import LOG_FORMATS
 from uniques.formats.logs.notes import notes
@@ -21,8 +23,6 @@ from uniques.read.rules import Rules
 from uniques.read.scan import Source
 from uniques.read.task import Task
 from uniques.read.wanted import FILE, FOLDER, PLACE, RECORD, Wanted, bad_flag, names
-from uniques.spark.engine import Engine, total
-from uniques.spark.session import Session
 from uniques.values.rules import WEIGHT
 from uniques.write.answer import Answer
 

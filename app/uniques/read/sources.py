@@ -6,6 +6,7 @@ from functools import partial, reduce
 from itertools import groupby
 from typing import Any
 
+from uniques.engines.spark.connectors import open_table
 from uniques.formats.reading import Reading
 from uniques.fs.locate import FileSystems
 from uniques.read.files.listing import InputFile, Listing
@@ -15,7 +16,6 @@ from uniques.read.frames import FrameSource
 from uniques.read.plan import Plan
 from uniques.read.scan import Scan, Source
 from uniques.read.task import Task
-from uniques.spark.connectors import open_table
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,8 @@ class Field:
     number        a decimal number as text, or null when missing; anything else is `bad_value`
     boolean       true or false, or null when missing; anything else is `bad_value`
     rank          a struct of the value as a `time` and as a `number`; one that is neither is `bad_value`
-    time          as ISO text, or null when missing; anything else is `bad_time`
+    time          what the clock read, or null when missing; anything else is `bad_time`
+    utc           the same time in UTC if it names its own offset, and else null
     instant       microseconds since 1970; a missing or unreadable time is `bad_time`
     hour, day, week, month      the period's label; a missing or unreadable time is `bad_time`
     """

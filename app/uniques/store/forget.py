@@ -8,10 +8,10 @@ from collections.abc import Collection, Sequence
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
+from uniques.engines.scratch import clear_abandoned
 from uniques.errors import UsageError
 from uniques.fs.locate import FileSystems
 from uniques.read.wanted import names
-from uniques.spark.scratch import clear_abandoned
 from uniques.store.options import ForgetOptions
 from uniques.store.questions.history import days_frame
 from uniques.store.table.draft import Draft

@@ -8,15 +8,15 @@ from typing import Any
 
 from pyspark.sql import SparkSession
 
+from uniques.engines.options import EngineOptions, engine_options
+from uniques.engines.session import Session
 from uniques.errors import UsageError
 from uniques.formats.reading import Reading
 from uniques.fs.locate import FileSystems
 from uniques.options import flat_inputs, known_only, parse, parse_only
 from uniques.read.rules import Rules
 from uniques.report.options import ReportOptions
-from uniques.report.result import Result
-from uniques.spark.options import EngineOptions, engine_options
-from uniques.spark.session import Session
+from uniques.result import Result
 from uniques.store import options as of
 from uniques.store.compact import compact
 from uniques.store.forget import forget, given_ids

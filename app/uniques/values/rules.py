@@ -8,6 +8,9 @@ WHITE_SPACE = (
 MISSING = ("", "\\N")
 PERIODS = ("hour", "day", "week", "month")
 
+# Every input has this column: the record's `path` in the ledger.
+FILE_NAME = "input_file_name()"
+
 # The columns of an answer.
 UNIQUES, RECORDS, PERIOD, STEP = "uniques", "records", "period", "step"
 COHORT, OFFSET, SIZE, RETURNED = "cohort", "offset", "size", "returned"

@@ -72,6 +72,7 @@ class Times:
     wall: Ints
     instant: Ints
     has_clock: Flags
+    has_offset: Flags
 
 
 @dataclass
@@ -141,7 +142,7 @@ def _in_zone(written: _Written, zone: str | None) -> Times:
         wall = np.where(written.has_offset, instant + shift, wall)
         instant = np.where(written.has_offset, instant, wall - _zone_offsets(near - shift, zone))
         valid &= wall < _LAST + DAY
-    return Times(valid, wall, instant, written.has_clock)
+    return Times(valid, wall, instant, written.has_clock, written.has_offset)
 
 
 def may_be_compact(text: pa.Array) -> Flags:

@@ -8,9 +8,9 @@ from itertools import chain
 
 import pyarrow as pa
 
+from uniques.engines.engine import EVERY_ROW, SUBFOLDER, Engine
 from uniques.errors import UniquesError
 from uniques.fs.filesystem import FileSystem
-from uniques.spark.engine import EVERY_ROW, SUBFOLDER, Engine
 from uniques.write.answer import Answer, Facts, Verbatim
 from uniques.write.outputs import Outputs
 from uniques.write.render import Renderer

@@ -7,12 +7,12 @@ from typing import IO, Any
 
 import pyarrow as pa
 
+from uniques.engines.session import Session
 from uniques.errors import DataError, UniquesError, UsageError
 from uniques.read.files.feed import over_files
 from uniques.read.files.listing import InputFile
 from uniques.read.files.splits import Split
 from uniques.read.files.window import Window
-from uniques.spark.session import Session
 
 # Takes a file's path and its bytes, and returns something that JSON can carry.
 Work = Callable[[str, IO[bytes]], Any]

@@ -10,12 +10,12 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql.types import StructType
 
+from uniques.engines.engine import Engine
 from uniques.read.files.listing import InputFile
 from uniques.read.files.remote import cut_size, over_sources, plan_source
 from uniques.read.files.splits import Cut, Split, plan_tasks, task_count
 from uniques.read.files.window import feed_task, version_of
 from uniques.read.scan import spark_schema
-from uniques.spark.engine import Engine
 
 # Called once in each task, with its splits in order. Each stream holds its split's bytes; read it before the next.
 Consumer = Callable[[Iterator[tuple[Split, IO[bytes]]]], Iterator[pa.RecordBatch]]

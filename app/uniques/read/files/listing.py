@@ -10,13 +10,13 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
 
+from uniques.engines.scratch import scratch_folder
 from uniques.errors import DataError, UsageError
 from uniques.fs.filesystem import Entry, FileSystem
 from uniques.fs.local import LocalFiles
 from uniques.fs.locate import FileSystems
 from uniques.fs.names import CATALOG_PREFIX, is_housekeeping
 from uniques.read.files.tables import Table, as_table, refuse_part_of_a_table, table_format
-from uniques.spark.scratch import scratch_folder
 
 STANDARD_INPUT = "-"
 # What the data files of tables are called.

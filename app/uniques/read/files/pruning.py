@@ -10,8 +10,8 @@ from uniques.formats.typed import TypedBlock
 from uniques.read.files.partitions import Folder
 from uniques.read.label import label
 from uniques.read.plan import Plan
-from uniques.read.sql.expression import Expression, conjuncts
 from uniques.read.wanted import Field, Wanted, names
+from uniques.sql.expression import Expression, conjuncts
 from uniques.values.columns import fold
 
 
@@ -46,7 +46,7 @@ def _failing(plan: Plan, expression: Expression, rows: list[tuple[str | None, ..
     fields, _ = label(records, wanted, plan.rules)
     columns = [fields[name].to_pylist() for name in names(wanted.fields)]
     readable = [row for row in zip(range(len(rows)), *columns, strict=True) if records.reasons[row[0]] == Reason.KEPT]
-    schema = ", ".join(f"{use.name} {'boolean' if use.kind == 'boolean' else 'string'}" for use in expression.uses)
+    schema = ", ".join(f"{use.name} {use.ddl}" for use in expression.uses)
     frame = plan.session.engine.spark.createDataFrame(readable, f"index long, {schema}")
     failing = frame.where(~F.coalesce(F.expr(expression.sql), F.lit(False))).select("index").collect()
     return {rows[index] for (index,) in failing}

@@ -20,13 +20,13 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
+from uniques.engines.engine import Engine
 from uniques.errors import DataError
 from uniques.formats.records import MAX_RECORD_BYTES
 from uniques.read.files.listing import InputFile
 from uniques.read.files.rejoin import Source, feed_task, path_key
 from uniques.read.files.splits import Cut, Split, task_count
 from uniques.read.frames import column_of
-from uniques.spark.engine import Engine
 
 _MAX_SMALL_BYTES, _MAX_CUT_BYTES = 16 << 20, 128 << 20
 _UNPACKED_BY_HADOOP = re.compile(r"\.(gz|gzip|bz2|zst|zstd|snappy|lz4|lzo|(lzo_)?deflate|passthrough)$", re.IGNORECASE)

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import pyarrow as pa
 
+from uniques.engines.session import Session
 from uniques.errors import DataError, UniquesError
 from uniques.formats.opening import open_member, record_type
 from uniques.formats.reading import Reading
@@ -28,7 +29,6 @@ from uniques.read.reduce import folded
 from uniques.read.scan import Scan, spark_schema
 from uniques.read.task import ROWS, Task
 from uniques.read.wanted import FILE, FOLDER
-from uniques.spark.session import Session
 from uniques.values.columns import fold
 
 # A larger archive may have to be unpacked far before its first wanted member.

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from hashlib import sha256
 
+from uniques.engines.session import Session
 from uniques.formats.reading import Reading
 from uniques.read.files.each_file import each_file
 from uniques.read.files.listing import STANDARD_INPUT, InputFile
 from uniques.read.files.partitions import folders_of
-from uniques.spark.session import Session
 from uniques.store.ingest import fingerprints
 from uniques.store.ingest.fingerprints import HEAD_DIGITS
 from uniques.store.table.manifest import Manifest, Source

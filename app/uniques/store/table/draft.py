@@ -12,10 +12,10 @@ import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from uniques.engines.session import Session
 from uniques.errors import UniquesError, UsageError
 from uniques.fs.names import is_housekeeping
 from uniques.read.files.listing import InputFile
-from uniques.spark.session import Session
 from uniques.store.table.folder import DATA, STAGING, StoreFolder, stem
 from uniques.store.table.manifest import BY_DAY, DAY, IDS, KEY, SOURCE, Change, Manifest, Part
 from uniques.store.table.snapshot import Snapshot

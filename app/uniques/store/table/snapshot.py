@@ -10,13 +10,13 @@ from typing import IO, Any
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from uniques.engines.engine import Engine
+from uniques.engines.session import Session
 from uniques.errors import DataError, UsageError
 from uniques.packing.chunks import chunks_of
 from uniques.read.files.each_file import each_file
 from uniques.read.files.listing import InputFile
 from uniques.read.wanted import Field, names, numbered
-from uniques.spark.engine import Engine
-from uniques.spark.session import Session
 from uniques.store.table.folder import DATA, StoreFolder
 from uniques.store.table.manifest import (
     CLOCK,

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
+from uniques.engines.session import Session
 from uniques.errors import DataError
 from uniques.fs.local import LocalFiles
-from uniques.spark.session import Session
 from uniques.store.table.draft import Draft
 from uniques.store.table.folder import StoreFolder
 from uniques.store.table.manifest import Manifest

@@ -1,0 +1,247 @@
+"""The few steps of a run that depend on the engine, as Spark does them."""
+
+import time
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from pyspark import StorageLevel
+from pyspark.sql import Column, DataFrame, Observation, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql import types as T
+
+from uniques.engines import private
+from uniques.engines.scratch import clear_abandoned, scratch_folder
+from uniques.engines.settings import TIME_ZONE, changes, is_of_meaning, turns_of
+from uniques.engines.shipping import is_local_master, shipped
+from uniques.engines.spark.sharing import all_parts_arrive
+
+_ROWS_PER_SHUFFLE_PARTITION = 1_000_000
+# Java serialisation holds on to each task's last 100 cached batches, and a caller's heap may be just 1 GiB.
+CACHED_BATCH_ROWS = "spark.sql.inMemoryColumnarStorage.batchSize"
+# In place of a column to add up: count the rows.
+EVERY_ROW = "*"
+SUBFOLDER = "uniques_subfolder"
+# The relative standard error of an estimate. Spark's sketch grows fourfold each time that this is halved.
+APPROX_ERROR = 0.02
+_SECONDS_TO_GO_IDLE = 1
+Render = Callable[[Iterator[Any]], Iterator[Any]]
+
+
+class Engine:
+    """One run's use of a session. `close` frees what the run held, and restores the session's settings."""
+
+    # For the ledger.
+    name = "spark"
+    # Which of `sql.dialects` writes the user's SQL for it.
+    dialect = "spark"
+    # Whether the engine reads Delta and Iceberg by itself, with no connector.
+    has_table_readers = False
+    # Whether `hold` uses Spark's cache, whose blocks may be lost and are then computed again.
+    has_cache = True
+
+    def __init__(self, spark: SparkSession, chosen: Mapping[str, str] | None = None, is_ours: bool = False) -> None:
+        """`chosen` are the user's settings for this run. `is_ours` says that we started the session."""
+        self.spark, self.is_ours, self.cleanup = spark, is_ours, ExitStack()
+        self._chosen_by_us: set[str] = set()
+        self._before_pinning: dict[str, str | None] = {}
+        self._held: list[DataFrame] = []
+        # The tables that the run has opened: from the name that the engine was given to the one that the user knows.
+        self.tables: dict[str, str] = {}
+        try:
+            zone = self._take_turn()
+            # The time zone in which the caller sees timestamps.
+            self.callers_zone = None if is_ours else zone
+            clear_abandoned()
+            self.choose(chosen or {})
+            self.pin()
+            self.prepare()
+        except BaseException:
+            self.close()
+            raise
+
+    def _take_turn(self) -> str:
+        """Wait for other threads' runs. Returns the session's time zone outside any run."""
+        turns = turns_of(self.spark)
+        self.cleanup.enter_context(turns.lock)
+        turns.zones.append(str(self.spark.conf.get(TIME_ZONE)))
+        self.cleanup.callback(turns.zones.pop)
+        return turns.zones[0]
+
+    def choose(self, settings: Mapping[str, str]) -> None:
+        """The others took effect when the session started, or cannot any more."""
+        for key, value in settings.items():
+            if self.spark.conf.isModifiable(key):
+                self.set(key, value)
+
+    def pin(self) -> None:
+        held = self.held_settings()
+        for key, value in changes(held).items():
+            # A static setting cannot be unset.
+            if value is not None or self.spark.conf.isModifiable(key):
+                self.set(key, value)
+                self._before_pinning[key] = held.get(key)
+
+    @contextmanager
+    def as_caller(self) -> Iterator[None]:
+        """Inside, expressions mean what they do for the session's owner. A caller's DataFrame or view needs that."""
+        with ExitStack() as stack:
+            for key, value in self._before_pinning.items():
+                if self.callers_zone is not None and is_of_meaning(key):
+                    stack.enter_context(self.setting(key, value))
+            yield
+
+    def held_settings(self) -> dict[str, str]:
+        return private.held_settings(self.spark)
+
+    def prepare(self) -> None:
+        self.cleanup.enter_context(shipped(self.spark))
+        self.suggest(CACHED_BATCH_ROWS, "256")
+        self.cleanup.enter_context(self.freeing())
+
+    @contextmanager
+    def freeing(self) -> Iterator[None]:
+        """Afterwards, the cached blocks and shuffle files of the run are gone."""
+        first = private.next_shuffle(self.spark)
+        try:
+            yield
+        finally:
+            deadline = time.monotonic() + _SECONDS_TO_GO_IDLE
+            while not (is_idle := private.is_idle(self.spark)) and time.monotonic() < deadline:
+                time.sleep(0.02)
+            # Neither a task that still writes a block nor a lost executor is waited for.
+            wait = is_idle and self.is_local
+            for frame in reversed(self._held):
+                frame.unpersist(wait)
+            # A job of another thread may have shuffles among ours. Then Spark's own cleaner must tell them apart.
+            if is_idle:
+                private.remove_shuffle_files(self.spark, range(first + 1, private.next_shuffle(self.spark)), wait)
+
+    def close(self) -> None:
+        self.cleanup.close()
+
+    @property
+    def is_local(self) -> bool:
+        """Whether tasks run on this machine, and so see its files."""
+        return is_local_master(self.spark.sparkContext.master)
+
+    @property
+    def slots(self) -> int:
+        return int(self.spark.sparkContext.defaultParallelism)
+
+    def set(self, key: str, value: str | None) -> None:
+        """Change a setting until the run ends. None stands for Spark's default."""
+        self.cleanup.enter_context(self.setting(key, value))
+
+    @contextmanager
+    def setting(self, key: str, value: str | None) -> Iterator[None]:
+        before = self.spark.conf.get(key, None)
+        try:
+            self._put(key, value)
+            yield
+        finally:
+            self._put(key, before)
+
+    def _put(self, key: str, value: str | None) -> None:
+        if value is None:
+            self.spark.conf.unset(key)
+        else:
+            self.spark.conf.set(key, value)
+
+    def suggest(self, key: str, value: str) -> None:
+        """Change a setting until the run ends, unless the user has chosen it."""
+        if key in self._chosen_by_us or self.spark.conf.get(key, None) is None:
+            self._chosen_by_us.add(key)
+            self.set(key, value)
+
+    def size_shuffles(self, rows: int) -> None:
+        waves = 1 + rows // (self.slots * _ROWS_PER_SHUFFLE_PARTITION)
+        self.suggest("spark.sql.shuffle.partitions", str(self.slots * waves))
+        # This small table in front of each aggregate catches near repeats, which the tasks have folded already.
+        self.suggest("spark.sql.codegen.aggregate.map.twolevel.enabled", "false")
+
+    def hold(self, frame: DataFrame) -> DataFrame:
+        """The same rows, computed once however often the run uses them."""
+        # Spark knows a cache by its plan, so freeing ours would free the caller's.
+        if frame.storageLevel.useDisk or frame.storageLevel.useMemory:
+            return frame
+        self._held.append(frame)
+        return frame.persist(StorageLevel.DISK_ONLY)
+
+    def keep(self, frame: DataFrame) -> tuple[DataFrame, int]:
+        """The same rows, computed now and usable after the run; and their number."""
+        # Otherwise a result of ten rows is kept, and later written, in as many parts as the shuffle had.
+        self.suggest("spark.sql.optimizer.canChangeCachedPlanOutputPartitioning", "true")
+        kept = frame.persist()
+        return kept, kept.count()
+
+    def estimate(self, column: Column | str) -> Column:
+        """An aggregate: the number of distinct values, with a standard error of APPROX_ERROR at most."""
+        return F.approx_count_distinct(column, APPROX_ERROR)
+
+    def by_range(self, frame: DataFrame, columns: Sequence[str]) -> DataFrame:
+        """Shuffle so that grouping by these columns, and then sorting by them, need no further shuffle."""
+        return frame.repartitionByRange(int(self.spark.conf.get("spark.sql.shuffle.partitions") or 1), *columns)
+
+    def write(
+        self, frame: DataFrame, uri: str, file_format: str, summed: str | None = None, render: Render | None = None
+    ) -> int | None:
+        """Write `part-*` files, "text" or "parquet", numbered in row order. Returns the sum of column `summed`.
+
+        Text is one column of lines, or what `render` makes of the rows. With a second column SUBFOLDER, by which
+        the rows are sorted first, each goes to the folder `SUBFOLDER=value`.
+        """
+        with ExitStack() as checks:
+            if not self.is_local and uri.startswith("file:"):
+                frame = self.hold(frame)
+                checks.enter_context(all_parts_arrive(frame, Path(uri.removeprefix("file://")), self.slots))
+            # Counting is exact here, above the last shuffle: Spark adds up each result task's metrics once.
+            observation = Observation()
+            rows = frame.observe(observation, total(summed)) if summed else frame
+            by = [SUBFOLDER] if SUBFOLDER in frame.columns else []
+            _rendered(rows, render).write.partitionBy(by).format(file_format).save(uri)
+        return int(observation.get["total"]) if summed else None
+
+    def spool(self, frame: DataFrame, summed: str | None, render: Render | None) -> tuple[Iterator[bytes], int | None]:
+        """Compute all the lines, so that a failure prints nothing; then give them as chunks of text."""
+        if not self.is_local:
+            frame = self.hold(frame)
+            found = frame.agg(total(summed or EVERY_ROW)).collect()[0][0]
+            return _encoded(_rendered(frame, render).toLocalIterator()), found
+        folder = self.scratch() / "lines"
+        count = self.write(frame, f"file://{folder}", "text", summed, render)
+        return self.cleanup.enter_context(closing(_content(sorted(folder.glob("part-*"))))), count
+
+    def scratch(self) -> Path:
+        """A private local folder that lasts as long as the run."""
+        return self.cleanup.enter_context(scratch_folder())
+
+    def progress(self) -> tuple[int, int] | None:
+        """Tasks done and in all, of the stages that are running."""
+        tracker = self.spark.sparkContext.statusTracker()
+        stages = [stage for stage in map(tracker.getStageInfo, tracker.getActiveStageIds()) if stage]
+        return (sum(s.numCompletedTasks for s in stages), sum(s.numTasks for s in stages)) if stages else None
+
+
+def total(column: str) -> Column:
+    return F.coalesce(F.sum(F.lit(1) if column == EVERY_ROW else column), F.lit(0)).alias("total")
+
+
+def _rendered(frame: DataFrame, render: Any) -> DataFrame:
+    # Renamed, because mapInArrow takes a dot in a name for a path.
+    plain = frame.toDF(*(f"c{index}" for index in range(len(frame.columns))))
+    return plain.mapInArrow(render, T.StructType().add("line", T.StringType())) if render else frame
+
+
+def _encoded(rows: Iterator[Sequence[str]]) -> Iterator[bytes]:
+    while batch := list(islice(rows, 10_000)):
+        yield "".join(f"{row[0]}\n" for row in batch).encode()
+
+
+def _content(files: list[Path]) -> Generator[bytes, None, None]:
+    for path in files:
+        with path.open("rb") as file:
+            while chunk := file.read(1 << 20):
+                yield chunk

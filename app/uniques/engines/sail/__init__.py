@@ -1,0 +1,1 @@
+"""Sail, a Rust engine behind Spark Connect, for one machine with no JVM."""

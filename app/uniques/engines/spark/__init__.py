@@ -1,0 +1,1 @@
+"""Classic Spark, in a JVM."""

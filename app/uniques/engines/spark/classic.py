@@ -1,0 +1,147 @@
+"""Starts a session of classic Spark: in spark-submit's JVM, or in one of our own."""
+
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+
+from pyspark import SparkConf, SparkContext
+from pyspark.sql import SparkSession
+
+from uniques.engines.machine import MIB, working_memory, young_generation
+from uniques.engines.options import EngineOptions
+from uniques.engines.private import join_launcher, new_context
+from uniques.engines.scratch import process_folder
+from uniques.engines.settings import NO_CALL_SITES
+from uniques.engines.shipping import is_local_master
+from uniques.engines.spark.connectors import connector_settings
+from uniques.engines.spark.jvm import (
+    ClassArchive,
+    Jvm,
+    default_settings,
+    java_command,
+    names_a_collector,
+    start_failure,
+)
+from uniques.engines.started import Started
+from uniques.errors import UsageError
+
+# Below either, the optimising compiler costs more time than it wins.
+_SMALL_INPUT, _FEW_ROWS = 32 * MIB, 8_000_000
+# Java serialisation holds on to the last 100 objects by default, and a cached batch of long records takes megabytes.
+_SMALL_HEAP_SETTINGS = {"spark.serializer.objectStreamReset": "1"}
+_JAVA_OPTIONS = "spark.driver.defaultJavaOptions"
+_LOCAL_SETTINGS = {
+    "spark.driver.host": "127.0.0.1",
+    "spark.driver.bindAddress": "127.0.0.1",
+    "spark.authenticate": "true",
+    "spark.locality.wait": "0",
+    # By default every hash table and sorter of every task starts by clearing 64 MiB.
+    "spark.buffer.pageSize": "2m",
+    "spark.shuffle.file.buffer": "128k",
+    "spark.shuffle.compress": "false",
+    "spark.shuffle.checksum.enabled": "false",
+}
+_SETTINGS = {
+    **_SMALL_HEAP_SETTINGS,
+    **NO_CALL_SITES,
+    "spark.app.name": "uniques",
+    "spark.ui.enabled": "false",
+    "spark.ui.showConsoleProgress": "false",
+}
+
+
+def start_submitted(options: EngineOptions, needs: frozenset[str]) -> Started:
+    """The master and settings are those that spark-submit was given."""
+    if options.master or options.memory:
+        raise UsageError("give --master and memory to spark-submit itself, before app/submit.py.")
+    join_launcher()
+    conf = SparkConf().setAll(list(options.settings.items()))
+    for key, value in _SMALL_HEAP_SETTINGS.items():
+        conf.setIfMissing(key, value)
+    if "catalog" in needs:
+        conf.setIfMissing("spark.sql.catalogImplementation", "hive")
+    if not options.debug:
+        conf.setIfMissing("spark.log.level", "WARN")
+    context = SparkContext(conf=conf)
+    return Started(SparkSession.builder.getOrCreate(), lambda _: context.stop())
+
+
+def start_spark(options: EngineOptions, input_bytes: int | None, needs: frozenset[str], rows: int | None) -> Started:
+    java = java_command()
+    if java is None:
+        raise start_failure(None)
+    given, scratch, archive, jvm = options.settings, process_folder(), ClassArchive(java), Jvm()
+    users = default_settings() | given
+    master = options.master or given.get("spark.master", "local[*]")
+    is_local = is_local_master(master)
+    # Such a JVM has nothing outside our scratch folder to tidy, and loads the classes that every run loads.
+    is_plain = is_local and not given and not needs
+    java_options = _java_options(options, users, input_bytes, rows) + archive.java_options(may_write=is_plain)
+    settings = {
+        **_SETTINGS,
+        **(_LOCAL_SETTINGS if is_local else {}),
+        "spark.master": master,
+        "spark.driver.memory": f"{working_memory(options.memory) // MIB}m",
+        "spark.sql.warehouse.dir": (scratch / "warehouse").as_uri(),
+        **given,
+        **connector_settings(needs, users),
+        _JAVA_OPTIONS: " ".join([*java_options, users.get(_JAVA_OPTIONS, "")]).strip(),
+    }
+    if is_local:
+        os.environ["PYSPARK_PYTHON"] = sys.executable
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+
+    def stop(went_well: bool) -> None:
+        logging.getLogger("py4j").setLevel(logging.CRITICAL + 1)
+        ended_by_itself = False
+        try:
+            ended_by_itself = jvm.stop(gently=not is_plain or (went_well and archive.draft is not None))
+        finally:
+            archive.finish(complete=ended_by_itself)
+
+    on_interrupt = signal.getsignal(signal.SIGINT)
+    try:
+        conf = SparkConf(loadDefaults=False).setAll(list(settings.items()))
+        context = new_context(jvm.start(conf, _spill_places(users), None if options.debug else scratch / "log"))
+        if threading.current_thread() is threading.main_thread():
+            # PySpark's handler calls into the JVM, which breaks the very call that it interrupts.
+            signal.signal(signal.SIGINT, on_interrupt)
+        return Started(SparkSession(context), stop)
+    except BaseException:
+        jvm.stop(gently=False)
+        archive.finish(complete=False)
+        raise
+
+
+def _java_options(
+    options: EngineOptions, users: Mapping[str, str], input_bytes: int | None, rows: int | None
+) -> list[str]:
+    scratch = process_folder()
+    found = ["-XX:+UseTransparentHugePages", "-XX:-UsePerfData", f'"-Djava.io.tmpdir={scratch}"']
+    # The JVM refuses to start with two collectors.
+    if not names_a_collector(users):
+        found.append("-XX:+UseParallelGC")
+        if input_bytes is not None and not options.memory and "spark.driver.memory" not in options.settings:
+            found.append(f"-XX:MaxNewSize={young_generation(input_bytes) // MIB}m")
+    if (input_bytes is not None and input_bytes < _SMALL_INPUT) or (rows is not None and rows < _FEW_ROWS):
+        found.append("-XX:TieredStopAtLevel=1")
+    # Hive's embedded metastore would leave a log in the working folder, and a new database if there is none.
+    found.append(f'"-Dderby.stream.error.file={scratch}/derby.log"')
+    if not os.path.isdir("metastore_db"):
+        found.append(f'"-Dderby.system.home={scratch}"')
+    return found
+
+
+def _spill_places(users: Mapping[str, str]) -> dict[str, str]:
+    """Where the user has given Spark its own disks, it gets a folder of this process on each."""
+    places = os.environ.get("SPARK_LOCAL_DIRS") or users.get("spark.local.dir") or ""
+    folders = []
+    for place in filter(None, map(str.strip, places.split(","))):
+        # Spark too passes over a disk that this machine lacks.
+        with suppress(OSError):
+            folders.append(str(process_folder(place)))
+    return {"SPARK_LOCAL_DIRS": ",".join(folders)} if folders else {}

@@ -1,0 +1,113 @@
+"""Sail gives the same bytes and ledger as Spark. It needs its own process: PySpark uses one engine at a time."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+import uniques
+from support import text_of
+
+pytest.importorskip("pysail")
+
+RUN_ALL = """
+import json, sys, uniques
+for number, (job, path, options) in enumerate(json.loads(sys.argv[1])):
+    uniques.run(job, path, output=f"sail-{number}", engine="sail", **options)
+"""
+
+
+def test_sail_equals_spark(spark, examples, write, tmp_path):
+    # More rows than one of Sail's batches, which is where it could lose their order.
+    pairs = write("pairs.csv", "k,v\n" + "".join(f"{n % 5},{n * 7919 % 30_000}\n" for n in range(60_000)))
+    calls = [
+        ("filter-count", pairs, {"partitions": 2}),
+        ("dedup", pairs, {"partitions": 2}),
+        ("dedup", pairs, {"key": "v", "keep": "latest:k"}),
+        ("count", pairs, {"id": "k", "by": "v", "totals": True, "where": "k > 0", "output_format": "csv"}),
+        ("count", examples / "orders.csv", {"id": "customer,city", "time": "ordered", "every": "week"}),
+        ("user-count", write("empty.xml", ""), {}),
+    ]
+    command = [sys.executable, "-c", RUN_ALL, json.dumps(calls, default=str)]
+    subprocess.run(command, cwd=tmp_path, env={**os.environ, "JAVA_HOME": "/nowhere"}, check=True)
+
+    for number, (job, path, options) in enumerate(calls):
+        result = uniques.run(job, path, spark=spark, output=tmp_path / f"spark-{number}", **options)
+        theirs, ours = text_of(tmp_path / f"sail-{number}"), text_of(tmp_path / f"spark-{number}")
+        assert theirs.splitlines() == ours.splitlines()
+        assert json.loads((tmp_path / f"sail-{number}" / "_ledger.json").read_text()) == {
+            **result.ledger,
+            "engine": "sail",
+        }
+
+
+@pytest.fixture
+def on_sail(tmp_path):
+    """Runs a script that asserts, in a process whose temporary folder is `TMP`."""
+
+    def on_sail(script):
+        (tmp_path / "tmp").mkdir()
+        env = {**os.environ, "TMPDIR": str(tmp_path / "tmp"), "UNIQUES_ENGINE": "sail"}
+        subprocess.run([sys.executable, "-c", PRELUDE + script], cwd=tmp_path, env=env, check=True, timeout=120)
+        assert os.listdir(tmp_path / "tmp") == []
+
+    return on_sail
+
+
+PRELUDE = """
+import os, pathlib, pytest, uniques
+from contextlib import closing
+from uniques.engines.options import EngineOptions
+from uniques.engines.start import open_engine
+TMP = pathlib.Path(os.environ["TMPDIR"])
+def files():
+    return [path for path in TMP.rglob("*") if path.is_file()]
+"""
+
+
+def test_a_run_leaves_only_its_result_which_needs_nothing_else(on_sail, write):
+    write("a.csv", "t,u\n" + "".join(f"2025-03-01,visitor-{n * 7919 % 90_000:05}\n" for n in range(90_000)))
+    on_sail("""
+loaded = uniques.run("load", "store", "a.csv", id="u", time="t")
+assert files() == []
+result = uniques.run("distinct", "a.csv", id="u")
+os.remove("a.csv")
+assert loaded.frame.count() == 1
+assert result.frame.toArrow()[0].to_pylist() == [f"visitor-{n:05}" for n in range(90_000)]
+assert len(files()) == 1
+result.frame.unpersist()
+assert files() == []
+with pytest.raises(Exception, match="have been freed"):
+    result.frame.count()
+""")
+
+
+def test_settings_and_estimates(on_sail, write):
+    write("a.csv", "u\n" + "".join(f"{n}\n" for n in range(50_000)))
+    on_sail("""
+assert uniques.run("count", "a.csv", id="u", approx=True).frame.first()[0] == pytest.approx(50_000, rel=0.04)
+with pytest.raises(uniques.UsageError, match="spark.driver.memory: Sail has no such setting"):
+    uniques.run("count", "a.csv", id="u", conf="spark.driver.memory=1g")
+options = EngineOptions(conf=("spark.sql.ansi.enabled=true", "spark.sql.shuffle.partitions=3"))
+with closing(open_engine(options, None, None)) as engine:
+    assert engine.spark.conf.get("spark.sql.shuffle.partitions") == "3"
+    assert tuple(engine.spark.sql("SELECT 1 / 0, size(cast(null AS array<int>))").first()) == (None, None)
+assert type(open_engine(EngineOptions(), engine.spark, None)) is type(engine)
+""")
+
+
+def test_ctrl_c_ends_a_run_whose_task_would_never_end(on_sail):
+    on_sail("""
+import signal
+signal.signal(signal.SIGINT, signal.default_int_handler)
+def endless(batches):
+    os.kill(os.getpid(), signal.SIGINT)
+    while True:
+        sum(range(1000))
+    yield
+with pytest.raises(KeyboardInterrupt), closing(open_engine(EngineOptions(engine="sail"), None, None)) as engine:
+    engine.hold(engine.spark.range(0, 1, 1, 1).mapInArrow(endless, "id long"))
+assert engine.spark.range(3).count() == 3
+""")
