@@ -38,6 +38,14 @@ def test_a_trusted_proxy_gives_way_to_the_nearest_address_that_is_not():
     assert log(text, "client", trust_proxy="private").values == [client for _, _, client in CHAINS]
 
 
+@pytest.mark.parametrize("trust_proxy", [None, "private"])
+def test_an_ipv4_client_is_one_client_also_where_it_is_logged_as_ipv6(trust_proxy):
+    same = ["192.0.2.1", "::ffff:192.0.2.1", "[::FFFF:192.0.2.1]:80", "0:0:0:0:0:ffff:192.0.2.1"]
+    others = ["64:ff9b::192.0.2.1", "2001:db8::ffff:192.0.2.1"]
+    found = log("".join(map(hit, same + others)), "client", trust_proxy=trust_proxy)
+    assert found.values == ["192.0.2.1"] * 4 + others
+
+
 def test_only_the_named_proxies_are_believed():
     text = through("10.0.0.1", "192.0.2.1") + through("10.0.0.2", "192.0.2.2") + through("2001:db8::5", "192.0.2.3")
     assert log(text, "client").values == ["10.0.0.1", "10.0.0.2", "2001:db8::5"]

@@ -12,6 +12,7 @@ from uniques.formats.logs.addresses import bare
 from uniques.formats.logs.bots import are_bots
 from uniques.formats.logs.networks import Network
 from uniques.formats.logs.proxies import first_untrusted, last_address
+from uniques.formats.logs.spelling import respelt_clients
 from uniques.values.arrays import flags, from_numbers, lengths, matches, may_hold, without
 
 _FORWARDED = ("http_x_forwarded_for", "proxy_add_x_forwarded_for", "x-forwarded-for", "cs(x-forwarded-for)")
@@ -93,7 +94,7 @@ def _as_written(values: pa.Array) -> pa.Array:
 
 
 def _client(values: pa.Array) -> pa.Array:
-    return _without_dashes(last_address(values))
+    return _without_dashes(respelt_clients(last_address(values)))
 
 
 def _host(values: pa.Array) -> pa.Array:
@@ -112,7 +113,7 @@ def _behind_proxies(trusted: Sequence[Network], *parts: pa.Array) -> pa.Array:
     # A peer that is left empty must still take its place at the chain's end.
     peer = pc.if_else(pc.equal(parts[-1], b""), b"-", parts[-1])
     chains = pc.binary_join_element_wise(*(_with_spaces(part.fill_null(b"")) for part in parts[:-1]), peer, b",")
-    return _without_dashes(first_untrusted(chains, trusted))
+    return _without_dashes(respelt_clients(first_untrusted(chains, trusted)))
 
 
 def _with_spaces(values: pa.Array) -> pa.Array:
