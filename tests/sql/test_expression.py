@@ -9,7 +9,8 @@ TYPED = {"i": "int", "d": "double", "flag": "boolean", "ts": "timestamp", "tags"
 
 
 def read(sql, condition=False):
-    return read_expression(sql, option="--it", prefix="f", condition=condition, time_column="When", type_of=TYPED.get)
+    how = {"time_column": "When", "type_of": TYPED.get, "has_session": False}
+    return read_expression(sql, option="--it", prefix="f", condition=condition, **how)
 
 
 @pytest.mark.parametrize(

@@ -7,21 +7,37 @@ scan converts each column by our rules, and enters a value that does not convert
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import datetime, timezone
 from typing import Any
 
 from uniques.errors import UsageError
-from uniques.sql.datatypes import BOOLEAN, DECIMAL, DECIMAL_DDL, NULL, OPEN, TEXT, TIMESTAMP, UNKNOWN
-from uniques.sql.functions import UNSTEADY
+from uniques.sql.bounds import Bound, bounds_of
+from uniques.sql.datatypes import (
+    BOOLEAN,
+    DATE,
+    DECIMAL,
+    DECIMAL_DDL,
+    INTEGER,
+    NULL,
+    NUMBERS,
+    OPEN,
+    TEXT,
+    TIMESTAMP,
+    UNKNOWN,
+)
+from uniques.sql.functions import UNSTEADY, is_foreign
 from uniques.sql.parse import parse
 from uniques.sql.portable import is_portable
 from uniques.sql.resolve import Resolver
-from uniques.sql.tree import Call, Column, Constant, Node, Read, WrongSql, spell, walk
+from uniques.sql.tree import Call, Column, Constant, Node, Read, Step, Typed, WrongSql, spell, typed_parts, walk
+from uniques.sql.wants import refuse_foreign
 from uniques.sql.write import write
 from uniques.sql.zones import in_zone
 from uniques.values.columns import fold
+from uniques.values.rules import FILE_NAME
 
-# The other portable types have Spark's own names.
-_DDL = {TEXT: None, DECIMAL: DECIMAL_DDL}
+_DDL = {TEXT: "string", BOOLEAN: "boolean", DATE: "date", TIMESTAMP: "timestamp_ntz"}
+_DDL |= {INTEGER: "bigint", DECIMAL: DECIMAL_DDL.lower()}
 
 
 @dataclass(frozen=True)
@@ -34,11 +50,16 @@ class Use:
     utc       a TIMESTAMP_NTZ: the same time in UTC if it names its own offset, and else null
     boolean   a boolean
     json      a list, map or struct as JSON text
+
+    If `takes_number`, the SQL casts the field to the type that it wants, so the scan may give a column of integers,
+    decimals or doubles as it is, in place of text. That is so for the kind `number`, and for a column that `type_of`
+    calls a number. The kind of that one is `text`, since `number` would reject a double such as 1e300.
     """
 
     name: str
     column: str
     kind: str
+    takes_number: bool = False
 
     @property
     def ddl(self) -> str:
@@ -47,18 +68,63 @@ class Use:
 
 @dataclass(frozen=True)
 class Expression:
+    """One piece of the user's SQL, on the fields that `uses` names. It needs no engine until its SQL is run."""
+
     uses: tuple[Use, ...]
-    sql: str
-    # Whether it gives the same value in every run.
+    tree: Typed
+    # Whether it gives the same value in every run. `now()` and `input_file_name()` do not.
     is_steady: bool
-    # Whether tests hold it equal on the JVM and on Sail.
-    is_portable: bool
-    # One of `datatypes`.
-    type: str
 
     def sql_for(self, dialect: str) -> str:
-        """What an engine is to run. `dialect` is that of `Engine.dialect`."""
-        return self.sql
+        """What an engine is to run, in a session whose zone is UTC. `dialect` is that of `Engine.dialect`."""
+        names = {(use.column, use.kind, use.takes_number): use.name for use in self.uses}
+        sql = write(self.tree, lambda read: names[_field(read)])
+        return f"CAST({sql} AS {self.ddl})" if self.ddl and self.tree.type in (INTEGER, TIMESTAMP) else sql
+
+    def runs_on(self, dialect: str) -> bool:
+        """Whether an engine of this dialect is known to give Spark's values. If not, the run needs Spark."""
+        return dialect == "spark" or is_portable(self.tree)
+
+    @property
+    def ddl(self) -> str | None:
+        """The type of its value, or None where only an engine can tell. A time is a `timestamp_ntz`, as in `Use`."""
+        parts = [part for part in typed_parts(self.tree) if not isinstance(part, Constant)]
+        if self.tree.type not in (BOOLEAN, TIMESTAMP) and any(part.type == UNKNOWN for part in parts):
+            return None
+        return _DDL.get(self.tree.type)
+
+    @property
+    def is_deterministic(self) -> bool:
+        """Whether, within a run, its value depends on one record's fields alone, and so may be worked out anywhere.
+
+        Whatever else Spark has is refused, so this is false only if it calls a function of the session.
+        """
+        return not any(isinstance(part, Step) and is_foreign(part.name) for part in typed_parts(self.tree))
+
+    @property
+    def conjuncts(self) -> tuple["Expression", ...]:
+        """The parts that a condition joins with AND, or else itself. Their uses keep the names that they have here."""
+        if not (isinstance(self.tree, Step) and self.tree.name == "and"):
+            return (self,)
+        return tuple(inner for part in self.tree.args for inner in self._part(part).conjuncts)
+
+    @property
+    def bounds(self) -> tuple[Bound, ...]:
+        """What a record must meet for the condition to be true. All of them hold, and a column may have several."""
+        return tuple(bounds_of(self.tree))
+
+    @property
+    def sql(self) -> str:
+        return self.sql_for("sail")
+
+    @property
+    def is_portable(self) -> bool:
+        return self.runs_on("sail")
+
+    def _part(self, tree: Typed) -> "Expression":
+        fields = _fields(tree)
+        uses = tuple(use for use in self.uses if (use.column, use.kind, use.takes_number) in fields)
+        return Expression(uses, tree, self.is_steady)
 
 
 def read_expression(
@@ -70,27 +136,47 @@ def read_expression(
     tz: str | None = None,
     time_column: str | None = None,
     type_of: Callable[[str], str | None] = lambda _: None,
+    now: datetime | None = None,
+    has_session: bool = True,
 ) -> Expression:
-    """`type_of` gives the Spark type of a column that has one. The SQL is for a session whose zone is UTC.
+    """Raises a UsageError that starts with `option`. Each text is parsed once, so a second call with types is cheap.
 
-    A time that it gives is a TIMESTAMP_NTZ, since it is already what the clock read in the run's zone.
+    The uses are named `prefix` and a number. `input_file_name()` is a use of the column FILE_NAME.
+    `type_of` gives the Spark type of a column that has one, by its whole name, such as `c.province`.
+    `now` is the run's one moment, with a zone, for `now()` and its kin.
+    `has_session` says that the run is in a session that may define functions. If not, an unknown one is refused.
     """
-    uses: dict[tuple[str, str], Use] = {}
-
-    def field_of(read: Read) -> str:
-        return uses.setdefault((read.column, read.kind), Use(f"{prefix}{len(uses)}", read.column, read.kind)).name
-
     with _as_usage_error(sql, option, condition):
         tree = parse(sql)
-        resolver = Resolver(tz, time_column, type_of)
+        if not has_session:
+            refuse_foreign(tree)
+        is_steady = not any(map(_is_unsteady, walk(tree)))
+        tree = _bound_to_run(in_zone(tree, tz), now or datetime.now(timezone.utc))
+        resolver = Resolver(tz, time_column, lambda column: None if column == FILE_NAME else type_of(column))
         if condition:
             _check_condition(tree, resolver.type_of(tree))
-        typed = resolver.resolve(in_zone(tree, tz), BOOLEAN if condition else "any")
-        written = write(typed, field_of)
-        if typed.type == TIMESTAMP:
-            written = f"CAST({written} AS TIMESTAMP_NTZ)"
-        is_steady = not any(map(_is_unsteady, walk(tree)))
-        return Expression(tuple(uses.values()), written, is_steady, is_portable(typed), typed.type)
+        typed = resolver.resolve(tree, BOOLEAN if condition else "any")
+        uses = (Use(f"{prefix}{place}", *field) for place, field in enumerate(_fields(typed)))
+        return Expression(tuple(uses), typed, is_steady)
+
+
+def _field(read: Read) -> tuple[str, str, bool]:
+    return read.column, read.kind, read.type in NUMBERS
+
+
+def _fields(tree: Typed) -> list[tuple[str, str, bool]]:
+    return list(dict.fromkeys(_field(part) for part in typed_parts(tree) if isinstance(part, Read)))
+
+
+def _bound_to_run(node: Node, now: datetime) -> Node:
+    match node:
+        case Call("current_timestamp", []):
+            return Constant(f"TIMESTAMP '{now.astimezone(timezone.utc):%Y-%m-%d %H:%M:%S.%f}'", TIMESTAMP)
+        case Call("input_file_name", []):
+            return Column(FILE_NAME)
+        case Call(name, args):
+            return Call(name, tuple(_bound_to_run(arg, now) for arg in args))
+    return node
 
 
 def first_not_portable(
@@ -115,7 +201,7 @@ def first_not_portable(
         if not expression.is_portable:
             return option
         if name is not None:
-            computed[fold(name)] = _DDL.get(expression.type, expression.type)
+            computed[fold(name)] = expression.ddl or expression.tree.type
     return None
 
 

@@ -231,3 +231,8 @@ for _text, _names in _TABLE.items():
 
 def signatures(name: str) -> list[Signature]:
     return SIGNATURES["named_struct"] if _OTHER_FAMILIES.fullmatch(name) else SIGNATURES.get(name, [])
+
+
+def is_foreign(name: str) -> bool:
+    """Whether it names a function that is not Spark's own."""
+    return name.isidentifier() and name != "cast" and not signatures(name) and not REFUSED.fullmatch(name)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any, ClassVar
 
 import sqlglot
@@ -64,6 +65,7 @@ _FORMS: dict[type[exp.Expr], str] = {
 }
 
 
+@lru_cache(maxsize=256)
 def parse(sql: str) -> Node:
     try:
         statements = sqlglot.parse(f"SELECT * WHERE {sql}", dialect=_AsWritten)

@@ -82,6 +82,12 @@ def walk(node: Node) -> Iterator[Node]:
         yield from walk(arg)
 
 
+def typed_parts(node: Typed) -> Iterator[Typed]:
+    yield node
+    for arg in node.args if isinstance(node, Step) else ():
+        yield from typed_parts(arg)
+
+
 def quoted(text: str) -> str:
     """Text as a SQL literal. Spark would expand `${name}` even inside quotes, so that `$` is written by its number."""
     text = text.replace("\\", "\\\\").replace("'", "\\'")

@@ -24,9 +24,9 @@ from uniques.sql.datatypes import (
     from_ddl,
     widest,
 )
-from uniques.sql.functions import ONE_RECORD, REFUSED, SIGNATURES, signatures
+from uniques.sql.functions import ONE_RECORD, REFUSED, SIGNATURES, is_foreign, signatures
 from uniques.sql.literals import is_iso_time, looks_like_time, read_as
-from uniques.sql.tree import Call, Column, Constant, Node, Variable, WrongSql, spell
+from uniques.sql.tree import Call, Column, Constant, Node, Variable, WrongSql, spell, walk
 from uniques.values.columns import fold
 
 _SHARED = ("same", "equal", "ordered")
@@ -77,9 +77,8 @@ class Planner:
         if REFUSED.fullmatch(call.name):
             raise WrongSql(f"{call.name}() cannot be used. {ONE_RECORD}")
         if not (known := signatures(call.name)):
-            close = difflib.get_close_matches(call.name, SIGNATURES, 1, 0.8)
-            if close or not call.name.isidentifier():
-                raise WrongSql(f"Spark has no function {call.name!r}." + (f" Is it {close[0]}?" if close else ""))
+            if not call.name.isidentifier():
+                raise WrongSql(f"Spark has no function {call.name!r}.")
             # It may be one of the session's own. If not, Spark says so before anything is read.
             return Plan([TEXT] * len(call.args), UNKNOWN)
         match call:
@@ -176,6 +175,12 @@ class Planner:
                 return all(read_as(text, TIMESTAMP, None) for text in texts)
             return how == "ordered" and TEXT not in map(self.type_of, operands)
         return bool(texts) and all(map(looks_like_time if how == "ordered" else is_iso_time, texts))
+
+
+def refuse_foreign(tree: Node) -> None:
+    for name in (node.name for node in walk(tree) if isinstance(node, Call) and is_foreign(node.name)):
+        close = difflib.get_close_matches(name, SIGNATURES, 1, 0.8)
+        raise WrongSql(f"Spark has no function {name!r}." + (f" Is it {close[0]}?" if close else ""))
 
 
 def unclear_order(call: Call) -> WrongSql:
