@@ -1,5 +1,4 @@
 import io
-import sys
 from datetime import date, datetime, timezone
 from decimal import Decimal
 from uuid import UUID
@@ -8,7 +7,7 @@ import fastavro
 import pytest
 
 from formats.harness import read, refusal
-from uniques.formats.avro import AvroReader
+from uniques.formats.avro.reader import AvroReader
 from uniques.formats.reading import Reading
 
 
@@ -56,7 +55,7 @@ def test_whole_records_have_the_declared_type():
     assert (whole.type, whole[0]["tags"].as_py()) == (reader.record_type, [("k", ["v"])])
 
 
-@pytest.mark.parametrize("codec", ["null", "deflate", "snappy"])
+@pytest.mark.parametrize("codec", ["null", "deflate", "snappy", "bzip2", "xz", "zstandard"])
 @pytest.mark.parametrize("tasks", [1, 7])
 def test_each_block_is_read_by_one_task(codec, tasks):
     data = written({"u": "long"}, [{"u": n} for n in range(500)], codec=codec, sync_interval=20)
@@ -70,7 +69,28 @@ def test_a_file_cut_within_a_block_fails_by_name():
             assert "cut" in refusal(data[:length], "u", "a.avro"), length
 
 
-def test_a_missing_library_names_the_extra(monkeypatch):
-    data = written({"u": "long"}, [])
-    monkeypatch.setitem(sys.modules, "fastavro", None)
-    assert "pip install '.[avro]'" in refusal(data, "u", "a.avro")
+def test_a_snappy_block_is_held_to_its_checksum():
+    data = written({"u": "string"}, [{"u": "alice"}, {"u": "carol"}], codec="snappy")
+    assert "checksum" in refusal(data.replace(b"carol", b"karol"), "u", "a.avro")
+
+
+def test_a_value_of_the_header_need_not_be_text():
+    data = written({"u": "long"}, [{"u": 7}], metadata={"key": "????"})
+    assert read(data.replace(b"????", b"\xff\xfe\x00\x80"), "u", "a.avro").values == ["7"]
+
+
+def test_a_uuid_has_one_spelling():
+    one = UUID("123e4567-e89b-12d3-a456-426614174000")
+    types = {"text": logical("string", "uuid"), "bytes": logical("fixed", "uuid", size=16) | {"name": "f"}}
+    data = written(types, [{"text": str(one).upper(), "bytes": one.bytes}])
+    assert read(data, "text,bytes", "a.avro").rows == [(str(one), str(one))]
+
+
+def test_dates_of_sparks_old_calendar_keep_their_day():
+    types, rows = {"d": logical("int", "date")}, [{"d": -719_164}]
+    assert read(written(types, rows, metadata={"org.apache.spark.version": "2.4.8"}), "d", "a.avro").values == [
+        "0001-01-01"
+    ]
+    assert read(written(types, rows, metadata={"org.apache.spark.version": "3.5.1"}), "d", "a.avro").values == [
+        "0000-12-30"
+    ]

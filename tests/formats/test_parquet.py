@@ -2,6 +2,7 @@ import gzip
 import io
 from datetime import date, datetime, timezone
 from decimal import Decimal
+from uuid import UUID
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -69,6 +70,14 @@ def test_int96_is_an_instant_in_any_year_and_at_any_depth():
     data = parquet({"t": moments, "in": nested}, use_deprecated_int96_timestamps=True)
     found = read(data, "t=day,in.t=day", "a.parquet", tz="Asia/Shanghai")
     assert found.rows == [("2025-03-02", "2025-03-02"), ("9999-12-30", "9999-12-30")]
+
+
+@pytest.mark.parametrize("store_schema", [True, False])
+def test_a_uuid_is_spelt_with_dashes_at_any_depth(store_schema):
+    one = UUID("123e4567-e89b-12d3-a456-426614174000")
+    ids = pa.array([None, one.bytes], pa.uuid())
+    data = parquet({"id": ids, "in": pa.StructArray.from_arrays([ids], ["id"])}, store_schema=store_schema)
+    assert read(data, "id,in.id", "a.parquet").rows == [(None, None), (str(one), str(one))]
 
 
 def test_time_format_is_for_text_and_leaves_a_typed_time_alone():

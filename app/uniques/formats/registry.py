@@ -18,7 +18,7 @@ FORMATS = {
     # Text may start with these letters too, as `ORCID` does, but has no such control characters after them.
     "parquet": Format("parquet:ParquetReader", ("parquet", "pq"), signature=rb"PAR1[\0-\x08\x0e-\x1f]"),
     "orc": Format("orc.reader:OrcReader", ("orc",), signature=rb"ORC(?s:.{0,512}?)[\0\x02-\x08]"),
-    "avro": Format("avro:AvroReader", ("avro",), signature=rb"Obj\x01(?s:.{1,4}?)[\0\x02-\x08\x0e-\x1f]"),
+    "avro": Format("avro.reader:AvroReader", ("avro",), signature=rb"Obj\x01(?s:.{1,4}?)[\0\x02-\x08\x0e-\x1f]"),
     "xml-rows": Format("xml.parser:open_xml", ("xml",)),
     **LOG_FORMATS,
     "track-log": Format("delimited.parser:open_fixed", time_column="trackTime"),

@@ -1,6 +1,7 @@
 """Records whose columns have types: the rows of Parquet and its kin, of tables and of DataFrames."""
 
 import json
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -10,10 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from uniques.errors import DataError, UsageError
-from uniques.formats.records import Block
+from uniques.formats.records import Block, Shape
 from uniques.values.arrays import Ints
 from uniques.values.columns import find_column
 
+# Where Arrow keeps the number by which a table knows a column.
+FIELD_ID = b"PARQUET:field_id"
 _PLAINER = {pa.null(): pa.string(), pa.float16(): pa.float32(), pa.date64(): pa.date32()}
 _PLAINER |= dict.fromkeys((pa.large_string(), pa.string_view()), pa.string())
 _PLAINER |= dict.fromkeys((pa.large_binary(), pa.binary_view()), pa.binary())
@@ -46,6 +49,29 @@ class TypedBlock(Block):
 
     def lines_before(self, which: Ints) -> Ints:
         return which
+
+
+class TypedReader(ABC):
+    """What the readers of Parquet, ORC and Avro share."""
+
+    def __init__(self, format_name: str, schema: pa.Schema, columns: Sequence[str]) -> None:
+        """`schema` is that of the file's `batches`."""
+        paths = list(leaves(schema))
+        names = [".".join(path) for path in paths]
+        self.paths = [paths[find_column(column, names)] for column in columns]
+        self.shape, self.record_type = Shape(format_name, columns=names), pa.struct(portable(schema))
+
+    # The file's columns as it declares them. Their metadata has the ids by which a table knows them.
+    declared: pa.Schema
+
+    @abstractmethod
+    def batches(self, start: int, end: int | None, names: list[str] | None) -> Iterator[pa.RecordBatch]:
+        """The rows of the pieces that start within a range of the file's bytes: at least these columns, or all."""
+
+    def read(self, start: int, end: int | None, every_column: bool) -> Iterator[Block]:
+        names = None if every_column else list(dict.fromkeys(path[0] for path in self.paths))
+        for batch in self.batches(start, end, names):
+            yield TypedBlock.of([leaf(batch, path) for path in self.paths], batch)
 
 
 def leaves(fields: Sequence[pa.Field]) -> Iterator[tuple[str, ...]]:

@@ -33,6 +33,8 @@ def spelt(values: pa.Array, column: str, lists_as_json: bool = False) -> pa.Arra
     """As bytes, like the values of a text file: a file may hold a string that is not UTF-8."""
     if pa.types.is_dictionary(values.type):
         values = values.dictionary_decode()
+    if values.type == pa.uuid():
+        values = uuid_texts(values)
     if isinstance(values.type, pa.BaseExtensionType):
         values = values.storage
     kind = values.type
@@ -54,6 +56,22 @@ def spelt(values: pa.Array, column: str, lists_as_json: bool = False) -> pa.Arra
     elif pa.types.is_duration(kind):
         values = values.cast(pa.duration("us"), safe=False)
     return values.cast(pa.string()).view(pa.binary())
+
+
+def uuid_texts(values: pa.Array) -> pa.Array:
+    """A UUID is spelt in lower case with dashes, 123e4567-e89b-12d3-a456-426614174000, as text files and Spark have it.
+
+    Only a column that is declared a UUID is one. Other values of 16 bytes are spelt as 32 digits with no dashes, and so
+    are the UUIDs of Parquet files, and Avro's fixed-size ones, in stores of formats 1 and 2.
+    """
+    values = getattr(values, "storage", values)
+    if not len(values):
+        return pa.array([], pa.string())
+    data = values.buffers()[1].slice(values.offset * _UUID_BYTES, len(values) * _UUID_BYTES)
+    digits = np.frombuffer(data.hex().lower(), np.uint8).reshape(-1, 2 * _UUID_BYTES)
+    dashed = np.ascontiguousarray(np.insert(digits, [8, 12, 16, 20], ord("-"), axis=1))
+    texts = pa.Array.from_buffers(pa.binary(dashed.shape[1]), len(values), [None, pa.py_buffer(dashed)])
+    return without(texts.cast(pa.binary()).view(pa.string()), flags(values.is_null()))
 
 
 def typed_ranks(values: pa.Array) -> tuple[pa.Array, Flags]:

@@ -1,4 +1,4 @@
-"""The time zone in which each stripe of an ORC file was written.
+"""What Arrow does not tell of an ORC file: its calendar, and the time zone in which each stripe was written.
 
 ORC keeps a `timestamp` as the clock read in its writer's zone, and Arrow gives that clock but not the zone. Without
 it, what Spark or Hive wrote in Shanghai would be eight hours late. The zone stands in the stripe's footer.
@@ -11,11 +11,13 @@ from typing import IO, Any
 
 import pyarrow as pa
 
+from uniques.formats.julian import arrows_zone
 from uniques.packing.hadoop import unlz4, unsnappy, varint
 
 # The numbers of the fields that are needed, from ORC's orc_proto.proto.
 _FOOTER_LENGTH, _COMPRESSION, _BLOCK_SIZE = 1, 2, 3
-_STRIPES = 3
+_STRIPES, _WRITER, _CALENDAR = 3, 9, 11
+_JAVAS_WRITER, _JULIAN_CALENDAR = 0, 1
 _STRIPE_OFFSET_AND_LENGTHS, _STRIPE_FOOTER_LENGTH = (1, 2, 3), 4
 _WRITER_ZONE = 3
 _CODECS: dict[int, Any] = {
@@ -26,7 +28,7 @@ _CODECS: dict[int, Any] = {
 }
 
 
-class WriterZones:
+class Footers:
     def __init__(self, stream: IO[bytes]) -> None:
         self.stream = stream
         size = stream.seek(0, os.SEEK_END)
@@ -34,13 +36,16 @@ class WriterZones:
         self.postscript = dict(_fields(self._bytes(size - 1 - length, length)))
         footer = self._message(size - 1 - length - self.postscript[_FOOTER_LENGTH], self.postscript[_FOOTER_LENGTH])
         self.stripes = [dict(_fields(value)) for number, value in footer if number == _STRIPES]
+        # Files from before the field `calendar` have their writer's.
+        said = dict(footer)
+        by_java = said.get(_WRITER, _JAVAS_WRITER) == _JAVAS_WRITER
+        self.is_julian = said[_CALENDAR] == _JULIAN_CALENDAR if said.get(_CALENDAR) else by_java
 
-    def of(self, index: int) -> str:
+    def zone(self, index: int) -> str:
         stripe = self.stripes[index]
         offset = sum(stripe.get(number, 0) for number in _STRIPE_OFFSET_AND_LENGTHS)
         zone: str = dict(self._message(offset, stripe[_STRIPE_FOOTER_LENGTH])).get(_WRITER_ZONE, b"").decode()
-        # Java writes a fixed offset as GMT+08:00.
-        return zone.removeprefix("GMT") or "UTC"
+        return arrows_zone(zone)
 
     def _bytes(self, offset: int, length: int) -> bytes:
         self.stream.seek(offset)
@@ -49,7 +54,7 @@ class WriterZones:
     def _message(self, offset: int, length: int) -> list[tuple[int, Any]]:
         data, codec, pieces = self._bytes(offset, length), self.postscript.get(_COMPRESSION), []
         if codec and codec not in _CODECS:
-            raise ValueError("its times cannot be read in this compression")
+            raise ValueError("its dates and times cannot be read in this compression")
         while codec and data:
             size, is_plain = divmod(int.from_bytes(data[:3], "little"), 2)
             piece, data = data[3 : 3 + size], data[3 + size :]
