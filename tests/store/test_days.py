@@ -66,7 +66,7 @@ def test_unload_takes_files_or_a_whole_range_that_is_not_dropped(run, shop):
         run("unload", shop, from_="2024-12-01", to=HORIZON)
 
 
-def test_only_an_end_of_the_store_that_lacks_hours_is_partial(run, write, tmp_path):
+def test_an_end_of_the_store_that_lacks_hours_is_partial(run, write, tmp_path):
     store, times = tmp_path / "store", ["2025-03-01T02:00Z", "2025-03-02T04:00Z", "2025-03-03T15:30Z"]
     run("load", store, write("a.csv", csv((at, "East", "ann") for at in times)), tz="Asia/Shanghai", **DEFINITIONS)
     assert run("query", store, complete=True).notes == "partial day: 2025-03-01 has records only from 10:00 to 10:59"

@@ -78,7 +78,7 @@ def test_a_computed_time_tells_a_rotation_from_a_repeat(run, store, write):
     with pytest.raises(DataError, match="2 of its 2 records are also in"):
         run("load", store, log("b.csv", "10:00", "09:00"))
     assert "rotated" in run("load", store, log("a.csv", "10:05", "11:00")).notes
-    assert manifest_of(store).hours_of(20148) == (9, 11)
+    assert manifest_of(store).loaded_hours[20148] == (9, 11)
 
 
 @pytest.mark.jvm

@@ -10,11 +10,11 @@ from pyspark.sql import functions as F
 from uniques.errors import UniquesError
 from uniques.ledger import Ledger
 from uniques.read.wanted import FILE, Field
-from uniques.store.table.days import day_text
+from uniques.store.table.days import LAST_HOUR, day_text
 from uniques.store.table.draft import Draft, folded
 from uniques.store.table.firsts import as_firsts
 from uniques.store.table.keys import with_keys
-from uniques.store.table.manifest import CLOCK, DAY, FIRSTS, HOUR, INSTANTS, LAST_HOUR, SOURCE, VISITS, Source
+from uniques.store.table.manifest import CLOCK, DAY, FIRSTS, HOUR, INSTANTS, SOURCE, VISITS, Source
 from uniques.values import times
 from uniques.values.rules import WEIGHT
 

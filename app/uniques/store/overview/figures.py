@@ -10,7 +10,7 @@ from uniques.report.options import ReportOptions
 from uniques.report.page.render import render_page
 from uniques.store.overview.groups import top_groups
 from uniques.store.overview.loads import base_name, held_files
-from uniques.store.overview.shown import PERIODS, Days, partial_days, without_strays
+from uniques.store.overview.shown import PERIODS, Days, without_strays
 from uniques.store.overview.timeline import NOTHING, period_counts, period_rows, rolling_counts, triangle
 from uniques.store.questions.counts import NEW, counts
 from uniques.store.questions.selection import Selection, day_range
@@ -47,7 +47,7 @@ def _gather(asked: Selection, snapshot: Snapshot) -> tuple[Daily, dict[str, Any]
     manifest, daily = snapshot.manifest, _daily(snapshot, asked)
     records_on = {day: records for day, (_, records, _) in daily.items()}
     shown = without_strays(records_on, asked)
-    days = Days(shown, partial_days(manifest, shown))
+    days = Days(shown, sorted(manifest.partial_days))
     found = {every: period_counts(snapshot, every, days.selection) for every in ("week", "month")}
     found["day"] = {day_text(day): measures for day, measures in daily.items()}
     [(uniques, records)] = counts(snapshot, selection=days.selection).frame.collect()

@@ -2,13 +2,12 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from math import ceil
 
 from uniques.store.questions.selection import Selection
 from uniques.store.table.days import day_text, period_bounds
-from uniques.store.table.manifest import Manifest
 
 PERIODS = ("day", "week", "month")
 # Days that are further apart than this belong to different stretches.
@@ -54,13 +53,6 @@ def without_strays(records: Mapping[int, int], asked: Selection) -> list[int]:
     first = real[0][0] if asked.first is None else days[0]
     last = real[-1][-1] if asked.last is None else days[-1]
     return [day for day in days if first <= day <= last]
-
-
-def partial_days(manifest: Manifest, shown: Sequence[int]) -> list[int]:
-    """The store names only its own first and last day, and a stray day would take the place of the real one."""
-    apart = {day for day in manifest.loaded_days if not shown[0] - 1 <= day <= shown[-1] + 1}
-    near = replace(manifest, sources=[source.without(apart) for source in manifest.sources])
-    return sorted(manifest.partial_days | near.partial_days.intersection(shown))
 
 
 def _usual_day(records: Sequence[int]) -> int:

@@ -10,7 +10,7 @@ from uniques.read.plan import WHERE
 from uniques.read.wanted import Condition
 from uniques.store.options import QueryOptions, RangeOptions
 from uniques.store.questions.conditions import Conditions
-from uniques.store.table.days import day_number, day_text, gap_notes, gaps, period_bounds
+from uniques.store.table.days import day_number, day_text, gap_notes, gaps, hour_notes, partial_among, period_bounds
 from uniques.store.table.keys import BIT, WORD, WORD_BITS
 from uniques.store.table.manifest import DAY, VISITS
 from uniques.store.table.snapshot import Snapshot
@@ -85,12 +85,8 @@ def missing_days(
 
 
 def partial_notes(snapshot: Snapshot, first: int, last: int) -> list[str]:
-    manifest = snapshot.manifest
-    hours = {day: manifest.hours_of(day) for day in sorted(manifest.partial_days) if first <= day <= last}
-    return [
-        f"partial day: {day_text(day)} has records only from {start:02d}:00 to {end:02d}:59"
-        for day, (start, end) in hours.items()
-    ]
+    hours = snapshot.manifest.loaded_hours
+    return hour_notes({day: hours[day] for day in partial_among(hours) if first <= day <= last})
 
 
 def visits_between(snapshot: Snapshot, first: int, last: int, selection: Selection = EVERYTHING) -> DataFrame:

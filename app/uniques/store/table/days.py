@@ -1,13 +1,16 @@
 """Days as numbers counted from 1970-01-01, and the weeks and months that they fall in."""
 
 from calendar import monthrange
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime, timedelta
 
 from uniques.values.periods import period_label
 
 _EPOCH = datetime(1970, 1, 1)
-_NAMED_GAPS = 60
+_NAMED_NOTES = 60
+LAST_HOUR = 23
+# By day number, the first and last hour that the day has records in.
+Hours = Mapping[int, tuple[int, int]]
 
 
 def day_number(text: str) -> int:
@@ -66,16 +69,33 @@ def runs(days: Iterable[int]) -> list[tuple[int, int]]:
     return list(zip(firsts, lasts, strict=True))
 
 
+def partial_among(hours: Hours) -> set[int]:
+    """The days whose records start late after a day that is not loaded, or stop early before one.
+
+    Between two loaded days, hours with no records are taken for quiet ones.
+    """
+    return {
+        day
+        for day, (start, end) in hours.items()
+        if (start > 0 and day - 1 not in hours) or (end < LAST_HOUR and day + 1 not in hours)
+    }
+
+
+def hour_notes(partial: Hours) -> list[str]:
+    notes = [
+        f"partial day: {day_text(day)} has records only from {start:02d}:00 to {end:02d}:59"
+        for day, (start, end) in sorted(partial.items())
+    ]
+    return _latest(notes, "partial day: {:,} earlier days, and these")
+
+
 def gap_notes(missing: Iterable[tuple[int, int]], every: str | None) -> list[str]:
     notes = []
     for first, last in missing:
         days = span_text(first, last)
         periods = f"{span_text(first, last, every)}: " if every in ("week", "month") else ""
         notes.append(f"days missing: {periods}nothing is loaded for {days}")
-    if len(notes) > _NAMED_GAPS + 1:
-        # The latest gaps are the ones that can still be mended.
-        return [f"days missing: {len(notes) - _NAMED_GAPS:,} earlier gaps, and these", *notes[-_NAMED_GAPS:]]
-    return notes
+    return _latest(notes, "days missing: {:,} earlier gaps, and these")
 
 
 def span_text(first: int, last: int, every: str = "day") -> str:
@@ -84,6 +104,12 @@ def span_text(first: int, last: int, every: str = "day") -> str:
 
 def as_date(day: str) -> str:
     return f"date_add(DATE '1970-01-01', CAST({day} AS INT))"
+
+
+def _latest(notes: list[str], heading: str) -> list[str]:
+    """Of very many notes on days, the latest are kept, since those days can still be mended."""
+    earlier = len(notes) - _NAMED_NOTES
+    return [heading.format(earlier), *notes[earlier:]] if earlier > 1 else notes
 
 
 def _padded(number: str, width: int) -> str:

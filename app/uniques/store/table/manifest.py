@@ -8,13 +8,13 @@ from hashlib import sha256
 from typing import Any
 
 from uniques.errors import DataError
+from uniques.store.table.days import LAST_HOUR, Hours, partial_among
 
 FORMAT = 2
 VISITS, INSTANTS, IDS, FIRSTS = "visits", "instants", "ids", "firsts"
 # The tables that hold the records of loaded files, day by day. Whatever leaves one must leave the other.
 BY_DAY = (VISITS, INSTANTS)
 SOURCE, DAY, KEY, SHARED, HOUR, CLOCK = "source", "day", "key", "shared", "hour", "clock"
-LAST_HOUR = 23
 RESTORE = "Restore the store from a backup, or load the logs into a new one."
 
 
@@ -128,16 +128,15 @@ class Manifest:
 
     @property
     def partial_days(self) -> set[int]:
-        """The first day if its records start after its first hour, and the last if they end before its last."""
-        if not (days := self.loaded_days):
-            return set()
-        ends = ((days[0], self.hours_of(days[0])[0] > 0), (days[-1], self.hours_of(days[-1])[1] < LAST_HOUR))
-        return {day for day, is_partial in ends if is_partial}
+        return partial_among(self.loaded_hours)
 
-    def hours_of(self, day: int) -> tuple[int, int]:
-        """The first and last hour that a loaded day has records in."""
-        hours = [hour for s in self.sources if day in s.days for hour in s.hours.get(str(day), (0, LAST_HOUR))]
-        return min(hours), max(hours)
+    @property
+    def loaded_hours(self) -> Hours:
+        hours: dict[int, list[int]] = {}
+        for source in self.sources:
+            for day in source.days:
+                hours.setdefault(day, []).extend(source.hours.get(str(day), (0, LAST_HOUR)))
+        return {day: (min(hours[day]), max(hours[day])) for day in self.loaded_days}
 
 
 def encode(manifest: Manifest) -> bytes:

@@ -1,0 +1,31 @@
+"""Missing and partial days, as `status`, `query` and the report name them."""
+
+import pytest
+
+from uniques.store.table.days import hour_notes, partial_among
+
+WHOLE, EARLY, LATE = (0, 23), (0, 22), (1, 23)
+
+
+@pytest.mark.parametrize(
+    ("hours", "partial"),
+    [
+        ({1: LATE, 2: WHOLE, 3: EARLY}, {1, 3}),
+        ({1: WHOLE, 2: EARLY, 4: LATE, 5: WHOLE}, {2, 4}),
+        # The hours that these lack are not on the side of the gap.
+        ({1: EARLY, 2: LATE, 4: EARLY, 5: LATE}, set()),
+        ({1: WHOLE, 2: (9, 9), 3: WHOLE}, set()),
+        ({1: WHOLE, 3: EARLY, 5: LATE, 7: WHOLE}, {3, 5}),
+        ({}, set()),
+    ],
+)
+def test_a_day_is_partial_if_it_lacks_hours_next_to_a_day_that_is_not_loaded(hours, partial):
+    assert partial_among(hours) == partial
+
+
+@pytest.mark.parametrize(("days", "first"), [(61, "1970-01-01 has records only"), (62, "2 earlier days, and these")])
+def test_of_very_many_partial_days_the_latest_are_named(days, first):
+    notes = hour_notes(dict.fromkeys(range(days), (9, 17)))
+    assert len(notes) == 61
+    assert notes[0].startswith(f"partial day: {first}")
+    assert notes[-1] == f"partial day: 1970-03-0{days - 59} has records only from 09:00 to 17:59"
