@@ -17,7 +17,7 @@ from uniques.formats.reading import Reading
 from uniques.formats.stream import Blocks
 from uniques.ledger import Ledger
 from uniques.read.account import Account
-from uniques.read.audit import Audit, check_columns_occur, check_rejects
+from uniques.read.audit import Audit, check_columns_occur, check_evidence, check_rejects
 from uniques.read.files.cuts import with_proven_cuts
 from uniques.read.files.splits import plan_tasks
 from uniques.read.files.task import FileTask
@@ -66,6 +66,7 @@ def read_files(paths, columns, *, tasks=1, block=None, record_type=None, **optio
 
     with mock.patch.object(opening, "Blocks", _in_blocks_of(block)) if block else nullcontext():
         batches, audit = with_proven_cuts([path for path, _ in sized], inspect, read)
+    check_evidence(audit.files)
     check_rejects(audit.files, rules.max_rejects)
     if wanted.columns_must_occur:
         check_columns_occur(audit.files, wanted.columns)

@@ -1,10 +1,18 @@
+import random
+import subprocess
+import sys
 import time
+from datetime import datetime, timedelta, timezone
+from zoneinfo import ZoneInfo
 
+import pyarrow as pa
 import pytest
 
+import uniques
 from formats.harness import read, refusal
-from uniques.errors import UsageError
-from uniques.values.times import check_time_format, time_zone
+from uniques.errors import DataError, UsageError
+from uniques.values.clock import check_time_format, time_zone
+from uniques.values.times import parse_times, stamps_as_times
 
 
 def times(*texts, kind="time", **options):
@@ -73,6 +81,103 @@ def test_a_compact_time_that_is_also_an_epoch_is_refused_until_it_is_named(text,
 
 def test_epochs_of_which_some_look_compact_are_epochs():
     assert set(times(*map(str, range(2014100300, 2014100500)), kind="day")) == {"2033-10-28"}
+
+
+@pytest.mark.parametrize(("tasks", "block"), [(1, None), (1, 300), (5, None), (3, 100)])
+@pytest.mark.parametrize("order", [1, -1])
+def test_whether_numbers_are_epochs_is_judged_on_the_whole_file(tasks, block, order):
+    def file(doubtful, sure):
+        return "t\n" + "".join((["2014100309\n"] * doubtful + ["1412371805\n"] * sure)[::order])
+
+    days = read(file(100, 100), "t=day", tasks=tasks, block=block).values
+    assert days == (["2033-10-28"] * 100 + ["2014-10-03"] * 100)[::order]
+    assert "--time-format '%Y%m%d%H'" in refusal(file(101, 100), "t=day", tasks=tasks, block=block)
+
+
+def test_one_columns_or_files_epochs_do_not_vouch_for_anothers():
+    assert "column 'b'" in refusal("a,b\n1412371805,2014100309\n1412371805,\n", "a=time,b=time")
+    assert refusal({"a.csv": "t\n1412371805\n1412371806\n", "b.csv": "t\n2014100309\n"}, "t=day").startswith("b.csv")
+
+
+@pytest.mark.parametrize("time", ["t", "computed"])
+def test_a_job_fails_on_numbers_that_may_be_dates(spark, tmp_path, time):
+    (tmp_path / "a.csv").write_text("u,t\na,2014100309\n")
+    with pytest.raises(DataError, match="--time-format"):
+        uniques.run("count", tmp_path / "a.csv", id="u", column="computed=trim(t)", time=time, every="day")
+
+
+def moments(count, years=300):
+    pick = random.Random(count).randrange
+    return [datetime(1969, 1, 1) + timedelta(seconds=pick(years * 365 * 86_400)) for _ in range(count)]
+
+
+def microseconds(moment):
+    return (moment.replace(tzinfo=None) - datetime(1970, 1, 1)) // timedelta(microseconds=1)
+
+
+@pytest.mark.parametrize("repeats", [1, 9])
+def test_a_column_may_mix_spellings_and_gaps(repeats):
+    spellings = ["{0:%Y-%m-%dT%H:%M:%S}Z", "{0.year}/{0.month}/{0.day} {0.hour}:{0:%M:%S}", "{0:%d/%b/%Y:%X} +08:00"]
+    spellings += [
+        "{0:%A, %B} {0.day}, {0:%Y %I:%M:%S %p}",
+        "{0:%Y年%m月%d日 %H点%M分%S秒}",
+        "{0:%G-W%V-%uT%X}",
+        "{0:%Y-%jT%X}",
+    ]
+    for chosen in (spellings, *zip(spellings)):
+        right = [moment if n % 11 else None for n, moment in enumerate(moments(150)) for _ in range(repeats)]
+        texts = [moment and chosen[moment.second % len(chosen)].format(moment) for moment in right]
+        found = parse_times(pa.array(["cut off", *texts])[1:])
+        walls = [wall if valid else None for wall, valid in zip(found.wall, found.valid, strict=True)]
+        assert walls == [moment and microseconds(moment) for moment in right]
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    ["%d/%m/%Y %H:%M", "%m/%d/%y %I:%M:%S %p", "%Y%m%d%H%M", "%a %d %b %Y %H%M%S.%f%z", "%Y %j", "20%y.%m.%d"],
+)
+def test_a_pattern_reads_what_strptime_reads(pattern):
+    def by_python(text):
+        try:
+            return microseconds(datetime.strptime(text, pattern))
+        except ValueError:
+            return None
+
+    texts = [moment.replace(tzinfo=timezone.utc).strftime(pattern) for moment in moments(200)]
+    texts += [text.replace("0", "", 1) for text in texts] + [text.replace("2", "3", 1) for text in texts]
+    found = parse_times(pa.array(texts), None, pattern)
+    for text, wall, valid in zip(texts, found.wall, found.valid, strict=True):
+        # A few more are read: an hour such as 13 PM, or a leap second.
+        assert (wall if valid else None) == by_python(text) or (valid and not by_python(text) and "%I" in pattern)
+
+
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "Australia/Lord_Howe", "Africa/Monrovia", "Asia/Shanghai"])
+def test_zones_agree_with_python(zone):
+    changes = [datetime(2025, 3, 30, 1), datetime(2025, 4, 5, 15), datetime(1972, 1, 7, 0, 44, 30)]
+    for chosen in (moments(300), *([each + timedelta(seconds=n) for n in (-1, 0, 1)] for each in changes)):
+        instants = [moment.replace(tzinfo=timezone.utc) for moment in chosen]
+        found = stamps_as_times(pa.array(instants, pa.timestamp("s", "UTC")), zone)
+        assert found.wall.tolist() == [microseconds(each.astimezone(ZoneInfo(zone))) for each in instants]
+
+
+def test_a_typed_time_outside_the_calendar_is_none():
+    assert stamps_as_times(pa.array([1 << 61, 0, None], pa.timestamp("ms")), None).valid.tolist() == [0, 1, 0]
+    assert stamps_as_times(pa.array([213_503_983, -1], pa.date32()), None).valid.tolist() == [0, 1]
+
+
+def test_options_load_no_arrow_and_times_no_pandas():
+    program = """
+import sys
+from uniques.options import parse
+from uniques.read.rules import Rules
+parse(Rules, {"tz": "Asia/Shanghai", "time_format": "%d/%m/%Y"})
+assert "pyarrow" not in sys.modules
+from uniques.values import arrays, periods, times
+for texts in (["2014-10-03"], ["3 Oct 2014", "1412371805", "soon"]):
+    periods.period_labels(times.parse_times(arrays.from_texts(texts), "Asia/Shanghai"), "day")
+assert "pandas" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_long_numbers_rank_as_numbers():

@@ -23,6 +23,8 @@ class Account:
     # The earliest and latest instant of the kept records, in microseconds, where the job has a period.
     span: list[int] = field(default_factory=list)
     has_clock: bool = False
+    # Counts that speak for or against a way to read the values. Only their sum over a whole file is judged.
+    evidence: dict[str, int] = field(default_factory=dict)
     shape: Shape = field(default_factory=lambda: Shape(""))
     passed_over: list[str] = field(default_factory=list)
     # The keys of the `key=value` folders on the way to the file.

@@ -11,6 +11,7 @@ from uniques.ledger import SKIP_REASONS, Ledger, describe_reject
 from uniques.read.account import Account
 from uniques.read.task import MAX_SAMPLES
 from uniques.values.columns import unknown_column
+from uniques.values.epochs import refuse_doubtful_epochs
 
 _LEDGER_SAMPLES = 20
 _LIKELY_CAUSES = {
@@ -36,6 +37,7 @@ class FileAccount:
     samples: list[dict[str, Any]] = field(default_factory=list)
     span: list[int] = field(default_factory=list)
     has_clock: bool = False
+    evidence: Counter[str] = field(default_factory=Counter)
     lines: int = 0
     folder_keys: list[str] = field(default_factory=list)
     folder: str = ""
@@ -55,6 +57,7 @@ class FileAccount:
 
     def add(self, part: Account) -> None:
         self.counts.update(part.counts)
+        self.evidence.update(part.evidence)
         for line, reason, record in part.samples:
             self.add_sample(self.lines + line, reason, record)
         self.shape.note_columns(part.shape.columns if not self.shape.separator else ())
@@ -134,6 +137,11 @@ def is_too_many(rejected: int, records: int, limit: str | None) -> bool:
     if limit is None:
         return 2 * rejected > records or (rejected > 10 and 20 * rejected > records)
     return 100 * rejected > float(limit[:-1]) * records if limit.endswith("%") else rejected > int(limit)
+
+
+def check_evidence(files: Sequence[FileAccount]) -> None:
+    for file in files:
+        refuse_doubtful_epochs(file.path, file.evidence)
 
 
 def check_rejects(files: Sequence[FileAccount], limit: str | None) -> None:

@@ -38,7 +38,7 @@ def field_types(wanted: Wanted) -> dict[str, pa.DataType]:
 
 
 def label(
-    records: Block, wanted: Wanted, rules: Rules, look_up: LookUp | None = None
+    records: Block, wanted: Wanted, rules: Rules, look_up: LookUp | None = None, evidence: dict[str, int] | None = None
 ) -> tuple[dict[str, pa.Array], Times | None]:
     """The fields of every record, and the times behind the period if there is one. Sets `records.reasons`."""
     cells = _Cells(records, wanted, rules, look_up)
@@ -60,8 +60,10 @@ def label(
             unchecked = ~flags(fields[field.name])
             continue
         if field.kind in _TIME_KINDS:
-            is_text = values.type == pa.string()
-            times = parse_times(values, rules.tz, rules.time_format) if is_text else stamps_as_times(values, rules.tz)
+            if values.type == pa.string():
+                times = parse_times(values, rules.tz, rules.time_format, evidence, field.column)
+            else:
+                times = stamps_as_times(values, rules.tz)
             fields[field.name], bad = _from_times(times, values, field.kind)
             period_times = times if field.kind in PERIODS else period_times
         else:

@@ -15,7 +15,7 @@ from uniques.formats.logs.notes import notes
 from uniques.formats.reading import Reading
 from uniques.formats.records import FIRST_REJECTED, Reason, Shape
 from uniques.ledger import Ledger
-from uniques.read.audit import FileAccount, check_columns_occur, check_rejects, is_too_many
+from uniques.read.audit import FileAccount, check_columns_occur, check_evidence, check_rejects, is_too_many
 from uniques.read.compute import BAD_VALUE, LATE_REASON, computed
 from uniques.read.geoip import places_for_tasks
 from uniques.read.plan import WHERE, Plan, weigh_sql
@@ -97,6 +97,7 @@ def read(session: Session, source: Source, wanted: Wanted, rules: Rules) -> Reco
                 # Folding has lost where those records are. Only an input that has such pays for a second reading.
                 return read(session, source, replace(wanted, with_origin=True), rules)
             scan = scan.rejecting(is_rejected, F.col(LATE_REASON), F.col(BAD_VALUE))
+    check_evidence(audit.files)
     check_rejects(audit.files, rules.max_rejects)
 
     is_small = audit.rows < _SMALL_ROWS and audit.bytes < _SMALL_BYTES and (session.options.partitions or 1) == 1

@@ -5,18 +5,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from uniques.options import as_texts, matching, option
+from uniques.values.clock import check_time_format, time_zone
 
 
 def _zone(name: str) -> str:
-    from uniques.values.times import time_zone  # noqa: PLC0415 - loads Arrow
-
     time_zone(name)
     return name
 
 
 def _time_format(pattern: str) -> str:
-    from uniques.values.times import check_time_format  # noqa: PLC0415 - loads Arrow
-
     check_time_format(pattern)
     return pattern
 

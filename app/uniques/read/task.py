@@ -108,7 +108,7 @@ class Task:
         account.ended_at_boundary = opened.ended_at_boundary
 
     def _enter_block(self, records: Block, account: Account, place: int, constants: Mapping[str, Any]) -> Tables:
-        fields, times = label(records, self.wanted, self.rules, self.look_up)
+        fields, times = label(records, self.wanted, self.rules, self.look_up, account.evidence)
         reasons, count = records.reasons, len(records.reasons)
         kept = reasons == Reason.KEPT
         all_kept = bool(kept.all())

@@ -1,5 +1,6 @@
 """Moves between Arrow and numpy."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,12 +13,13 @@ Flags = npt.NDArray[np.bool_]
 Bytes = npt.NDArray[np.uint8]
 
 _IN_BOUNDS = pc.TakeOptions(boundscheck=False)
+_SHORT_RANGE = 64
 _ONLY_BIT = np.array([byte.bit_length() - 1 for byte in range(256)])
 
 
 def flags(array: pa.Array) -> Flags:
     """A boolean Arrow array, with null as false."""
-    bits = array.fill_null(False) if array.null_count else array
+    bits = pc.and_kleene(array, array.is_valid()) if array.null_count else array
     if not len(bits):
         return np.zeros(0, bool)
     # Several times as fast as `to_numpy`.
@@ -36,6 +38,28 @@ def from_flags(values: Flags) -> pa.Array:
 def from_numbers(values: npt.NDArray[Any]) -> pa.Array:
     """Without the checks of `pa.array`, which cost more than the work on a small block."""
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(values)])
+
+
+def to_numbers(array: pa.Array) -> npt.NDArray[Any]:
+    """Signed integers, with anything for a null. Unlike `to_numpy`, this does not import pandas."""
+    size = array.type.bit_width // 8
+    return np.frombuffer(array.buffers()[1] or b"", f"i{size}")[array.offset : array.offset + len(array)]
+
+
+def from_texts(texts: Sequence[str]) -> pa.Array:
+    """Unlike `pa.array`, this does not import pandas."""
+    encoded = [text.encode() for text in texts]
+    edges = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    return pa.Array.from_buffers(pa.string(), len(texts), [None, pa.py_buffer(edges), pa.py_buffer(b"".join(encoded))])
+
+
+def numbered(values: Ints) -> tuple[Sequence[int], Ints]:
+    """A short list that holds every one of the values, and where each value stands in it."""
+    first, last = (int(values.min()), int(values.max())) if len(values) else (0, 0)
+    if last - first < _SHORT_RANGE:
+        return range(first, last + 1), values - first
+    encoded = from_numbers(values).dictionary_encode()
+    return encoded.dictionary.to_pylist(), to_numbers(encoded.indices).astype(np.int64)
 
 
 def matches(array: pa.Array, pattern: str) -> Flags:
@@ -88,7 +112,7 @@ def may_hold(array: pa.Array, wanted: bytes) -> bool:
 
 def without(array: pa.Array, unwanted: Flags) -> pa.Array:
     """The array with nulls in the unwanted places."""
-    return pc.if_else(from_flags(unwanted), pa.scalar(None, array.type), array) if unwanted.any() else array
+    return pc.if_else(from_flags(unwanted), pa.nulls(1, array.type)[0], array) if unwanted.any() else array
 
 
 def replaced(array: pa.Array, where: Flags, values: Any) -> pa.Array:

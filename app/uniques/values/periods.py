@@ -5,8 +5,9 @@ from datetime import datetime, timedelta
 import numpy as np
 import pyarrow as pa
 
-from uniques.values.arrays import without
-from uniques.values.times import DAY, Times
+from uniques.values.arrays import from_numbers, from_texts, numbered, without
+from uniques.values.clock import DAY, EPOCH
+from uniques.values.times import Times
 
 
 def period_label(moment: datetime, every: str) -> str:
@@ -18,12 +19,11 @@ def period_label(moment: datetime, every: str) -> str:
 
 def period_labels(times: Times, every: str) -> pa.Array:
     step = DAY // 24 if every == "hour" else DAY
-    steps = pa.array(np.where(times.valid, times.wall, 0) // step).dictionary_encode()
-    starts = (datetime(1970, 1, 1) + timedelta(microseconds=count * step) for count in steps.dictionary.to_pylist())
-    labels = pa.array([period_label(start, every) for start in starts], pa.string())
-    return without(labels.take(steps.indices), ~times.valid)
+    counts, index = numbered((times.wall if times.valid.all() else np.where(times.valid, times.wall, 0)) // step)
+    labels = from_texts([period_label(EPOCH + timedelta(microseconds=count * step), every) for count in counts])
+    return labels.take(without(from_numbers(index), ~times.valid))
 
 
 def iso_text(times: Times) -> pa.Array:
     """`2014-10-03 09:30:00.000000`, which compares as text in time order."""
-    return pa.array(times.wall, pa.timestamp("us"), mask=~times.valid).cast(pa.string())
+    return without(from_numbers(times.wall), ~times.valid).view(pa.timestamp("us")).cast(pa.string())

@@ -3,8 +3,9 @@
 import pyarrow as pa
 
 from uniques.values.arrays import Flags, flags, matches, without
+from uniques.values.epochs import may_be_compact
 from uniques.values.numbers import decimals
-from uniques.values.times import may_be_compact, parse_times
+from uniques.values.times import parse_times
 
 RANK_TYPE = pa.struct([("time", pa.int64()), ("number", pa.string())])
 
