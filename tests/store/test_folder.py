@@ -1,5 +1,6 @@
 """Manifests, commits, and what is refused before Spark starts."""
 
+import io
 import json
 import os
 import stat
@@ -7,6 +8,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -14,6 +16,7 @@ import uniques
 from store.model import DEFINITIONS, csv, manifest_of
 from uniques import DataError, UsageError
 from uniques.fs import local
+from uniques.fs.hadoop import HadoopFiles
 from uniques.fs.local import LocalFiles
 from uniques.store.table.days import day_number, gap_notes, gaps
 from uniques.store.table.folder import Overtaken, StoreFolder
@@ -83,6 +86,21 @@ def test_nor_on_an_object_store_where_its_write_cannot_be_taken_back(folder, mon
     with pytest.raises(Overtaken):
         folder.commit(Manifest(1), ONE)
     assert folder.latest().version == 2
+
+
+@pytest.mark.parametrize(("honours", "raised"), [(True, FileNotFoundError), (False, uniques.UsageError)])
+def test_a_draft_that_a_rival_has_swept_is_not_blamed_on_the_service(honours, raised):
+    written = set()
+
+    def write_if_absent(path, _):
+        is_absent = path not in written
+        written.add(path)
+        return is_absent or not honours
+
+    service = Mock(open=lambda _: io.BytesIO(b"draft"), _write_if_absent=write_if_absent)
+    with pytest.raises(raised):
+        HadoopFiles._move_if_absent(service, "draft", "manifest")
+    assert written == {"draft"}
 
 
 def test_a_mount_without_hard_links_holds_a_store_only_if_a_rename_can_spare_a_file(folder, monkeypatch):

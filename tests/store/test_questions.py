@@ -57,6 +57,11 @@ def test_answers_are_those_of_python_sets(run, write, tmp_path, seed):
     windows = {"by": "city", "rolling": 3, "totals": True, "new": True}
     assert run("query", store, **windows, top=1, did=two).rows == largest(loyal.query(**windows), 1)
 
+    week, day = (Model(visits).query(**windows | {"rolling": length}) for length in (7, 1))
+    of_day = {row[:2]: row[2:] for row in day}
+    both = [(*row[:3], of_day.get(row[:2], [0])[0], row[4], of_day.get(row[:2], [0])[-1]) for row in week]
+    assert run("query", store, **windows | {"rolling": "7,1"}, top=2).rows == largest(both, 2)
+
     gone = [visit for visit in segment(visits, never=[four, one]) if visit[1] != "7" and visit[0] <= "2025-01-03"]
     listed = run(
         "query", store, ids=True, every="week", by="city", never=[four, one], where="city != 7", to="2025-01-03"

@@ -179,6 +179,9 @@ class HadoopFiles:
         with self.open(source) as file:
             data = file.read()
         if self._write_if_absent(source, b""):
+            # An honest service takes that write too if another process has just removed the source. It takes no second.
+            if not self._write_if_absent(source, b""):
+                raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), source)
             raise UsageError(
                 f"{self.root}: the service ignores conditional writes (If-None-Match), {unsafe}. "
                 "Use one that honours them, or HDFS."

@@ -1,5 +1,6 @@
 """The options of the store's verbs. Nothing here loads Spark."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,8 +30,10 @@ _ABOUT_COUNTS = {
 }
 
 
-def _window(value: Any) -> int:
-    return int(matching(r"0*[1-9][0-9]{0,4}", "a number of days, from 1 to 99999")(value))
+def _windows(value: Any) -> tuple[int, ...]:
+    as_length = matching(r"0*[1-9][0-9]{0,4}", "numbers of days from 1 to 99999, such as 7 or 1,7,30")
+    given = re.split("[,，]", ",".join(as_texts(value)))
+    return tuple(dict.fromkeys(int(as_length(each.strip())) for each in given))
 
 
 def _period(value: Any) -> str:
@@ -64,7 +67,9 @@ class RangeOptions:
 class QueryOptions(RangeOptions):
     by: tuple[str, ...] = by_option()
     every: str | None = option("count by day, week or month", "PERIOD", convert=_period)
-    rolling: int | None = option("for each day, count the N days that end on it", "N", convert=_window)
+    rolling: tuple[int, ...] | None = option(
+        "for each day, count the N days that end on it; 1,7,30 gives a column for each", "N", convert=_windows
+    )
     new: bool = option("add a column of the ids that are seen for the first time")
     totals: bool = totals_option()
     top: int | None = top_option()

@@ -38,7 +38,7 @@ def rolling_counts(snapshot: Snapshot, length: int, days: Days) -> dict[str, Any
     start = first if horizon is None else max(first, horizon + length - 1)
     found = {}
     if start <= last:
-        windows = rolling(snapshot, length, selection=Selection(start, last)).frame.where(F.col(RECORDS) > 0)
+        windows = rolling(snapshot, [length], selection=Selection(start, last)).frame.where(F.col(RECORDS) > 0)
         found = {row[PERIOD]: row[UNIQUES] for row in windows.collect()}
     # As in `query --rolling`, a window also takes days from before the range.
     stored = Days(snapshot.loaded_days, days.partial)

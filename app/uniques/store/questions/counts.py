@@ -33,7 +33,7 @@ NEW = "new"
 def query(options: QueryOptions, snapshot: Snapshot) -> Answer:
     selection = Selection.of(options)
     if options.complete:
-        _refuse_gaps(snapshot, selection, options.every, (options.rolling or 1) - 1)
+        _refuse_gaps(snapshot, selection, options.every, max(options.rolling or [1]) - 1)
     if options.ids:
         return listed_ids(snapshot, options.by, options.every, selection)
     how = selection, options.totals, options.new, options.top
@@ -63,7 +63,7 @@ def counts(
 
     found = snapshot.computed(count_keys(visits, [*period, *groups], new))
     overall = snapshot.computed(count_keys(visits, period, new)) if totals and groups else None
-    frame = _shown(snapshot, found, overall, by, every, top)
+    frame = _shown(snapshot, found, overall, by, every, top, [UNIQUES, RECORDS, *[NEW] * new])
     return Answer(frame, notes=range_notes(snapshot, selection, every), chart=Chart(UNIQUES, every))
 
 
@@ -83,15 +83,19 @@ def listed_ids(snapshot: Snapshot, by: Sequence[str], every: str | None, selecti
 
 def rolling(
     snapshot: Snapshot,
-    length: int,
+    lengths: Sequence[int],
     by: Sequence[str] = (),
     selection: Selection = EVERYTHING,
     totals: bool = False,
     new: bool = False,
     top: int | None = None,
 ) -> Answer:
-    """As `counts`, for the `length` days that end on each day. The selection's range chooses those last days."""
-    groups, loaded = snapshot.group_names(by), snapshot.loaded_days
+    """As `counts`, for so many days that end on each day. The selection's range chooses those last days.
+
+    Several lengths give a column of uniques each, and no RECORDS. `top` then goes by the first.
+    """
+    groups, loaded, length = snapshot.group_names(by), snapshot.loaded_days, max(lengths)
+    columns = _window_columns(lengths, new)
     days = day_range(snapshot, selection, reach=length - 1)
     first, last = (max(days.first, loaded[0]), min(days.last, loaded[-1])) if loaded else (0, -1)
     visits = visits_between(snapshot, first - length + 1, last, selection)
@@ -99,14 +103,15 @@ def rolling(
         visits = visits.join(first_days(snapshot, last), KEY)
 
     def count(keys: Sequence[str]) -> DataFrame:
-        windows = _count_windows(visits, keys, length, first, last, new)
+        windows = _count_windows(visits, keys, columns, length, first, last)
         if not keys:
             every_day = snapshot.engine.spark.range(first, max(first, last + 1), 1, 1).toDF(PERIOD)
             windows = every_day.join(windows, PERIOD, "left").fillna(0)
         return snapshot.computed(windows)
 
-    frame = _shown(snapshot, count(groups), count(()) if totals and groups else None, by, "day", top)
-    chart = Chart(UNIQUES, "day", f"{UNIQUES} in {length} days")
+    frame = _shown(snapshot, count(groups), count(()) if totals and groups else None, by, "day", top, list(columns))
+    measure, *others = list(columns)[: len(lengths)]
+    chart = Chart(measure, "day", f"{UNIQUES} in {', '.join(map(str, lengths))} days", tuple(others))
     if first > last:
         return Answer(frame, notes=days.notes, chart=chart)
     start = first - length + 1
@@ -126,26 +131,40 @@ def count_keys(visits: DataFrame, keys: Sequence[str], new: bool = False) -> Dat
     return words.groupBy(*keys).agg(*_totals(sums))
 
 
-def _count_windows(visits: DataFrame, keys: Sequence[str], length: int, first: int, last: int, new: bool) -> DataFrame:
+def _window_columns(lengths: Sequence[int], new: bool) -> dict[str, str]:
+    """Each column of a rolling count, with the SQL of what a row of `_count_windows` adds to it."""
+
+    def of_ids(name: str, since: str) -> dict[str, str]:
+        return {
+            f"{name}_{days}"
+            if lengths[1:]
+            else name: f"CASE WHEN {PERIOD} < least(`until`, {since} + {days}) THEN ids END"
+            for days in lengths
+        }
+
+    return of_ids(UNIQUES, DAY) | ({} if lengths[1:] else {RECORDS: WEIGHT}) | (of_ids(NEW, FIRST_DAY) if new else {})
+
+
+def _count_windows(
+    visits: DataFrame, keys: Sequence[str], columns: Mapping[str, str], length: int, first: int, last: int
+) -> DataFrame:
     """An id counts in a window through its last visit there. So a visit counts until the next, or for `length` days.
 
     Visits that count for the same days are added up before they are spread over them, so long windows cost no more.
     """
     day = F.col(DAY)
     next_visit = F.lead(DAY).over(Window.partitionBy(KEY, *keys).orderBy(DAY))
-    until = F.least(next_visit, day + length)
-    new_until = F.greatest(day, F.least(until, F.col(FIRST_DAY) + length)) if new else day
+    until = F.least(next_visit, day + length).alias("until")
+    # First days from before every window are all alike.
+    first_day = (F.greatest(F.col(FIRST_DAY), day - length) if FIRST_DAY in visits.columns else day).alias(FIRST_DAY)
     spans = (
-        visits.select(*keys, DAY, WEIGHT, until.alias("until"), new_until.alias("new_until"))
-        .groupBy(*keys, DAY, "until", "new_until")
+        visits.select(*keys, DAY, WEIGHT, until, first_day)
+        .groupBy(*keys, DAY, "until", FIRST_DAY)
         .agg(F.count(F.lit(1)).alias("ids"), F.sum(WEIGHT).alias(WEIGHT))
     )
     ends = F.sequence(F.greatest(day, F.lit(first)), F.least(day + (length - 1), F.lit(last)))
-    sums = {UNIQUES: f"CASE WHEN {PERIOD} < `until` THEN ids END", RECORDS: WEIGHT}
-    if new:
-        sums[NEW] = f"CASE WHEN {PERIOD} < new_until THEN ids END"
     spread = spans.where(F.lit(first <= last)).withColumn(PERIOD, F.explode(ends))
-    return spread.groupBy(PERIOD, *keys).agg(*_totals(sums))
+    return spread.groupBy(PERIOD, *keys).agg(*_totals(columns))
 
 
 def _refuse_gaps(snapshot: Snapshot, selection: Selection, every: str | None, reach: int) -> None:
@@ -169,12 +188,11 @@ def _shown(
     by: Sequence[str],
     every: str | None,
     top: int | None,
+    measures: Sequence[str],
 ) -> DataFrame:
+    """`top` goes by the first of the measures."""
     period, groups = [PERIOD] if every else [], snapshot.group_names(by)
-    if every:
-        label = F.expr(period_text(PERIOD, every))
-        found = found.withColumn(PERIOD, label)
-        totals = None if totals is None else totals.withColumn(PERIOD, label)
-    measures = [name for name in (UNIQUES, RECORDS, NEW) if name in found.columns]
+    added = {UNIQUES: F.col(measures[0])} | ({PERIOD: F.expr(period_text(PERIOD, every))} if every else {})
+    found, totals = found.withColumns(added), None if totals is None else totals.withColumns(added)
     rows = in_order(found, period, groups, totals, top).select(*period, *groups, *measures)
     return rows.toDF(*distinct_names([*period, *by], measures))

@@ -128,7 +128,8 @@ class Draft(Snapshot):
                 path = f"{root}/{DATA}/{name}-{table}-{self._written}.parquet"
                 filesystem.rename(entry.path, path)
                 filesystem.seal(path)
-                files.append(InputFile(replace(entry, path=path), filesystem))
+                # The move has changed the file's times, and a task refuses a file that is not as it was listed.
+                files.append(InputFile(filesystem.stat(path) or replace(entry, path=path), filesystem))
                 footers.append(footer)
         filesystem.remove(f"{root}/{STAGING}/{name}")
         parts = [

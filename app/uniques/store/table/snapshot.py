@@ -4,7 +4,7 @@ import os
 import re
 import zlib
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import IO, Any
 
 from pyspark.sql import Column, DataFrame
@@ -36,7 +36,10 @@ from uniques.store.table.manifest import (
 from uniques.values.columns import fold
 from uniques.values.rules import WEIGHT
 
+# Tasks take the checksums of more bytes than this.
 _CHECKED_HERE = 256 << 20
+# An engine may open all the files of a scan at once to plan it, and a process may be allowed only 256 open files.
+_FILES_A_SCAN = 64
 # One task sorts so many rows in less time than a shuffle takes to start.
 _FEW_ROWS = 100_000
 # Below this, planning again after each shuffle costs more time than it can win.
@@ -116,7 +119,9 @@ class Snapshot:
             return spark.range(0, 0, 1, 1).selectExpr(*(f"CAST(id AS {kind}) AS {n}" for n, kind in columns.items()))
         reader = spark.read.schema(", ".join(f"{name} {kind}" for name, kind in columns.items()))
         reader = reader.options(**_READ_OPTIONS, **({} if self._is_linked else {"__globPaths__": "false"}))
-        return reader.parquet(*(self.uri(f"{DATA}/{part.name}") for part in parts))
+        uris = [self.uri(f"{DATA}/{part.name}") for part in parts]
+        scans = [reader.parquet(*uris[start : start + _FILES_A_SCAN]) for start in range(0, len(uris), _FILES_A_SCAN)]
+        return reduce(lambda one, other: one.union(other), scans)
 
     def small_table(self, rows: Sequence[Sequence[Any]], schema: str) -> DataFrame:
         """Some of the manifest's facts, to be joined to the store's rows. A branch for each would swamp the plan."""
