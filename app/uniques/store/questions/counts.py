@@ -192,7 +192,11 @@ def _shown(
 ) -> DataFrame:
     """`top` goes by the first of the measures."""
     period, groups = [PERIOD] if every else [], snapshot.group_names(by)
-    added = {UNIQUES: F.col(measures[0])} | ({PERIOD: F.expr(period_text(PERIOD, every))} if every else {})
-    found, totals = found.withColumns(added), None if totals is None else totals.withColumns(added)
-    rows = in_order(found, period, groups, totals, top).select(*period, *groups, *measures)
+
+    def labelled(rows: DataFrame) -> DataFrame:
+        rows = rows.withColumnRenamed(measures[0], UNIQUES)
+        return rows.withColumn(PERIOD, F.expr(period_text(PERIOD, every))) if every else rows
+
+    rows = in_order(labelled(found), period, groups, None if totals is None else labelled(totals), top)
+    rows = rows.select(*period, *groups, UNIQUES, *measures[1:])
     return rows.toDF(*distinct_names([*period, *by], measures))
