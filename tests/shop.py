@@ -69,5 +69,20 @@ def build_mended_store(folder, **engine):
     return store, files
 
 
+def build_store_with_outages(folder, **engine):
+    """Two servers' logs of March 2025. They stop on the 3rd and the 10th at 05:00, and resume on the 6th and the 14th.
+
+    On the 6th they resume at 14:00. On the 14th one resumes at 09:00, and the other at midnight.
+    """
+    hours = {3: range(6), 6: range(14, 24), 10: range(6)} | dict.fromkeys((1, 2, 7, 8, 9, 14, 15), range(24))
+    for server, late in (("web1", {}), ("web2", {14: range(9, 24)})):
+        times = [f"2025-03-{day:02} {hour:02}:00:00" for day, some in sorted((hours | late).items()) for hour in some]
+        (folder / server).mkdir()
+        lines = [f"{server}-{number % 50},{at},North\n" for number, at in enumerate(times)]
+        (folder / server / "access.csv").write_text("user,at,city\n" + "".join(lines))
+    uniques.run("load", folder / "site", *folder.glob("web*/*"), id="user", time="at", by="city", **engine)
+    return folder / "site"
+
+
 def figures_in(page):
     return json.loads(re.search(r'id="figures">(.*?)</script>', page.read_text(encoding="utf-8"))[1])

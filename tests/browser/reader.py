@@ -6,6 +6,7 @@ import io
 from playwright.sync_api import expect
 
 TIME_CARDS = ["uniques", "records", "rolling", "new", "trend-0"]
+PHONE = {"width": 390, "has_touch": True, "is_mobile": True}
 
 
 def choose_period(page, every):
@@ -64,3 +65,21 @@ def spot(page, card, share):
     page.locator(f"#{card} .plot").scroll_into_view_if_needed()
     [plot] = boxes(page, f"#{card} .plot")
     return plot["left"] + share * plot["width"], plot["top"] + plot["height"] / 2
+
+
+def across(day):
+    """How far across the chart a day of February lies. The shop has 85 days, and 1 February is the 46th."""
+    return (44.5 + day) / 85
+
+
+def zoom(page):
+    return page.locator("#from").input_value(), page.locator("#to").input_value()
+
+
+def swipe(page, start, end):
+    screen = page.context.new_cdp_session(page)
+    for step in range(6):
+        x, y = (one + (other - one) * step / 5 for one, other in zip(start, end, strict=True))
+        kind = "touchMove" if step else "touchStart"
+        screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y}]})
+    screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})

@@ -1,9 +1,10 @@
 """A store as it is after months of use: with mended loads, a stray date, and days that have only some hours."""
 
+import pytest
 from playwright.sync_api import expect
 
-from browser.reader import as_text, boxes, choose_period, loaded, numbers
-from shop import VISITS
+from browser.reader import TIME_CARDS, as_text, boxes, choose_period, loaded, numbers
+from shop import VISITS, build_store_with_outages
 
 
 def between(files, first, last):
@@ -80,7 +81,7 @@ def test_from_and_to_choose_the_days_of_every_figure(visit, report_of, shop):
 
 def test_days_with_some_hours_are_marked_and_never_compared(visit, site_report):
     page = visit(site_report)
-    expect(page.locator("#scope")).to_contain_text("Only some hours are loaded for 2025-03-01, 2025-03-31.")
+    expect(page.locator("#lacking")).to_contain_text("Only some hours are loaded for 2025-03-01, 2025-03-31.")
     partial = [day for day, _, note in numbers(page, "uniques") if note == "partial: only some hours"]
     assert partial == ["2025-03-01", "2025-03-31"]
     expect(page.locator("#uniques .point.partial")).to_have_count(2)
@@ -88,6 +89,46 @@ def test_days_with_some_hours_are_marked_and_never_compared(visit, site_report):
     assert "7 days partial: a day has only some hours" in numbers(page, "rolling")[-1][-1]
     choose_period(page, "week")
     expect(page.locator("#latest p")).to_contain_text("2025-W13")
+
+
+@pytest.fixture(scope="module")
+def outage_report(report_of, tmp_path_factory):
+    store = build_store_with_outages(tmp_path_factory.mktemp("outages"), engine="sail")
+    return report_of(store, from_="2025-03-04", to="2025-03-12")
+
+
+def test_days_beside_a_gap_are_drawn_as_partial(visit, outage_report):
+    page = visit(outage_report)
+    assert [day for day, _, note in numbers(page, "uniques") if "some hours" in note] == ["2025-03-06", "2025-03-10"]
+    expect(page.locator("#uniques .point.partial")).to_have_count(2)
+    expect(page.locator("#latest p")).to_have_text("2025-03-09, against 2025-03-08.")
+
+
+def test_a_range_that_starts_and_ends_in_gaps_shows_those_days_as_missing(visit, outage_report):
+    page, gaps = visit(outage_report), ["2025-03-04 to 2025-03-05", "2025-03-11 to 2025-03-12"]
+    expect(page.locator("#lacking")).to_contain_text(f"Nothing is loaded for {', '.join(gaps)}.")
+    expect(page.locator("#totals p")).to_have_text("2025-03-04 to 2025-03-12")
+    assert totals(page)[2:] == [5, 4]
+    for card in TIME_CARDS:
+        assert [row[0] for row in numbers(page, card) if row[-1] == "not loaded"] == gaps
+        expect(page.locator(f"#{card} .gap")).to_have_count(2)
+
+
+def test_files_with_one_name_are_told_apart(visit, outage_report):
+    assert sorted(row[0] for row in numbers(visit(outage_report), "loads")) == ["web1/access.csv", "web2/access.csv"]
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("en", "Only some hours are loaded for 2025-02-{} and 3 more before."),
+        ("zh-CN", "2025-02-{}（更早还有 3 处）只导入了部分时段。"),
+    ],
+)
+def test_of_many_days_the_top_names_the_latest(show, figures, language, text):
+    page = show(figures | {"gaps": [], "partialDays": [f"2025-02-{day}" for day in range(11, 19)]}, language)
+    comma = ", " if language == "en" else "、"
+    expect(page.locator("#lacking")).to_have_text(text.format(f"{comma}2025-02-".join(map(str, range(14, 19)))))
 
 
 def test_the_time_zone_is_named(visit, site_report, page):

@@ -60,6 +60,7 @@ def test_a_chart_draws_its_values_and_gives_them_to_the_mouse_and_the_keys(page)
 def test_missing_periods_are_gaps_and_weeks_show_their_dates(page):
     assert ("2025-01-19 to 2025-01-27", "", "not loaded") in numbers(page, "uniques")
     expect(page.locator("#uniques .gap")).to_have_count(2)
+    expect(page.locator("#lacking")).to_have_text("Nothing is loaded for 2025-01-19 to 2025-01-27, 2025-03-04.")
     assert page.locator("#uniques .line.whole").get_attribute("d").count("M") == 3
     choose_period(page, "week")
     assert [(week, note) for week, _, note in numbers(page, "uniques")[3:6]] == [
@@ -88,7 +89,8 @@ def test_the_top_compares_the_last_whole_period_with_the_one_before(page):
     weeks = visitors("%G-W%V")
     now, before = len(weeks["2025-W09"]), len(weeks["2025-W08"])
     expect(page.locator("#latest p")).to_have_text("2025-W09 (2025-02-24 to 2025-03-02), against 2025-W08.")
-    value, change = page.locator("#latest dd").all_inner_texts()[:2]
+    value, change, earlier = page.locator("#latest dd").all_inner_texts()[:3]
+    assert earlier == f"was {before}"
     arrow, share, difference = re.fullmatch(r"(.) (.+)% \((.+)\)", change).groups()
     assert (value, arrow, int(difference.replace("−", "-"))) == (str(now), "▲▼"[now < before], now - before)
     assert float(share) == pytest.approx(100 * abs(now - before) / before, abs=0.5)

@@ -62,6 +62,16 @@ def test_on_paper_tables_are_whole_and_nothing_overlaps(show, busy, width):
     expect(page.locator("nav")).to_be_hidden()
 
 
+@pytest.mark.parametrize(("language", "word"), [("en", "not printed"), ("zh-CN", "未打印")])
+def test_a_print_says_of_each_closed_table_that_it_is_left_out(show, figures, language, word):
+    page = show(figures, language)
+    page.locator("#uniques summary").click()
+    assert word not in page.locator("body").inner_text()
+    page.emulate_media(media="print")
+    silent = [card.get_attribute("id") for card in page.locator("section").all() if word not in card.inner_text()]
+    assert silent == ["latest", "totals", "uniques", "groups-1", "loads"]
+
+
 def test_a_printed_table_runs_on_over_pages(page):
     def sheets():
         return len(re.findall(rb"/Type /Page\b", page.pdf(format="A4")))

@@ -3,16 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from browser.reader import TIME_CARDS, choose_period, numbers, spot
-
-
-def zoom(page):
-    return page.locator("#from").input_value(), page.locator("#to").input_value()
-
-
-def across(day):
-    """How far across the chart a day of February lies. The shop has 85 days, and 1 February is the 46th."""
-    return (44.5 + day) / 85
+from browser.reader import TIME_CARDS, across, boxes, choose_period, numbers, spot, zoom
 
 
 def test_a_drag_zooms_every_chart_until_it_is_undone(page):
@@ -44,30 +35,32 @@ def test_undoing_a_zoom_keeps_the_readers_place(visit, shop_report):
     expect(page.locator("#trend-0 .plot")).to_be_in_viewport()
 
 
-def test_a_finger_reads_zooms_and_still_scrolls(visit, shop_report):
-    page = visit(shop_report, width=390, has_touch=True, is_mobile=True)
-    screen = page.context.new_cdp_session(page)
-
-    def swipe(start, end):
-        for step in range(6):
-            x, y = (one + (other - one) * step / 5 for one, other in zip(start, end, strict=True))
-            kind = "touchMove" if step else "touchStart"
-            screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y}]})
-        screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
-
-    page.touchscreen.tap(*spot(page, "uniques", across(10)))
-    expect(page.locator("#uniques .tip")).to_be_visible()
-    expect(page.locator("#uniques .tip")).to_contain_text("2025-02-10")
-    swipe(spot(page, "uniques", across(2)), spot(page, "uniques", across(27)))
-    expect(page.locator("#zoomed")).to_contain_text("2025-02-02 to 2025-02-27")
-    x, y = spot(page, "uniques", 0.5)
-    before = page.evaluate("scrollY")
-    swipe((x, y), (x, y - 150))
-    page.wait_for_function("before => scrollY > before", arg=before)
-    assert zoom(page) == ("2025-02-02", "2025-02-27")
+def test_a_drag_that_ends_inside_a_gap_takes_only_those_of_its_days(page):
+    page.mouse.move(*spot(page, "uniques", across(5)))
+    page.mouse.down()
+    page.mouse.move(*spot(page, "uniques", across(26 - 31)), steps=3)
+    page.mouse.up()
+    expect(page.locator("#zoomed")).to_contain_text("2025-01-26 to 2025-02-05")
+    assert numbers(page, "uniques")[0] == ("2025-01-26 to 2025-01-27", "", "not loaded")
+    for card in TIME_CARDS:
+        [gap], [plot] = (boxes(page, f"#{card} .{part}") for part in ("gap", "plot"))
+        assert gap["width"] / plot["width"] == pytest.approx(2 / 11, abs=0.01)
 
 
-def test_dates_zoom_too_and_a_start_after_the_end_frees_the_end(page):
+@pytest.mark.parametrize(
+    ("fragment", "gap"),
+    [
+        ("#from=2025-01-10&to=2025-01-20", "2025-01-19 to 2025-01-20"),
+        ("#from=2025-01-22&to=2025-01-23", "2025-01-22 to 2025-01-23"),
+        ("#every=week&from=2025-01-10&to=2025-01-21", "2025-01-20 to 2025-01-21"),
+    ],
+)
+def test_a_gap_ends_where_the_zoom_does(visit, shop_report, fragment, gap):
+    page = visit(shop_report, fragment)
+    assert [days for days, _, note in numbers(page, "uniques") if note == "not loaded"] == [gap]
+
+
+def test_picked_dates_zoom_too_and_a_start_after_the_end_frees_the_end(page):
     page.locator("#to").fill("2025-01-10")
     expect(page.locator("#zoomed")).to_contain_text("2024-12-18 to 2025-01-10")
     page.locator("#from").fill("2025-03-01")

@@ -11,7 +11,7 @@ from typing import Any
 
 GENERATOR = '<meta name="generator" content="uniques report">'
 # These become one script, in this order. Each part uses only those before it.
-_PARTS = "text view periods tables cards pointer chart summary trends retention groups loads main".split()
+_PARTS = "text view controls periods tables cards pointer chart summary trends retention groups loads main".split()
 
 
 def render_page(figures: Mapping[str, Any], language: str = "en") -> bytes:

@@ -8,13 +8,14 @@ from uniques.errors import DataError
 from uniques.report.file import ReportFile
 from uniques.report.options import ReportOptions
 from uniques.report.page.render import render_page
+from uniques.store.overview.file_names import base_name
 from uniques.store.overview.groups import top_groups
-from uniques.store.overview.loads import base_name, held_files
+from uniques.store.overview.loads import held_files
 from uniques.store.overview.shown import PERIODS, Days, without_strays
 from uniques.store.overview.timeline import NOTHING, period_counts, period_rows, rolling_counts, triangle
 from uniques.store.questions.counts import NEW, counts
-from uniques.store.questions.selection import Selection, day_range
-from uniques.store.table.days import day_number, day_text
+from uniques.store.questions.selection import Selection, day_range, range_notes
+from uniques.store.table.days import day_number, day_text, gaps
 from uniques.store.table.snapshot import Snapshot
 from uniques.store.table.versions import Table
 from uniques.values.rules import PERIOD, RECORDS, UNIQUES
@@ -34,16 +35,17 @@ def report(options: ReportOptions, table: Table, outputs: Outputs) -> Answer:
     refuse_overlap("-o", options.output, file.path, {table.folder.root})
     file.check()
     first, last = (day_number(day) if day else None for day in (options.from_, options.to))
-    daily, figures = table.read(partial(_gather, Selection(first, last)))
+    daily, figures, notes = table.read(partial(_gather, Selection(first, last)))
     with file.staging() as staging:
         file.publish(staging, render_page(figures, options.lang))
     rows = [(day_text(day), *measures) for day, measures in daily.items()]
     frame = table.session.engine.spark.createDataFrame(rows, _DAILY).coalesce(1).orderBy(PERIOD)
-    notes = [*_left_out(figures), f"wrote {options.output}: {figures['first']} to {figures['last']}"]
+    notes = [*_left_out(figures), *notes, f"wrote {options.output}: {figures['first']} to {figures['last']}"]
     return Answer(frame, notes=notes, chart=Chart(UNIQUES, "day"), is_printed=False)
 
 
-def _gather(asked: Selection, snapshot: Snapshot) -> tuple[Daily, dict[str, Any]]:
+def _gather(asked: Selection, snapshot: Snapshot) -> tuple[Daily, dict[str, Any], list[str]]:
+    """The daily counts, the page's figures, and notes on the days that are missing or partial."""
     manifest, daily = snapshot.manifest, _daily(snapshot, asked)
     records_on = {day: records for day, (_, records, _) in daily.items()}
     shown = without_strays(records_on, asked)
@@ -52,23 +54,27 @@ def _gather(asked: Selection, snapshot: Snapshot) -> tuple[Daily, dict[str, Any]
     found["day"] = {day_text(day): measures for day, measures in daily.items()}
     [(uniques, records)] = counts(snapshot, selection=days.selection).frame.collect()
     stray = [day for day in daily if not shown[0] <= day <= shown[-1]]
-    return daily, {
+    # The range is the one that was asked for, also where it starts or ends on days that are not loaded.
+    first = shown[0] if asked.first is None else asked.first
+    last = shown[-1] if asked.last is None else asked.last
+    figures = {
         "store": base_name(snapshot.folder.root),
         "id": manifest.definitions["id"],
         "zone": manifest.definitions["tz"],
         # The condition itself may name ids.
         "isFiltered": bool(manifest.definitions["where"]),
         "droppedBefore": None if manifest.horizon is None else day_text(manifest.horizon),
-        "first": day_text(shown[0]),
-        "last": day_text(shown[-1]),
-        "partialDays": [day_text(day) for day in days.partial if shown[0] <= day <= shown[-1]],
+        "first": day_text(first),
+        "last": day_text(last),
+        "gaps": [[day_text(day) for day in ends] for ends in gaps(shown, first, last)],
+        "partialDays": [day_text(day) for day in days.partial if first <= day <= last],
         "stray": {
             "records": sum(records_on[day] for day in stray),
             "days": [day_text(day) for day in stray[:_NAMED_STRAY_DAYS]],
             "moreDays": len(stray[_NAMED_STRAY_DAYS:]),
         },
         "loadedDays": len(shown),
-        "missingDays": shown[-1] - shown[0] + 1 - len(shown),
+        "missingDays": last - first + 1 - len(shown),
         "uniques": uniques,
         "records": records,
         "periods": {
@@ -79,6 +85,7 @@ def _gather(asked: Selection, snapshot: Snapshot) -> tuple[Daily, dict[str, Any]
         "groups": top_groups(snapshot, days),
         "loads": held_files(snapshot, asked, days),
     }
+    return daily, figures, range_notes(snapshot, Selection(first, last))
 
 
 def _daily(snapshot: Snapshot, asked: Selection) -> Daily:

@@ -7,6 +7,7 @@ from typing import Any
 from pyspark.sql import functions as F
 
 from uniques.ledger import Ledger
+from uniques.store.overview.file_names import file_names
 from uniques.store.overview.shown import Days
 from uniques.store.questions.selection import DayRange, Selection, day_range, visits_between
 from uniques.store.table.days import day_text
@@ -27,17 +28,13 @@ def held_files(snapshot: Snapshot, asked: Selection, days: Days) -> dict[str, An
     loads = (change for change in manifest.history if change.command == "load")
     # A table has no digest, so its loads cannot be told apart.
     times = {f["digest"]: change.at for change in loads for f in change.files if f["digest"] and "read" in f}
+    listed = [source for source in manifest.sources if _is_listed(source, ends)]
+    names = file_names([source.path for source in listed], manifest.definitions["id"])
     files = [
-        _file(source, records.get(source.number, 0), times.get(source.digest, ""))
-        for source in reversed(manifest.sources)
-        if _is_listed(source, ends)
-    ]
+        _file(source, name, records.get(source.number, 0), times.get(source.digest, ""))
+        for source, name in zip(listed, names, strict=True)
+    ][::-1]
     return {"files": files[:_NAMED_FILES], "older": _added_up(files[_NAMED_FILES:])}
-
-
-def base_name(path: str) -> str:
-    """A report gets passed on, and need not tell how the machine's folders are laid out."""
-    return path.rpartition("/")[2]
 
 
 def _is_listed(source: Source, ends: DayRange) -> bool:
@@ -47,9 +44,9 @@ def _is_listed(source: Source, ends: DayRange) -> bool:
     return not source.counts.get("kept")
 
 
-def _file(source: Source, records: int, loaded_at: str) -> dict[str, Any]:
+def _file(source: Source, name: str, records: int, loaded_at: str) -> dict[str, Any]:
     return {
-        "name": base_name(source.path),
+        "name": name,
         **({"first": day_text(source.days[0]), "last": day_text(source.days[-1])} if source.days else {}),
         "at": loaded_at[:16].replace("T", " "),
         "inReport": records,

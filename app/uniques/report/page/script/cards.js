@@ -8,7 +8,7 @@ function card(id, title, remark) {
     document.querySelector("main").append(section);
   }
   section.querySelector("h2").textContent = title;
-  section.querySelector("p").replaceChildren(...withWholeDates(remark));
+  setText(section.querySelector("p"), remark);
   return section;
 }
 

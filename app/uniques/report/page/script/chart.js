@@ -8,9 +8,6 @@ const LONG_GAP_DAYS = 31;
 // The least distance between dates, in percent. The style sheet shows the set that fits.
 const TICK_GAPS = { many: 18, few: 32 };
 
-const percent = (value) => `${value.toFixed(3)}%`;
-const middle = (slot) => (slot.left + slot.right) / 2;
-
 /** A run of missing periods is drawn shorter when it would squeeze the loaded ones. */
 function slotsOf(rows, every) {
   const sized = rows.map((row) => {

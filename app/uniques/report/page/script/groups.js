@@ -49,7 +49,7 @@ function showGroupTrend(view, column, groups, index) {
       at: (row) => ({ ...row, value: group.trend[every][row.index - skipped] }),
     }))
     .filter((_, rank) => view.ranks[index].includes(rank));
-  const rows = timeline(view).filter((row) => row.start >= since);
+  const rows = timeline(view).filter((row) => !skipped || row.start >= since);
   showGroupChoice(section.querySelector(".key"), groups, view.ranks[index], index);
   drawChart(section, rows, every, series);
   setTable(section, [

@@ -23,13 +23,18 @@ function loadedPeriods(every) {
   });
 }
 
-/** The periods that the zoom touches, with one row that has no counts for each run of missing ones. */
+const gapRow = (start, end) => ({ label: daySpan(start, end), start, end, loaded: 0 });
+
+/** The loaded periods that the zoom touches, and a row with no counts for each run of the zoom's other days. */
 function timeline({ every, from, to }) {
-  const rows = loadedPeriods(every).flatMap((row, index, all) => {
-    const [start, end] = [index ? addDays(all[index - 1].end, 1) : row.start, addDays(row.start, -1)];
-    return start < row.start ? [{ label: daySpan(start, end), start, end, loaded: 0 }, row] : [row];
+  const loaded = loadedPeriods(every).filter((row) => row.end >= from && row.start <= to);
+  const startAfter = (row) => (row ? addDays(row.end, 1) : from);
+  const rows = loaded.flatMap((row, index) => {
+    const start = startAfter(loaded[index - 1]);
+    return start < row.start ? [gapRow(start, addDays(row.start, -1)), row] : [row];
   });
-  return rows.filter((row) => row.end >= from && row.start <= to);
+  const last = loaded.at(-1);
+  return last?.end >= to ? rows : [...rows, gapRow(startAfter(last), to)];
 }
 
 const periodColumn = (every) => ({ heading: words[every], read: periodName });

@@ -41,3 +41,4 @@ const daySpan = (first, last) => (first === last ? first : words.span(first, las
 const withWholeDates = (text) => (
   text.split(/(\d{4}-W?\d\d(?:-\d\d)?)/).map((piece, place) => (place % 2 ? html("span", { class: "date" }, piece) : piece))
 );
+const setText = (place, text) => place.replaceChildren(...withWholeDates(text));

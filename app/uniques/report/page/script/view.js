@@ -2,13 +2,14 @@
 
 const PERIOD_DAYS = { day: 1, week: 7, month: 30.44 };
 
+function isInReport(text) {
+  const isDay = Number.isFinite(Date.parse(text)) && addDays(text, 0) === text;
+  return isDay && figures.first <= text && text <= figures.last;
+}
+
 function readView() {
   const given = new URLSearchParams(location.hash.slice(1));
-  const day = (name, otherwise) => {
-    const text = given.get(name) ?? "";
-    const isDay = Number.isFinite(Date.parse(text)) && addDays(text, 0) === text;
-    return isDay && figures.first <= text && text <= figures.last ? text : otherwise;
-  };
+  const day = (name, otherwise) => (isInReport(given.get(name)) ? given.get(name) : otherwise);
   const usual = figures.loadedDays <= 120 ? "day" : figures.loadedDays <= 800 ? "week" : "month";
   const [from, to] = [day("from", figures.first), day("to", figures.last)].sort();
   return {
@@ -33,27 +34,3 @@ function choose(choices) {
 }
 
 const unzoom = () => choose({ from: null, to: null });
-
-function connectControls() {
-  byId("every").addEventListener("change", (event) => choose({ every: event.target.value }));
-  byId("unzoom").addEventListener("click", unzoom);
-  for (const [end, other] of [["from", "to"], ["to", "from"]]) {
-    const input = Object.assign(byId(end), { min: figures.first, max: figures.last });
-    input.addEventListener("change", () => {
-      // A year that is half typed is out of range.
-      if (!input.validity.valid) return;
-      const isCrossed = input.value && byId("from").value > byId("to").value;
-      choose({ [end]: input.value || null, ...(isCrossed && { [other]: null }) });
-    });
-    input.addEventListener("blur", () => { input.value = readView()[end]; });
-  }
-}
-
-function showControls(view) {
-  document.querySelector(`#every [value=${view.every}]`).checked = true;
-  for (const end of ["from", "to"]) {
-    if (byId(end) !== document.activeElement) byId(end).value = view[end];
-  }
-  byId("unzoom").disabled = !view.isZoomed;
-  byId("zoomed").textContent = view.isZoomed ? words.zoomed(daySpan(view.from, view.to)) : "";
-}

@@ -17,6 +17,7 @@ const words = (() => {
     list: (items) => items.join(", "),
     sentences: (items) => items.join(" "),
     numbers: (rows) => `Numbers (${counted(rows, "row")})`,
+    unprinted: "The table is not printed. To print it, first open Numbers below this chart.",
     download: "↓ CSV",
     downloadOf: (title) => `Download as CSV: ${title}`,
     footer: "Every count is exact. Uniques do not add up across periods or groups: one id can be in many.",
@@ -25,6 +26,8 @@ const words = (() => {
     zone: (zone) => (zone ? `Days are in the time zone ${zone}.` : "Days are as written in the logs, with no change of time zone."),
     filtered: "Only records that met the store's --where are counted.",
     dropped: (day) => `Days before ${day} have been dropped.`,
+    latestOf: (spans, earlier) => `${words.list(spans)}${earlier ? ` and ${earlier.toLocaleString("en-US")} more before` : ""}`,
+    gaps: (spans) => `Nothing is loaded for ${spans}.`,
     partialDays: (days) => `Only some hours are loaded for ${days}.`,
     stray: (records, days, more) => (
       `Left out: ${counted(records, "record")} dated ${days}${more ? ` and ${counted(more, "more day")}` : ""}, far from all other days.`
@@ -36,6 +39,7 @@ const words = (() => {
     noLatest: (every) => `No ${every} is loaded whole yet.`,
     against: (period, before) => `${period}, against ${before}.`,
     alone: (period, every) => `${period}. There is no whole ${every} just before it to compare with.`,
+    before: (count) => `was ${count.toLocaleString("en-US")}`,
     unchanged: "no change",
 
     zoomFrom: "Zoom from",

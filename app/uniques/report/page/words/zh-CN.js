@@ -18,6 +18,7 @@ const words = (() => {
     list: (items) => items.join("、"),
     sentences: (items) => items.join(""),
     numbers: (rows) => `数据表（${number(rows)} 行）`,
+    unprinted: "数据表未打印。如需打印，请先展开本图下方的“数据表”。",
     download: "↓ CSV",
     downloadOf: (title) => `下载 CSV：${title}`,
     footer: "所有计数都是精确值。同一个 ID 可能出现在多个周期或分组中，因此去重数不能相加。",
@@ -26,7 +27,9 @@ const words = (() => {
     zone: (zone) => (zone ? `日期按 ${zone} 时区划分。` : "日期以日志中写的为准，未转换时区。"),
     filtered: "只统计符合 --where 条件的记录。",
     dropped: (day) => `${day} 之前的数据已清理。`,
-    partialDays: (days) => `${days} 只导入了部分时段。`,
+    latestOf: (spans, earlier) => `${words.list(spans)}${earlier ? `（更早还有 ${number(earlier)} 处）` : " "}`,
+    gaps: (spans) => `${spans}未导入数据。`,
+    partialDays: (days) => `${days}只导入了部分时段。`,
     stray: (records, days, more) => (
       `未计入：${days}${more ? ` 及另外 ${number(more)} 天` : " "}的 ${number(records)} 条记录，其日期与其他数据相隔太远。`
     ),
@@ -37,6 +40,7 @@ const words = (() => {
     noLatest: (every) => `还没有数据完整的一${every === "month" ? "个" : ""}${unit[every]}。`,
     against: (period, before) => `${period}，对比 ${before}。`,
     alone: (period) => `${period}。上一周期的数据不完整，无法对比。`,
+    before: (count) => `上期 ${number(count)}`,
     unchanged: "持平",
 
     zoomFrom: "缩放：从",
