@@ -116,6 +116,8 @@ def json_agrees_with_python(data, block, tasks):
         # Mixed line ends, one document, deep nesting, or a wanted key in a second spelling.
         assert re.search(_NO_TEXT + rb"|\r(?!\n)|\A\W*(?:\[\s*\{|\{\s*\n)|(?:[\[{].*){200}|[AUID]|\\u", data)
         return
+    if found.audit.files[0].shape.format == "json-array":
+        return
     assert found.ledger.read == len(lines)
     rejected = {line for _, line, _, _ in found.rejects}
     kept = [n for n, line in enumerate(lines, 1) if line.strip(WHITE_SPACE) and n not in rejected]

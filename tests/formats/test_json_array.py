@@ -42,6 +42,22 @@ def test_a_cut_or_damaged_array_fails_by_name():
     assert "nested over 200" in refusal('[{"u":' + "[" * 100_000, "u", "a.json")
 
 
+def test_objects_may_follow_each_other_on_several_lines():
+    text = "".join(json.dumps({"u": n, "x": [{"u": "}\n{"}]}, indent=2) + "\r\n"[: 2 * n] for n in range(3)).rstrip()
+    for name in ("a.json", "export"):
+        assert read(text, "u", name).values == ["0", "1", "2"]
+    for size in (1, 7):
+        chunks = (text[start : start + size].encode() for start in range(0, len(text), size))
+        assert b"".join(open_json_array(Member(None, chunks), Reading(), ["u"])[1]).count(b"\n") == 3
+    assert "cut or damaged at item 3" in refusal(text[:-1], "u", "a.json")
+    assert "stands outside" in refusal(text + "7", "u", "a.json")
+
+
+def test_one_document_is_a_record_unless_it_holds_records():
+    assert read('{\n  "u": 1, "tags": ["a"]\n}\n', "u", "a.json").values == ["1"]
+    assert "one JSON document" in refusal('{\n  "u": 1, "hits": {"data": [{"u": 2}]}\n}\n', "u", "a.json")
+
+
 def test_an_endless_array_is_streamed():
     chunks = chain([b"["], repeat(b'{"u":1},' * 4096))
     assert next(open_json_array(Member(None, chunks), Reading(), ["u"])[1]).startswith(b'{"u":1}\n{"u":1}\n')

@@ -1,6 +1,9 @@
+import json
+
 import pytest
 
 from formats.harness import read, refusal
+from uniques.formats.json.lines import JsonlParser
 
 
 def jsonl(*lines, columns="id", **options):
@@ -49,7 +52,7 @@ def test_what_is_not_one_object_is_rejected():
     assert (found.values, found.counts) == (["1"], {"kept": 1, "bad_json": 4, "bad_value": 1})
 
 
-@pytest.mark.parametrize("token", ["null-", "[n/ullx]", "nul", "-NaN"])
+@pytest.mark.parametrize("token", ["null-", "[n/ullx]", "nul", "-NaN", "  nulll", "[1, -Inf]", "tru"])
 def test_a_damaged_token_is_rejected_whichever_lines_share_its_block(token):
     lines = ('{"id":1}', f'{{"id":2,"z":{token}}}')
     assert jsonl(*lines).counts == jsonl(*lines, '{"id":').counts | {"bad_json": 1} == {"kept": 1, "bad_json": 1}
@@ -65,8 +68,26 @@ def test_a_key_that_no_record_has_is_an_error():
     assert "The columns are: user.id, t." in refusal('{"user":{"id":1},"t":2}', "uid", "a.jsonl")
 
 
-def test_one_document_is_refused():
-    assert "one JSON document" in refusal('{\n  "id": 1\n}\n', "id", "a.json")
+@pytest.mark.parametrize("ensure_ascii", [False, True])
+def test_usual_lines_need_no_python_whatever_their_values(monkeypatch, ensure_ascii):
+    rows = [
+        {"id": [n, f"u{n}", n + 0.5, True, None][n % 5], "价": "北京, no, I", "p": {"q": n / 4}} for n in range(3000)
+    ]
+    rows[7::7] = [{"other_id": None}] * len(rows[7::7])
+    lines = [json.dumps(row, ensure_ascii=ensure_ascii) + "\r" for row in rows]
+    lines[2000] = '{"id": 1,}'
+    slow, read_line = [], JsonlParser._read_line
+    monkeypatch.setattr(JsonlParser, "_read_line", lambda self, line: slow.append(line) or read_line(self, line))
+    found = jsonl(*lines, columns="id,价,p.q", block=20_000)
+    right = [(row.get("id"), row.get("价"), row.get("p", {}).get("q")) for row in rows[:2000] + rows[2001:]]
+    assert found.rows == [tuple(v if v is None or isinstance(v, str) else json.dumps(v) for v in row) for row in right]
+    assert len(slow) < 200
+
+
+@pytest.mark.parametrize("value", ["-0", "-0.0", "1.50", "1E+3", "01", "1.", "1.5.2", "truer", "[2.50]", "- 1"])
+def test_a_number_is_read_alike_among_fractions_and_alone(value):
+    line = f'{{"id":{value}}}'
+    assert jsonl('{"id":0.5}', line).values == ["0.5", *jsonl('{"id":"a"}', line).values[1:]]
 
 
 def test_nesting_is_limited_to_200():

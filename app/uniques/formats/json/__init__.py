@@ -1,1 +1,1 @@
-"""JSON objects: one a line, or all in one array."""
+"""JSON objects: one a line, one after another, or all in one array."""

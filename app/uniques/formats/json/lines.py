@@ -1,6 +1,5 @@
 """JSON Lines: one object a line. Values are text as written, so 7 and "7" are one id."""
 
-import io
 import json
 import re
 from collections.abc import Sequence
@@ -8,64 +7,52 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.json
 
-from uniques.errors import DataError
+from uniques.formats.json.columns import Expected, read_columns
 from uniques.formats.json.keys import Key, Path, leaves
+from uniques.formats.json.syntax import fit_for_arrow, refuse_deep_nesting, with_key
 from uniques.formats.lines import split_lines
 from uniques.formats.reading import Reading
 from uniques.formats.records import Block, Reason, Shape
 from uniques.formats.stream import HEAD_LINES, Start, refuse_mixed_line_ends
-from uniques.values.arrays import Flags, flags, matches, replaced, without
+from uniques.values.arrays import Flags, flags, from_flags, from_numbers, matches, replaced, slices, without
 from uniques.values.columns import fold
 
-MAX_DEPTH = 200
-_STRING = r'(?s)"(?:[^"\\]|\\.)*"?'
 _ESCAPE = re.compile(r'(\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt]))|\\')
 # Stands for a backslash that starts no escape, as in nginx's \x22. It matters only in a wanted value.
 _BROKEN = "\ud800"
-# Arrow lets pass some tokens that `json` does not, such as `Inf` or `nul` in a value that it skips.
-_TOKEN = (
-    r'"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
-    r"|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null|NaN|-?Infinity"
-)
-_SOUND_OBJECT = rf"\A[ \t]*\{{(?:(?:{_TOKEN})?[ \t,:\[\]{{}}])*(?:{_TOKEN})?\}}[ \t]*\z"
-_ESCAPED_LETTER = r"\\u00(?:3[0-9]|[4-7])"
-
-
-class TooDeep(DataError):
-    def __str__(self) -> str:
-        return f"its JSON is nested over {MAX_DEPTH} deep, which is the limit."
+_INT64_DIGITS = 18
 
 
 class _Integer(str):
     """A JSON integer, kept as its digits."""
 
 
+class _Fraction(str):
+    """Any other JSON number, kept as it is written."""
+
+
 _DECODER = json.JSONDecoder(
     parse_int=lambda digits: _Integer("0" if digits == "-0" else digits),
-    parse_float=str,
+    parse_float=_Fraction,
     parse_constant=lambda name: None if name == "NaN" else name,
     strict=False,
 )
 
 
 class JsonlParser:
-    """Arrow reads a block whose wanted values each keep one type. Python's `json` reads the lines that it cannot."""
+    """Arrow reads the lines whose wanted values are where, and what, the earlier ones were. Python reads the others."""
 
     def __init__(self, start: Start, reading: Reading, columns: Sequence[str]) -> None:
         self.json_columns = reading.json_columns
         self.columns = list(columns)
-        head = split_lines(start.data, start.whole_file).whole()[:HEAD_LINES]
-        _refuse_deep_nesting(head)
-        first_records = [record for line in head.to_pylist() if (record := _object(line)) is not None]
+        head = split_lines(start.data, start.whole_file)
+        refuse_deep_nesting(head)
+        first_lines = head.whole()[:HEAD_LINES].to_pylist()
+        first_records = [record for line in first_lines if (record := _object(line)) is not None]
         self.keys = {column: Key(column, first_records) for column in columns}
         self.shape = Shape("jsonl", unseen=list(columns))
-        # How each column was last spelled and typed.
-        self.spelled: dict[str, tuple[Path, pa.DataType]] = {
-            column: (tuple(column.split(".")), pa.string()) for column in columns
-        }
+        self.expected: dict[str, Expected] = {}
 
     def resume(self) -> None:
         for key in self.keys.values():
@@ -76,16 +63,19 @@ class JsonlParser:
 
     def parse(self, data: bytes, last: bool) -> Block:
         records = split_lines(data, last)
-        lines, filled = records.whole(), records.reasons == Reason.KEPT
-        _refuse_deep_nesting(lines)
-        objects = filled & matches(lines, _SOUND_OBJECT)
-        for line in records.shown(np.flatnonzero(objects)[:1]):
-            self._read_line(line)
-        values = self._read_block(lines, objects) if self.columns else None
-        if values is None:
-            values, one_by_one = [pa.nulls(len(lines), pa.binary())] * len(self.columns), filled
-        else:
-            one_by_one = filled & (~objects | self._spelled_otherwise(lines, values))
+        refuse_deep_nesting(records)
+        one_by_one = records.reasons == Reason.KEPT
+        objects = one_by_one & fit_for_arrow(records)
+        values = [pa.nulls(len(objects), pa.binary())] * len(self.columns)
+        if self.columns and objects.any():
+            # These show what to expect.
+            for line in records.shown(np.flatnonzero(objects)[: 1 if self.expected else HEAD_LINES]):
+                self._read_line(line)
+            values, was_read = self._read_objects(_with_line_ends(records, objects))
+            one_by_one[objects] = ~was_read
+            if not objects.all():
+                rows = without(from_numbers(np.cumsum(objects) - 1), ~objects)
+                values = [array.take(rows) for array in values]
         if one_by_one.any():
             reasons, rows = zip(*map(self._read_line, records.shown(np.flatnonzero(one_by_one))), strict=True)
             records.reasons[one_by_one] = reasons
@@ -94,54 +84,29 @@ class JsonlParser:
         records.values = values
         return records
 
-    def _read_block(self, lines: pa.Array, objects: Flags) -> list[pa.Array] | None:
-        fields = _arrow_fields(list(self.spelled.values()))
-        if fields is None or not objects.any():
-            return None
-        chosen = pa.ListArray.from_arrays([0, int(objects.sum())], lines.filter(pa.array(objects)))
-        text = pc.binary_join(chosen, b"\n")[0].as_py()
-        try:
-            table = pyarrow.json.read_json(
-                io.BytesIO(text),
-                pyarrow.json.ReadOptions(use_threads=False, block_size=len(text) + 1),
-                pyarrow.json.ParseOptions(pa.schema(fields), unexpected_field_behavior="ignore"),
-            )
-        except pa.ArrowException:
-            return None
-        if table.num_rows != objects.sum():
-            return None
-        rows = pa.array(np.cumsum(objects) - 1, mask=~objects)
-        values = []
-        for column in self.columns:
-            top, *inner = self.spelled[column][0]
-            array = table[top].combine_chunks()
-            array = pc.struct_field(array, inner) if inner else array
-            if pa.types.is_list(array.type):
-                # A longer list becomes null here, which sends its line to Python.
-                array = pc.list_element(without(array, ~flags(pc.equal(pc.list_value_length(array), 1))), 0)
+    def _read_objects(self, lines: pa.Array) -> tuple[list[pa.Array], Flags]:
+        expected = [self.expected.get(name) or Expected(tuple(name.split(".")), pa.string()) for name in self.columns]
+        values, was_read = read_columns(lines, expected)
+        for column, each, array in zip(self.columns, expected, values, strict=True):
             if array.null_count < len(array):
                 self.shape.note_seen(column)
-            values.append(array.cast(pa.string()).view(pa.binary()).take(rows))
-        return values
+            was_read &= ~self._spelt_otherwise(lines, column, each.path, flags(array.is_null()), was_read)
+        return values, was_read
 
-    def _spelled_otherwise(self, lines: pa.Array, values: Sequence[pa.Array]) -> Flags:
-        """The lines that may have a key in another case, or with escapes, than the one that Arrow looked for."""
+    def _spelt_otherwise(self, lines: pa.Array, column: str, path: Path, absent: Flags, was_read: Flags) -> Flags:
+        """The lines that may have the column under other keys than the path that Arrow has followed."""
+        names = [fold(key) for key in path]
+        if len(set(names)) < len(names) or any(mark in name for name in names for mark in '."'):
+            return was_read
+        # Until a record has shown Python the column under this very path, that path is in doubt too.
+        is_settled = self.keys[column].spelling == ".".join(path) and column not in self.shape.unseen
+        known, whole = path if is_settled else path[:-1], f".{'.'.join(names)}."
+        # The user's own spelling would win even beside a value that Arrow has found.
+        which = was_read & (absent | (not is_settled or ".".join(path) != column))
         doubtful = np.zeros(len(lines), bool)
-        for column, array in zip(self.columns, values, strict=True):
-            if array.null_count:
-                absent = np.flatnonzero(flags(array.is_null()))
-                key = fold(column.rsplit(".", 1)[-1])
-                if key.isascii() and key.replace("_", "").isalnum():
-                    absent = absent[matches(lines.take(absent), rf"(?i){key}|\\u")]
-                doubtful[absent] = True
-            path = self.spelled[column][0]
-            if self.keys[column].spelling != ".".join(path):
-                # No record has yet shown Python the key that Arrow looked for.
-                doubtful |= flags(array.is_valid())
-            if path != tuple(column.split(".")):
-                # The user's own spelling must not be passed over.
-                exact = set(column.split(".")) - set(path)
-                doubtful |= matches(lines, "|".join([_ESCAPED_LETTER, *(_quoted(key) for key in exact)]))
+        if which.any():
+            chosen = lines if which.all() else lines.filter(from_flags(which))
+            doubtful[which] = with_key(chosen, lambda key: key not in known and f".{fold(key)}." in whole)
         return doubtful
 
     def _read_line(self, line: bytes) -> tuple[Reason, list[bytes | None]]:
@@ -166,8 +131,9 @@ class JsonlParser:
         if in_list := isinstance(value, list) and len(value) < 2:
             value = value[0] if value else None
         if isinstance(value, bool | str):
-            kind = pa.bool_() if isinstance(value, bool) else pa.int64() if isinstance(value, _Integer) else pa.string()
-            self.spelled[column] = path, pa.list_(kind) if in_list else kind
+            kind, before = _kind(value), self.expected.get(column)
+            is_steady = before is None or before.kind == kind
+            self.expected[column] = Expected(path, kind if is_steady else None, in_list)
         return json.dumps(value) if isinstance(value, bool) else value
 
 
@@ -183,47 +149,31 @@ def _object(line: bytes) -> dict[str, Any] | None:
     return record if isinstance(record, dict) else None
 
 
-def _quoted(key: str) -> str:
-    """A pattern for this key, byte for byte."""
-    return "".join(rf"\x{byte:02x}" for byte in f'"{key}"'.encode(errors="surrogateescape"))
+def _kind(value: bool | str) -> pa.DataType | None:
+    """The type as which Arrow keeps such a value as it is written, if there is one."""
+    if isinstance(value, _Integer):
+        return pa.int64() if len(value) <= _INT64_DIGITS else None
+    return None if isinstance(value, _Fraction) else pa.bool_() if isinstance(value, bool) else pa.string()
 
 
-def _arrow_fields(wanted: list[tuple[Path, pa.DataType]]) -> list[pa.Field] | None:
-    """The nested schema that holds these values, or None if one key would be both a value and an object."""
-    fields = []
-    for key in dict.fromkeys(path[0] for path, _ in wanted):
-        below = [(path[1:], kind) for path, kind in wanted if path[0] == key]
-        if all(not path for path, _ in below):
-            fields.append(pa.field(key, below[0][1]))
-        elif all(path for path, _ in below) and (inner := _arrow_fields(below)):
-            fields.append(pa.field(key, pa.struct(inner)))
-        else:
-            return None
-    return fields
-
-
-def _refuse_deep_nesting(lines: pa.Array) -> None:
-    long = lines.filter(pc.greater(pc.binary_length(lines), MAX_DEPTH))
-    brackets = pc.add(pc.count_substring(long, "{"), pc.count_substring(long, "["))
-    for line in pc.replace_substring_regex(long.filter(pc.greater(brackets, MAX_DEPTH)), _STRING, "").to_pylist():
-        bare = np.frombuffer(line, np.uint8)
-        steps = np.isin(bare, list(b"{[")).astype(np.int8) - np.isin(bare, list(b"}]"))
-        if np.cumsum(steps, dtype=np.int32).max(initial=0) > MAX_DEPTH:
-            raise TooDeep
+def _with_line_ends(records: Block, which: Flags) -> pa.Array:
+    starts, ends = records.starts[which], records.ends[which]
+    has_cr = np.frombuffer(records.data, np.uint8).take(ends, mode="clip") == ord("\r")
+    ends = np.minimum(ends + 1 + has_cr, len(records.data))
+    if not np.array_equal(starts[1:], ends[:-1]):
+        return slices(records.data, starts, ends)
+    # Lines that follow each other need no copy.
+    edges = np.append(starts, ends[-1]).astype(np.int32)
+    return pa.Array.from_buffers(pa.binary(), len(starts), [None, pa.py_buffer(edges), pa.py_buffer(records.data)])
 
 
 def is_jsonl(start: Start) -> bool:
     """Whether most of the first lines are objects. A log may start with a banner, or in the middle of a line."""
     records = split_lines(start.data, start.whole_file)
-    lines = records.whole().filter(pa.array(records.reasons == Reason.KEPT))
+    lines = records.whole().filter(from_flags(records.reasons == Reason.KEPT))
     return 2 * int(matches(lines, r'\A[ \t]*\{[ \t]*".*\}[ \t]*\z').sum()) > len(lines)
 
 
 def open_jsonl(start: Start, reading: Reading, columns: Sequence[str]) -> JsonlParser:
     refuse_mixed_line_ends(start.data)
-    if re.match(rb'(?:\xef\xbb\xbf)?\s*\{[ \t\r]*\n\s*"', start.data):
-        raise DataError(
-            "it is one JSON document, neither one object a line nor an array of them. "
-            "Take the records out, as `jq -c '.data[]'` does."
-        )
     return JsonlParser(start, reading, columns)
