@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from read.tables import commit, head
 from uniques.engines.options import EngineOptions
 from uniques.engines.session import Session
 from uniques.errors import DataError
@@ -18,7 +19,9 @@ def listed(write, tmp_path):
             write(name, files[name] if isinstance(files, dict) else "x")
         local = SimpleNamespace(of=lambda _: LocalFiles(), session=Session(EngineOptions()))
         found = Listing.of([str(tmp_path / path) for path in paths], local).inputs
-        return [(getattr(each, "kind", None), each.name.removeprefix(f"{tmp_path}/")) for each in found]
+        return [
+            ("table" if hasattr(each, "pieces") else None, each.name.removeprefix(f"{tmp_path}/")) for each in found
+        ]
 
     return listed
 
@@ -39,13 +42,16 @@ def test_files_that_a_marker_disowns_are_no_data(listed):
     assert listed(files, "in") == [(None, f"in/{new}")]
 
 
-def test_a_table_is_one_input_wherever_it_lies(listed):
-    files = ["in/a.csv", "in/d/_delta_log/0.json", "in/d/a.parquet", "in/i/metadata/v1.metadata.json", "in/metadata/a"]
-    assert listed(files, "in", "in/d") == [
+def test_a_table_is_one_input_wherever_it_lies(listed, tmp_path):
+    commit(tmp_path / "in/d", *head({"u": "string"}))
+    iceberg = '{"format-version": 1, "location": "/i", "schema": {"fields": []}, "partition-spec": []}'
+    files = {"in/a.csv": "", "in/d/a.parquet": "", "in/i/metadata/v1.metadata.json": iceberg, "in/metadata/a": ""}
+    assert listed(files, "in", "in/d", "in/i/metadata/v1.metadata.json") == [
         (None, "in/a.csv"),
-        ("delta", "in/d"),
-        ("iceberg", "in/i"),
+        ("table", "in/d"),
+        ("table", "in/i"),
         (None, "in/metadata/a"),
+        ("table", "in/i/metadata/v1.metadata.json"),
     ]
 
 

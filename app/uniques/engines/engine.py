@@ -37,8 +37,8 @@ class Engine:
     name = "spark"
     # Which of `sql.dialects` writes the user's SQL for it.
     dialect = "spark"
-    # Whether the engine reads Delta and Iceberg by itself, with no connector.
-    has_table_readers = False
+    # Whether it can load Spark's connectors for Delta and Iceberg.
+    has_connectors = True
     # Whether `hold` uses Spark's cache, whose blocks may be lost and are then computed again.
     has_cache = True
 

@@ -15,6 +15,12 @@ def has_active_context() -> bool:
     return SparkContext._active_spark_context is not None
 
 
+def described_partitions(spark: Any, database: str, table: str) -> str:
+    """What the catalog says of all of a table's partitions, in one call."""
+    catalog = spark._jsparkSession.sessionState().catalog().externalCatalog()
+    return str(catalog.listPartitions(database, table, spark._jvm.scala.Option.empty()).mkString("\n"))
+
+
 def join_launcher() -> Any:
     """Connect to the JVM of the spark-submit that started this process, and give its classes."""
     SparkContext._ensure_initialized()

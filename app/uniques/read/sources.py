@@ -6,15 +6,15 @@ from functools import partial, reduce
 from itertools import groupby
 from typing import Any
 
-from uniques.engines.spark.connectors import open_table
 from uniques.formats.reading import Reading
 from uniques.fs.locate import FileSystems
 from uniques.read.files.listing import InputFile, Listing
 from uniques.read.files.source import FileSource
-from uniques.read.files.tables import Table
 from uniques.read.frames import FrameSource
 from uniques.read.plan import Plan
 from uniques.read.scan import Scan, Source
+from uniques.read.tables.snapshot import Snapshot
+from uniques.read.tables.source import table_source
 from uniques.read.task import Task
 
 
@@ -54,9 +54,8 @@ def open_source(
             passed_over = []
             continue
         for item in items:
-            if isinstance(item, Table):
-                opener = partial(lambda table: open_table(session.engine, table.kind, table.place), item)
-                sources.append(FrameSource(session, opener, reading, item.name))
+            if isinstance(item, Snapshot):
+                sources.append(table_source(session, item, reading))
             else:
                 sources.append(FrameSource(session, partial(lambda frame: frame, item), reading))
     return InTurn(sources, reading) if sources[1:] else sources[0]

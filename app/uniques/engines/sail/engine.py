@@ -114,7 +114,7 @@ def _same_interrupt_handler() -> Iterator[None]:
 
 class SailEngine(Engine):
     name = dialect = "sail"
-    has_table_readers = True
+    has_connectors = False
     has_cache = False
 
     def choose(self, settings: Mapping[str, str]) -> None:

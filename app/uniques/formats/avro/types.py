@@ -85,6 +85,11 @@ def _complex_type(schema: dict[str, Any], named: dict[str, AvroType]) -> AvroTyp
         fields = _fields(schema, named)
         arrow = pa.struct(_arrow_fields(schema, fields))
         return AvroType(arrow, lambda row: {name: each.of(row[name]) for name, each in fields.items()})
+    if (logical, kind) == ("map", "array"):
+        # Iceberg's map with keys that are not text.
+        key, value = (_type(field["type"], named) for field in schema["items"]["fields"])
+        arrow = pa.map_(key.arrow, value.arrow)
+        return AvroType(arrow, lambda pairs: [(key.of(pair["key"]), value.of(pair["value"])) for pair in pairs])
     if kind == "array":
         item = _type(schema["items"], named)
         return AvroType(pa.list_(item.arrow), lambda items: list(map(item.of, items)))

@@ -6,7 +6,6 @@ import shutil
 import sys
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
 
@@ -16,7 +15,10 @@ from uniques.fs.filesystem import Entry, FileSystem
 from uniques.fs.local import LocalFiles
 from uniques.fs.locate import FileSystems
 from uniques.fs.names import CATALOG_PREFIX, is_housekeeping
-from uniques.read.files.tables import Table, as_table, refuse_part_of_a_table, table_format
+from uniques.read.files.tables import as_table, refuse_part_of_a_table, table_format
+from uniques.read.tables.iceberg.versions import is_metadata_file
+from uniques.read.tables.opening import in_catalog
+from uniques.read.tables.snapshot import Snapshot
 
 STANDARD_INPUT = "-"
 # What the data files of tables are called.
@@ -56,8 +58,7 @@ class Listing:
             if not isinstance(each, str):
                 listing.inputs.append(each)
             elif each.startswith(CATALOG_PREFIX) and not LocalFiles().stat(each):
-                session.needs.add("catalog")
-                listing._add_once(each, Table("catalog", each.removeprefix(CATALOG_PREFIX), each))
+                listing._add_once(each, in_catalog(each))
             elif each == STANDARD_INPUT:
                 listing._add_standard_input(filesystems)
             else:
@@ -66,7 +67,10 @@ class Listing:
             raise DataError(
                 f"no file to read in {', '.join(given)}. Dot files and markers such as _SUCCESS do not count."
             )
-        session.needs.update(each.kind for each in listing.inputs if isinstance(each, Table))
+        for table in listing.inputs:
+            if isinstance(table, Snapshot) and table.connector:
+                session.needs.add(table.connector.kind)
+                session.choice.need_spark(f"{table.name} needs Spark's connector: {table.connector.reason}")
         session.expect(sum(each.entry.size for each in listing.inputs) if listing.is_all_files else None)
         if session.choice.is_open:
             session.choice.expected += sum(map(_size_in_memory, listing.inputs))
@@ -82,10 +86,16 @@ class Listing:
             raise UsageError("a table or DataFrame cannot be used here. Give files.")
         return self.inputs
 
-    def _add_once(self, identity: Hashable, item: InputFile | Table) -> None:
+    def _add_once(self, identity: Hashable, item: InputFile | Snapshot) -> None:
         if identity not in self._seen:
             self._seen.add(identity)
             self.inputs.append(item)
+
+    def _add_table(self, format_name: str, entry: Entry, filesystem: FileSystem) -> None:
+        table = as_table(format_name, filesystem, entry.path)
+        # A shallow clone's files lie in another table.
+        self.places.update(map(filesystem.resolve, {piece.file.path.rpartition("/")[0] for piece in table.pieces}))
+        self._add_once(entry.identity, table)
 
     def _add_standard_input(self, filesystems: FileSystems) -> None:
         """Tasks cannot share a pipe, and Spark may need to read it twice, so it is saved for the time of the run."""
@@ -115,6 +125,9 @@ class Listing:
             self.passed_over.append(entry.path)
             return
         self.places.add(filesystem.resolve(entry.path))
+        if is_named and not entry.is_folder and is_metadata_file(entry.path):
+            self._add_table("Iceberg", entry, filesystem)
+            return
         if not entry.is_folder:
             self._add_once(entry.identity, InputFile(entry, filesystem, max(0, depth)))
             return
@@ -122,7 +135,7 @@ class Listing:
             return
         children = sorted(filesystem.children(entry.path), key=lambda child: child.name)
         if found := table_format(filesystem, entry.path, [child.name for child in children]):
-            self._add_once(entry.identity, as_table(found, filesystem, entry.path))
+            self._add_table(found, entry, filesystem)
             return
         self._seen.add(entry.identity)
         uncommitted = _uncommitted(children, filesystem)
@@ -133,10 +146,10 @@ class Listing:
                 self._add(child, filesystem, depth + 1)
 
 
-def _size_in_memory(item: InputFile | Table) -> int:
+def _size_in_memory(item: InputFile | Snapshot) -> int:
     """A guess on the safe side, from a local file's size and name."""
-    if isinstance(item, Table):
-        return _HELD_COPIES * _PACKED_BY * sum(path.stat().st_size for path in Path(item.name).rglob("*.parquet"))
+    if isinstance(item, Snapshot):
+        return _HELD_COPIES * _PACKED_BY * (item.size or 0)
     is_packed = item.is_standard_input or _PACKED.search(item.entry.name)
     return _HELD_COPIES * (_PACKED_BY if is_packed else 1) * item.entry.size
 

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass
 
 from uniques.errors import DataError
 from uniques.fs.filesystem import FileSystem
+from uniques.read.tables.iceberg.versions import ICEBERG_METADATA
+from uniques.read.tables.opening import open_snapshot
+from uniques.read.tables.snapshot import Snapshot
 
 _READ = {"Delta": "delta", "Iceberg": "iceberg"}
 # A table's folder holds all these names.
@@ -18,16 +20,6 @@ _MARKS = {
     "Hive ACID": {"_orc_acid_version"},
 }
 _ACID_FOLDER = re.compile(r"(?:base|(?:delete_)?delta_0\d{6})_0\d{6}(?:_v?\d+)*")
-_ICEBERG_METADATA = re.compile(r".*\.metadata\.json(?:\.gz)?")
-
-
-@dataclass(frozen=True)
-class Table:
-    # As `spark.connectors` knows it.
-    kind: str
-    # Its folder, or its name in the catalog.
-    place: str
-    name: str
 
 
 def table_format(filesystem: FileSystem, folder: str, names: Collection[str]) -> str | None:
@@ -36,18 +28,18 @@ def table_format(filesystem: FileSystem, folder: str, names: Collection[str]) ->
     if any(map(_ACID_FOLDER.fullmatch, names)):
         return "Hive ACID"
     with suppress(NotADirectoryError):
-        if "metadata" in names and any(map(_ICEBERG_METADATA.fullmatch, filesystem.names(f"{folder}/metadata"))):
+        if "metadata" in names and any(map(ICEBERG_METADATA.fullmatch, filesystem.names(f"{folder}/metadata"))):
             return "Iceberg"
     return None
 
 
-def as_table(format_name: str, filesystem: FileSystem, folder: str) -> Table:
+def as_table(format_name: str, filesystem: FileSystem, folder: str) -> Snapshot:
     if format_name not in _READ:
         raise DataError(
             f"{folder}: it is a {format_name} table, whose files also hold rows that do not count. Read it in Spark "
             "with its own connector, and give uniques.run that DataFrame, or table:db.name."
         )
-    return Table(_READ[format_name], filesystem.uri(folder), folder)
+    return open_snapshot(_READ[format_name], filesystem, folder)
 
 
 def refuse_part_of_a_table(filesystem: FileSystem, path: str, checked: set[str]) -> None:
