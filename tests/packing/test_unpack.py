@@ -1,5 +1,8 @@
 import io
+import sys
+import threading
 import zipfile
+from itertools import islice
 
 import pytest
 
@@ -46,8 +49,27 @@ def test_joined_streams_are_all_read(kind):
     assert unpacked(first + second[:-3]) is unpacked(first + b"?" + second[1:]) is None
 
 
-def test_zeros_may_follow_gzip():
-    assert lines(gzipped(b"one\n") + bytes(600)).values == ["one"]
+@pytest.mark.parametrize("has_isal", [True, False])
+def test_gzip_is_read_alike_with_and_without_isal(has_isal, monkeypatch):
+    if not has_isal:
+        monkeypatch.setitem(sys.modules, "isal", None)
+    one = gzipped(b"one\n")
+    assert unpacked(one + bytes(600)) == [b"one\n"]
+    assert unpacked(one + bytes(3) + one) == [b"one\none\n"]
+    for damaged in (one[:-1], one + b"x", one + one[:1], one + one[:9], one[:-5] + b"?" + one[-4:], one[:-1] + b"?"):
+        assert unpacked(damaged) is None, damaged
+
+
+def test_reading_ahead_keeps_the_order_and_the_faults_and_leaves_no_thread():
+    pieces = [bytes([letter]) * (3 << 20) for letter in b"abcdef"]
+    data = b"".join(map(gzipped, pieces))
+    assert unpacked(data) == [b"".join(pieces)]
+    assert unpacked(data[:-1]) is None
+    for member in Unpacker().members(io.BytesIO(data)):
+        assert len(list(islice(member.chunks, 3))) == 3
+        assert any("unpack" in thread.name for thread in threading.enumerate())
+        break
+    assert not any("unpack" in thread.name for thread in threading.enumerate())
 
 
 @pytest.mark.parametrize("kind", PACKED)

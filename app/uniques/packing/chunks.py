@@ -4,7 +4,9 @@ import io
 import shutil
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import islice
 from typing import IO, Any
 
 BLOCK_BYTES = 4 << 20
@@ -13,6 +15,23 @@ Chunks = Iterator[bytes]
 
 def chunks_of(stream: IO[bytes]) -> Chunks:
     return iter(lambda: stream.read(BLOCK_BYTES), b"")
+
+
+@contextmanager
+def read_ahead(chunks: Chunks) -> Iterator[Chunks]:
+    """A thread makes each chunk while the one before is used. On leaving, it has stopped reading."""
+
+    def ahead() -> Chunks:
+        # A small file, or a look at a file's start, needs no thread.
+        yield from islice(chunks, 1)
+        chunk = next(chunks, None)
+        while chunk is not None:
+            following = thread.submit(next, chunks, None)
+            yield chunk
+            chunk = following.result()
+
+    with ThreadPoolExecutor(1, "uniques-unpack") as thread:
+        yield ahead()
 
 
 class ChunkStream(io.RawIOBase):

@@ -10,10 +10,10 @@ import zlib
 from collections.abc import Iterator
 from functools import partial
 from importlib import import_module
-from typing import Any
+from typing import IO, Any
 
 from uniques.errors import DataError
-from uniques.packing.chunks import BLOCK_BYTES
+from uniques.packing.chunks import BLOCK_BYTES, chunks_of
 
 # A decompressor copies the input that it has not used, at every call.
 _PIECE_BYTES = 1 << 16
@@ -81,6 +81,22 @@ DECOMPRESSORS: dict[str, Any] = {
     "xz": lzma.LZMADecompressor,
     "zst": _LongZstdDecompressor,
 }
+
+
+def quick_gzip(stream: IO[bytes]) -> Iterator[bytes] | None:
+    """With isal, which is over twice as fast as zlib; None where the tasks lack it."""
+    try:
+        from isal import igzip, isal_zlib  # noqa: PLC0415 - native code, which --py-files cannot carry
+    except ImportError:
+        return None
+
+    def chunks() -> Iterator[bytes]:
+        try:
+            yield from chunks_of(igzip.open(stream))  # type: ignore[no-untyped-call]
+        except isal_zlib.error as error:
+            raise ValueError(error) from error
+
+    return chunks()
 
 
 def decompress(chunks: Iterator[bytes], kind: str) -> Iterator[bytes]:

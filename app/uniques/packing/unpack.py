@@ -21,8 +21,8 @@ import pyarrow as pa
 from uniques.errors import DataError
 from uniques.fs.names import is_housekeeping
 from uniques.packing.archives import is_workbook, tar_members, zip_members
-from uniques.packing.chunks import BLOCK_BYTES, Chunks, ChunkStream, chunks_of, seekable
-from uniques.packing.compression import DECOMPRESSORS, decompress, has_long_window, is_deflate
+from uniques.packing.chunks import BLOCK_BYTES, Chunks, ChunkStream, chunks_of, read_ahead, seekable
+from uniques.packing.compression import DECOMPRESSORS, decompress, has_long_window, is_deflate, quick_gzip
 from uniques.packing.hadoop import hadoop_blocks, is_hadoop_blocks
 from uniques.packing.seven_zip import seven_zip_members
 
@@ -141,21 +141,18 @@ class Unpacker:
             yield from self._unpack(Member(name, _guarded(inner.chunks, kind)), depth + 1)
 
     def _open(self, kind: str, packed: Member, start: bytes) -> Iterator[Member]:
+        if kind not in _ARCHIVES:
+            with read_ahead(_decompressed(kind, packed.chunks, start)) as chunks:
+                yield Member(None, chunks)
+            return
         stream, choose = io.BufferedReader(ChunkStream(packed.chunks)), partial(self._choose, packed.name)
-        if kind == "lz4" or (kind == "zst" and not has_long_window(start)):
-            yield Member(None, chunks_of(pa.CompressedInputStream(stream, "lz4" if kind == "lz4" else "zstd")))
-        elif kind == _HADOOP:
-            yield Member(None, _in_blocks(hadoop_blocks(stream)))
-        elif kind in DECOMPRESSORS:
-            yield Member(None, _in_blocks(decompress(packed.chunks, kind)))
-        else:
-            with nullcontext(stream) if kind == "tar" else seekable(packed.chunks, packed.source) as archive:
-                if kind == "zip" and is_workbook(archive):
-                    archive.seek(0)
-                    yield Member(packed.name, chunks_of(archive), archive, is_workbook=True)
-                    return
-                for name, chunks in _ARCHIVES[kind](archive, choose):
-                    yield Member(name, _in_blocks(chunks))
+        with nullcontext(stream) if kind == "tar" else seekable(packed.chunks, packed.source) as archive:
+            if kind == "zip" and is_workbook(archive):
+                archive.seek(0)
+                yield Member(packed.name, chunks_of(archive), archive, is_workbook=True)
+                return
+            for name, chunks in _ARCHIVES[kind](archive, choose):
+                yield Member(name, _in_blocks(chunks))
 
     def _choose(self, archive: str | None, names: list[str] | None) -> Callable[[str, bool], bool]:
         """Of an archive that is itself a member and matches the pattern, every member is wanted."""
@@ -176,6 +173,15 @@ class Unpacker:
             return chosen
 
         return wanted
+
+
+def _decompressed(kind: str, packed: Chunks, start: bytes) -> Chunks:
+    stream = io.BufferedReader(ChunkStream(packed))
+    if kind == "lz4" or (kind == "zst" and not has_long_window(start)):
+        return chunks_of(pa.CompressedInputStream(stream, "lz4" if kind == "lz4" else "zstd"))
+    if kind == "gz" and (chunks := quick_gzip(stream)):
+        return chunks
+    return _in_blocks(hadoop_blocks(stream) if kind == _HADOOP else decompress(packed, kind))
 
 
 def _in_blocks(chunks: Chunks) -> Chunks:
