@@ -7,7 +7,9 @@ from urllib.parse import unquote
 # Dot files, and the markers and unfinished output of Hadoop, Hive, Impala, Spark, Databricks and S3's tools.
 _HOUSEKEEPING = re.compile(
     r"\..*|_SUCCESS|_ledger\.json|_temporary|_(?:task_)?tmp\..*|_tmp_space\.db|_(?:started|committed)_(?:vacuum)?\d+"
-    r"|_impala_insert_staging|_SCRATCH[\d.].*|_DYN[\d.].*|__magic(?:_job-.*)?|.*\._COPYING_|.*_\$folder\$",
+    r"|_impala_insert_staging|_SCRATCH[\d.].*|_DYN[\d.].*|__magic(?:_job-.*)?|.*\._COPYING_|.*_\$folder\$"
+    # AWS writes these among a load balancer's logs, to see that it may.
+    r"|ELB[A-Za-z]+LogTestFile",
     re.DOTALL,
 )
 NO_PARTITION_VALUE = "__HIVE_DEFAULT_PARTITION__"

@@ -1,5 +1,8 @@
 """The logs of AWS's load balancers."""
 
+import gzip
+
+import uniques
 from formats.logs.samples import BROWSER, hit, log, refused
 
 CLASSIC = (
@@ -29,6 +32,15 @@ def test_an_ipv6_client_loses_its_port_with_or_without_brackets():
 def test_a_connection_with_no_request_is_a_record():
     line = '2025-03-01T17:00:00.9Z shop 192.0.2.1:2817 - -1 -1 -1 - - 82 305 "- - - " "-" - -'
     assert log(line, "client,method,path,host,status,bot").rows == [("192.0.2.1", None, None, None, None, "false")]
+
+
+def test_the_folder_that_aws_fills_is_read_without_its_test_file(spark, tmp_path):
+    (tmp_path / "2025").mkdir()
+    (tmp_path / "2025" / "a.log.gz").write_bytes(gzip.compress(NEWEST.encode()))
+    (tmp_path / "ELBAccessLogTestFile").write_text("Enable AccessLog for ELB: shop at 2025-03-01T16:00:00.000Z")
+    result = uniques.run("distinct", tmp_path, id="client")
+    assert [tuple(row) for row in result.frame.collect()] == [("192.0.2.1",)]
+    assert result.ledger["passed_over"] == [str(tmp_path / "ELBAccessLogTestFile")]
 
 
 def test_another_log_is_refused():

@@ -74,6 +74,31 @@ def test_variables_become_columns(text, line, expected):
     assert log(line, ",".join(expected), log_format=text).rows == [tuple(expected.values())]
 
 
+def test_the_client_is_apaches_address_where_the_format_has_its_host_too():
+    for text, line in (("%h %a", "10.0.0.1 192.0.2.1"), ("%a %h", "192.0.2.1 10.0.0.1")):
+        assert log(line, "client,remote_host", log_format=text).rows == [("192.0.2.1", "10.0.0.1")]
+    assert log("192.0.2.1 10.0.0.1", "client", log_format="%h %{c}a").values == ["192.0.2.1"]
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        (r"%h\t%{%F}t\t%{%T}t\t%{%z}t", "::1\t2025-03-08\t23:30:00\t-0500"),
+        ('%{%z}t|%{%T}t %h "%{%d/%b/%Y}t" %{msec_frac}t', '-0500|23:30:00 ::1 "08/Mar/2025" 000'),
+        ("%{%Y}t;%{%m}t;%{%d}t;%{%I}t;%{%M}t;%{%p}t;%{%Z}t;%{%z}t", "2025;03;08;11;30;PM;EST;-0500"),
+        ("%{%F %T}t|%{%Z}t", "2025-03-09 04:30:00|UTC"),
+        ("%{%F %T}t|%{%Z}t", "2025-03-09 12:30:00|CST"),
+        ("%{%F}t %{sec}t", "2025-03-08 1741494600"),
+        ("%{begin:%F %T}t %{end:%F %T}t", "2025-03-09 12:30:00 2025-03-09 12:30:07"),
+        ("[$time_local] $status", "[9/Mar/2025:12:30:00 +08:00] 200"),
+        (None, hit().replace(TIME, "9/Mar/2025:12:30:00 +08:00")),
+    ],
+)
+def test_a_time_keeps_its_clock_and_zone_however_it_is_laid_out(text, line):
+    found = log(line, "time=time", log_format=text, tz="Asia/Shanghai")
+    assert list(map(str, found.values)) == ["2025-03-09 12:30:00"]
+
+
 def test_the_shared_columns_come_first_and_stand_for_their_variables():
     text = '$request_time $time_iso8601 "$http_user_agent" $remote_addr'
     line = '0.1 2025-03-01T10:00:00+08:00 "F" ::1'

@@ -80,8 +80,9 @@ def test_a_note_says_when_the_option_had_nothing_to_work_on():
 
 def test_a_bot_is_what_the_list_says():
     crawlers = [agent for each in crawleruseragents.CRAWLER_USER_AGENTS_DATA[::40] for agent in each["instances"][:1]]
-    agents = [agent for agent in crawlers if '"' not in agent] + ["curl/8.5.0", BROWSER, "a curl", "-", ""]
+    agents = [agent for agent in crawlers if '"' not in agent and "CloudFront" not in agent]
+    agents += ["curl/8.5.0", "Amazon CloudFront", BROWSER, "a curl", "-", ""]
     text = "".join(hit(tail=f' "-" "{agent}"') for agent in agents) * 2 + hit(tail="")
-    expected = ["true"] * (len(agents) - 4) + ["false"] * 4
+    expected = ["true"] * (len(agents) - 5) + ["false"] * 5
     assert len(agents) > 30
     assert log(text, "bot", block=5000).values == [*expected, *expected, "false"]

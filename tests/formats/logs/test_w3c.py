@@ -1,8 +1,11 @@
 """W3C logs."""
 
+from urllib.parse import quote
+
+import crawleruseragents
 import pytest
 
-from formats.logs.samples import columns_of, log, refused
+from formats.logs.samples import BROWSER, columns_of, log, refused
 
 IIS = (
     "#Software: IIS\r\n#Fields: date time s-ip cs-method cs-uri-stem cs-uri-query c-ip cs(User-Agent) cs(Referer) "
@@ -57,6 +60,18 @@ def test_encoded_spaces_hide_neither_a_crawler_nor_a_visitor():
         ("192.0.2.2", "false"),
         ("10.0.0.1", "true"),
     ]
+
+
+@pytest.mark.parametrize(
+    "escaped",
+    [lambda agent: quote(agent, "/+"), lambda agent: quote(quote(agent)), lambda agent: agent.replace(" ", "+")],
+)
+def test_no_escape_hides_a_crawler(escaped):
+    crawlers = [agent for each in crawleruseragents.CRAWLER_USER_AGENTS_DATA for agent in each["instances"][:1]]
+    agents = [agent for agent in crawlers if agent != "Amazon CloudFront"]
+    text = "#Fields: c-ip cs(User-Agent)\n" + "".join(f"::1\t{escaped(agent)}\n" for agent in [*agents, BROWSER])
+    verdicts = zip([*agents, BROWSER], log(text, "bot").values, strict=True)
+    assert [agent for agent, verdict in verdicts if verdict == "false"] == [BROWSER]
 
 
 def test_a_file_without_its_fields_is_refused():

@@ -2,6 +2,7 @@
 
 import re
 
+from uniques.formats.logs.apache_times import TimePiece, add_piece, with_pieces_named
 from uniques.formats.logs.variables import NUMBER, TOKEN, Kind, Variable, variable
 
 # A directive may have conditions on the status, and < or > for the first or the final request of a redirection.
@@ -45,14 +46,11 @@ _NAMES = {
 _PREFIXES = {"i": "http_", "o": "sent_http_", "C": "cookie_", "^ti": "trailer_", "^to": "sent_trailer_"}
 _PREFIXES |= dict.fromkeys("enxc", "")
 _KINDS = {"b": Kind(r"\d+|-"), "S": NUMBER, "^FB": NUMBER, "R": TOKEN}
-_TIME_CODES = {"YGs": r"\d+", "CdHIjmMSuUVwWyg": r"\d\d?\d?", "ekl": r" ?\d\d?", "aAbBhpPZ": "[A-Za-z]+"}
-_TIME_CODES |= {"z": r"[+-]\d{4}", "F": r"\d{4}-\d\d-\d\d", "TX": r"\d\d:\d\d:\d\d", "R": r"\d\d:\d\d"}
-_TIME_CODES |= {"Dx": r"\d\d/\d\d/\d\d"}
-_TIME = "time_formatted"
 
 
 def apache_parts(text: str) -> list[str | Variable]:
-    parts: list[str | Variable] = []
+    parts: list[str | Variable | TimePiece] = []
+    has_address = any(found[3] == "a" and not found[2] for found in _DIRECTIVE.finditer(text))
     end = 0
     for found in _DIRECTIVE.finditer(text):
         modifiers, argument, letter = found.groups("")
@@ -60,8 +58,13 @@ def apache_parts(text: str) -> list[str | Variable]:
         end = found.end()
         if letter == "%":
             parts.append("%")
+        elif letter == "t" and (strftime := re.sub("^(begin|end):?", "", argument)):
+            add_piece(parts, strftime)
         elif letter == "t":
-            _add_time(parts, re.sub("^(begin|end):?", "", argument))
+            parts += ["[", variable("time_local"), "]"]
+        elif letter == "h" and not argument and has_address:
+            # %a is the visitor's address, while %h may be a proxy's, or a name.
+            parts.append(variable("remote_host"))
         elif letter == "s" and ">" not in modifiers and "%>s" in text:
             parts.append(variable("first_status"))
         elif argument and letter in _PREFIXES:
@@ -70,26 +73,4 @@ def apache_parts(text: str) -> list[str | Variable]:
             parts.append(Variable(name, _KINDS[letter]) if letter in _KINDS else variable(name))
         else:
             raise ValueError(f"Apache has no directive {found[0]}")
-    return [*parts, text[end:]]
-
-
-def _add_time(parts: list[str | Variable], strftime: str) -> None:
-    if not strftime:
-        parts += ["[", variable("time_local"), "]"]
-        return
-    pattern = r"\d+" if re.fullmatch(r"[mu]?sec(_frac)?", strftime) else re.sub(r"(?s)%?.", _time_pattern, strftime)
-    # One time is often written in pieces, as in %{%F %T}t.%{msec_frac}t
-    before, between = parts[-2] if len(parts) > 1 else "", parts[-1]
-    if isinstance(before, Variable) and before.name == _TIME and between in ("", " ", ".", ",", ":", "T"):
-        pattern = before.kind.pattern + re.escape(str(between)) + pattern
-        del parts[-2:]
-    parts.append(Variable(_TIME, Kind(pattern)))
-
-
-def _time_pattern(found: re.Match[str]) -> str:
-    if len(found[0]) == 1:
-        return "".join(rf"\x{byte:02x}" for byte in found[0].encode())
-    for codes, pattern in _TIME_CODES.items():
-        if found[0][1] in codes:
-            return pattern
-    raise ValueError(f"the time code {found[0]} cannot be read")
+    return with_pieces_named([*parts, text[end:]])

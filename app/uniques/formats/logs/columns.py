@@ -9,17 +9,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from uniques.formats.logs.addresses import bare
+from uniques.formats.logs.apache_times import FORMATTED_TIME, LATER_PIECES
 from uniques.formats.logs.bots import are_bots
 from uniques.formats.logs.networks import Network
 from uniques.formats.logs.proxies import first_untrusted, last_address
 from uniques.formats.logs.spelling import respelt_clients
-from uniques.values.arrays import flags, from_numbers, lengths, matches, may_hold, without
+from uniques.values.arrays import flags, from_flags, from_numbers, lengths, matches, may_hold, without
 
 _FORWARDED = ("http_x_forwarded_for", "proxy_add_x_forwarded_for", "x-forwarded-for", "cs(x-forwarded-for)")
 # The variables that a column can come from, best first: nginx's names, then W3C's.
 _SOURCES = {
     "client": ("remote_addr", "realip_remote_addr", "c-ip", *_FORWARDED),
-    "time": ("time_local", "time_iso8601", "time_formatted", "msec", "date", "date-local"),
+    "time": ("time_local", "time_iso8601", FORMATTED_TIME, "msec", "date", "date-local"),
     "method": ("request_method", "request", "proxy_request", "cs-method"),
     "path": ("request", "proxy_request", "request_uri", "uri", "document_uri", "cs-uri-stem", "cs-uri"),
     "status": ("status", "sc-status", "c-status"),
@@ -73,6 +74,8 @@ def recipe(column: str, variables: Collection[str], trusted: Sequence[Network] =
         return Recipe(tuple(dict.fromkeys(forwarded + peer)), partial(_behind_proxies, trusted))
     if column in ("method", "path", "host") and name in ("request", "proxy_request"):
         return Recipe(source, partial(_from_request, _REQUEST if name == "request" else _PROXY_REQUEST, column))
+    if column == "time" and name == FORMATTED_TIME and (pieces := [each for each in LATER_PIECES if each in variables]):
+        return Recipe((name, *pieces), partial(_from_pieces, pieces))
     if column in ("time", "path") and (second := _first(_SECOND.get(name, ()), variables)):
         zone = b"Z" if name == "date" else b""
         return Recipe(source + second, _with_query if column == "path" else partial(_date_and_time, zone))
@@ -138,9 +141,15 @@ def _date_and_time(zone: bytes, dates: pa.Array, clocks: pa.Array) -> pa.Array:
     return pc.binary_join_element_wise(_without_dashes(dates), b"T", _without_dashes(clocks), zone, b"")
 
 
-def _bot(encodes_spaces: bool, agents: pa.Array) -> pa.Array:
+def _from_pieces(names: Sequence[str], time: pa.Array, *pieces: pa.Array) -> pa.Array:
+    for name, piece in zip(names, pieces, strict=True):
+        joined = pc.binary_join_element_wise(time, piece, LATER_PIECES[name].encode())
+        # No other name of a zone fixes an offset.
+        time = pc.if_else(from_flags(matches(piece, "^(?:UTC|GMT)$")), joined, time) if name == "time_zone" else joined
+    return time
+
+
+def _bot(are_escaped: bool, agents: pa.Array) -> pa.Array:
     encoded = agents.fill_null(b"").dictionary_encode()
-    found = are_bots(encoded.dictionary)
-    if encodes_spaces:
-        found |= are_bots(pc.replace_substring_regex(_with_spaces(encoded.dictionary), "%2[Ff]", "/"))
+    found = are_bots(encoded.dictionary, are_escaped)
     return _TRUTHS.take(from_numbers(found.astype(np.int8)[encoded.indices.to_numpy()]))

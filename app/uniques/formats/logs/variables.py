@@ -31,8 +31,9 @@ class Variable:
 
 QUOTED_TEXT = r'(?:[^"\\]|\\.)*'
 IP = r"\[?[0-9A-Fa-f]*[.:][0-9A-Fa-f:.]*[0-9A-Fa-f:]\]?(?::\d+)?"
-LOCAL_TIME = r"\d\d/[A-Za-z]{3}/\d{4}:\d\d:\d\d:\d\d(?: [+-]\d{4}|\.\d+(?: [+-]\d{4})?)"
-ISO_TIME = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?"
+_OFFSET = r"[+-]\d\d:?\d\d"
+LOCAL_TIME = rf"\d\d?/[A-Za-z]{{3}}/\d{{4}}:\d\d:\d\d:\d\d(?: {_OFFSET}|\.\d+(?: {_OFFSET})?)"
+ISO_TIME = rf"\d{{4}}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|{_OFFSET})?"
 # An address, a host's name, or whatever replaced them to make the log anonymous.
 NAME = r'[^\x00- ",|;]+'
 _NUMBER = r"[-\d][\d.]*"
@@ -49,7 +50,7 @@ def _for_each_upstream(pattern: str) -> Kind:
 
 # By the pattern that a name fits. Any other variable may be a visitor's text.
 _KINDS = {
-    r"remote_addr": Kind(rf"(?:{IP}, *)*{NAME}", NAME),
+    r"remote_(addr|host)": Kind(rf"(?:{IP}, *)*{NAME}", NAME),
     r"(realip_remote|server|proxy_protocol)_addr|hostname|scheme|request_id|pipe": TOKEN,
     r"server_name": Kind(f"(?:{NAME})?"),
     r"ssl_(protocol|cipher)|upstream_cache_status|connection_status": Kind(r"[\w.+-]+"),
