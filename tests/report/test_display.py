@@ -1,12 +1,15 @@
 """A result as a notebook shows it."""
 
 import html
+from collections import Counter
+from decimal import Decimal
 
 import lxml.html
 import pytest
 
 import uniques
 from uniques.report.plot import plot
+from uniques.report.table import html_table
 from uniques.write.answer import Chart
 
 ODD = "<b>$x$ %{y} &amp;"
@@ -79,6 +82,7 @@ def test_retention_is_a_triangle_of_shares(spark):
         ("2025-02", 1, 2, 1),
     ]
     frame = spark.createDataFrame(cells, "cohort string, offset long, size long, returned long")
+    frame = frame.selectExpr("*", "returned / size AS measure")
     assert [list(row) for row in plot(frame, Chart("returned", "month")).data[0].z] == [[0.25, 0], [0.5, None]]
 
 
@@ -111,6 +115,82 @@ def test_a_funnel_is_drawn_for_each_group_under_its_steps(spark, examples):
     assert [(funnel.name, *funnel.x) for funnel in figure.data] == [("ad", 2, 2), ("mail", 2, 2), ("search", 1, 0)]
     assert list(map(html.unescape, figure.layout.yaxis.ticktext)) == ["1. event = 'view'", "2. event <> 'view'"]
     assert "<" not in figure.layout.yaxis.ticktext[1]
+
+
+def last_row(frame):
+    *_, row = lxml.html.fromstring(html_table(frame, 2, [])).iter("tr")
+    return [cell.text or "" for cell in row]
+
+
+def test_sessions_are_drawn_without_their_other_counts_and_measures(spark):
+    long = Decimal("12345678901234567890123456789.5")
+    found = [
+        ("2025-01", 2025, 3, 5, 9, 2, 70, Decimal("0.4"), long, None),
+        ("2025-02", 2025, 1000, 2000, 3000, 0, 40000, Decimal(0), long, None),
+    ]
+    counts = "uniques long, sessions long, records long, bounces long, seconds long"
+    measures = "rate decimal(38, 8), `a.b` decimal(38, 6), none decimal(38, 6)"
+    frame = spark.createDataFrame(found, f"period string, year int, {counts}, {measures}")
+    lines = plot(frame, Chart("uniques", "month", metrics=("sessions",))).data
+    assert [(line.name, *line.y) for line in lines] == [("2025 · uniques", 3, 1000), ("2025 · sessions", 5, 2000)]
+    bars = plot(frame.drop("year"), Chart("sessions", metrics=("uniques",))).data
+    assert [(each.name, *each.x) for each in bars] == [("sessions", 2000, 5), ("uniques", 1000, 3)]
+    assert last_row(frame) == ["2025-02", "2025", "1,000", "2,000", "3,000", "0", "40,000", "0", f"{long:,}", ""]
+
+
+def test_each_rolling_window_has_a_line(spark):
+    found = [("2025-01-01", 1, 7, 30, Decimal(1)), ("2025-01-02", 1000, 7000, 30000, Decimal(1200))]
+    frame = spark.createDataFrame(
+        found, "period string, uniques_1 long, uniques_7 long, uniques_30 long, m decimal(9, 2)"
+    )
+    lines = plot(frame, Chart("uniques_1", "day", metrics=("uniques_7", "uniques_30"))).data
+    assert [(line.name, line.y[1]) for line in lines] == [
+        ("uniques_1", 1000),
+        ("uniques_7", 7000),
+        ("uniques_30", 30000),
+    ]
+    assert last_row(frame) == ["2025-01-02", "1,000", "7,000", "30,000", "1,200"]
+
+
+def test_a_row_that_was_left_out_is_no_zero(spark):
+    frame = spark.createDataFrame([("2025-01", "a", 9), ("2025-02", "b", 8)], "period string, g string, uniques long")
+    lines = plot(frame, Chart("uniques", "month", lacks_rows=True)).data
+    assert [(line.name, *line.y) for line in lines] == [("a", 9, None), ("b", None, 8)]
+
+
+@pytest.mark.parametrize(
+    ("times", "ranges"),
+    [
+        ([2, 2, 10, 41], [(number, number) for number in range(2, 42)]),
+        ([2, 2, 4, 5, 8, 42], [(2, 2), (3, 4), (5, 8), (9, 16), (17, 32), (33, 64)]),
+        ([0, 1, 3, 4, 64], [(0, 0), (1, 1), (2, 2), (3, 4), (5, 8), (9, 16), (17, 32), (33, 64)]),
+        ([], [(0, 0)]),
+    ],
+)
+def test_a_frequency_is_bars_in_numeric_order_that_hold_every_id(spark, times, ranges):
+    frame = spark.createDataFrame(list(Counter(times).items()), "times long, uniques long")
+    [bars] = plot(frame, Chart("uniques", is_frequency=True)).data
+    assert list(bars.x) == [" to ".join(map(str, sorted(set(ends)))) for ends in ranges]
+    assert list(bars.y) == [sum(first <= each <= last for each in times) for first, last in ranges]
+
+
+def test_a_frequency_by_group_has_bars_for_the_largest(spark):
+    found = [(None, 1, 5), (None, 3, 5), (ODD, 2, 9), ("c", 1, 8), ("d", 1, 7), ("small", 999, 1)]
+    frame = spark.createDataFrame(found, "`a.b` string, times long, uniques long")
+    figure = plot(frame, Chart("uniques", is_frequency=True))
+    drawn = [(html.unescape(bars.name), *bars.y) for bars in figure.data]
+    assert drawn == [("(empty)", 5, 0, 5), (ODD, 0, 9, 0), ("c", 8, 0, 0), ("d", 7, 0, 0)]
+    assert figure.layout.title.text.endswith("by a.b: the top 4")
+
+
+def test_a_comparison_is_a_bar_for_each_side(spark):
+    frame = spark.createDataFrame([("both", 1), ("only_a", 2), ("only_b", 0)], "side string, uniques long")
+    figure = plot(frame, Chart("uniques"))
+    assert dict(zip(figure.layout.yaxis.ticktext, figure.data[0].x, strict=True)) == {
+        "both": 1,
+        "only_a": 2,
+        "only_b": 0,
+    }
 
 
 def test_a_result_with_no_counts_says_which_jobs_have_a_chart(spark, write):

@@ -23,7 +23,7 @@ class Verbatim:
 
 @dataclass(frozen=True)
 class Chart:
-    """What `Result.plot` draws. The columns before the `measure` are the keys."""
+    """What `Result.plot` draws. The keys are the columns before the `measure` and the `metrics`."""
 
     measure: str
     # The first key is such a period.
@@ -33,6 +33,10 @@ class Chart:
     metrics: tuple[str, ...] = ()
     # A funnel's steps. The last key is then the step's number.
     steps: tuple[str, ...] = ()
+    # The last key is how often the ids came.
+    is_frequency: bool = False
+    # An option such as --top has left rows out, so a row that is absent may not be a zero.
+    lacks_rows: bool = False
 
 
 @dataclass(frozen=True)
