@@ -64,7 +64,8 @@ def counts(
     found = snapshot.computed(count_keys(visits, [*period, *groups], new))
     overall = snapshot.computed(count_keys(visits, period, new)) if totals and groups else None
     frame = _shown(snapshot, found, overall, by, every, top, [UNIQUES, RECORDS, *[NEW] * new])
-    return Answer(frame, notes=range_notes(snapshot, selection, every), chart=Chart(UNIQUES, every))
+    chart = Chart(UNIQUES, every, lacks_rows=top is not None)
+    return Answer(frame, notes=range_notes(snapshot, selection, every), chart=chart)
 
 
 def listed_ids(snapshot: Snapshot, by: Sequence[str], every: str | None, selection: Selection) -> Answer:
@@ -111,7 +112,8 @@ def rolling(
 
     frame = _shown(snapshot, count(groups), count(()) if totals and groups else None, by, "day", top, list(columns))
     measure, *others = list(columns)[: len(lengths)]
-    chart = Chart(measure, "day", f"{UNIQUES} in {', '.join(map(str, lengths))} days", tuple(others))
+    title = f"{UNIQUES} in {', '.join(map(str, lengths))} days"
+    chart = Chart(measure, "day", title, tuple(others), lacks_rows=top is not None)
     if first > last:
         return Answer(frame, notes=days.notes, chart=chart)
     start = first - length + 1
