@@ -119,7 +119,7 @@ def replaced(array: pa.Array, where: Flags, values: Any) -> pa.Array:
     return pc.replace_with_mask(array, from_flags(where), pa.array(values, array.type)) if where.any() else array
 
 
-def slices(data: bytes, starts: Ints, ends: Ints) -> pa.Array:
+def slices(data: bytes | memoryview, starts: Ints, ends: Ints) -> pa.Array:
     """`data[start:end]` for each pair. The ranges must ascend and not overlap."""
     if not len(starts):
         return pa.array([], pa.binary())

@@ -1,10 +1,15 @@
 """The laws of laws.py, on seeded input."""
 
+import random
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from formats.logs import laws
+from formats.logs.samples import hit, log
+from uniques.formats.logs import matching
+from uniques.formats.logs.hollow import HollowAttempt
 
 
 def heaps(*pieces, most):
@@ -39,3 +44,20 @@ def test_a_visitor_can_neither_move_a_field_nor_forge_one(server, sent):
 def test_a_field_depends_neither_on_the_others_nor_on_the_cuts(end, column, block, tasks):
     line = b'::1 - - [t] "GET / HTTP/1.1" 200 5'
     laws.fields_stand_alone(line + b"\n" + line + end, column, block, tasks, format="access-log")
+
+
+@pytest.mark.parametrize("columns", ["client,time,agent", "referer", "status,path,forwarded_for"])
+def test_the_shortcut_for_quoted_values_changes_nothing(columns, monkeypatch):
+    pick, lines = random.Random(5), []
+    for _ in range(1500):
+        line = list(hit(tail=' "http://r/" "F/1 (a)" "::2"', user="jo")[:-1])
+        for place in pick.sample(range(len(line)), pick.randrange(3)):
+            line[place] = pick.choice(['"', '""', "\\", '\\"', " ", "", '" "'])
+        lines.append("".join(line)[: pick.choice([None] * 8 + [-1, -6])] + "\n")
+    taken, run = [], HollowAttempt.run
+    monkeypatch.setattr(HollowAttempt, "run", lambda *given: taken.append(run(*given)) or taken[-1])
+    found = log("".join(lines), columns, format="access-log")
+    assert 300 < taken[-1][1].sum() < 1200
+    monkeypatch.setattr(matching, "_shortcuts", lambda *_: [])
+    without = log("".join(lines), columns, format="access-log")
+    assert (found.rows, found.rejects) == (without.rows, without.rejects)

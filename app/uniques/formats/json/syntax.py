@@ -95,7 +95,7 @@ def with_key(lines: pa.Array, is_sought: Callable[[str], bool]) -> Flags:
     data, found = content(lines), np.zeros(len(lines), bool)
     quotes = np.flatnonzero(data == ord('"'))
     closing = 1 + np.flatnonzero(_AFTER_KEY.take(data.take(quotes[1:] + 1, mode="clip")))
-    keys = slices(data.tobytes(), quotes[closing - 1] + 1, quotes[closing]).dictionary_encode()
+    keys = slices(data.data, quotes[closing - 1] + 1, quotes[closing]).dictionary_encode()
     sought = np.array([is_sought(_unescaped(key)) for key in keys.dictionary.to_pylist()], bool)
     if sought.any():
         hits = quotes[closing[sought.take(to_numbers(keys.indices))]]

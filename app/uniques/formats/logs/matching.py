@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from uniques.formats.logs.hollow import HollowAttempt
 from uniques.formats.logs.language import MORE_FIELDS, Layout
 from uniques.formats.logs.patterns import Patterns
 from uniques.formats.logs.variables import Variable
@@ -60,10 +61,18 @@ def _attempts(layouts: tuple[Layout, ...], wanted: tuple[str, ...]) -> list[_Att
     return list(dict.fromkeys(attempts))
 
 
+@lru_cache(maxsize=64)
+def _shortcuts(layout: Layout, wanted: tuple[str, ...]) -> list[HollowAttempt]:
+    """They take some of the lines that the first pattern would take, and give the same values."""
+    found = HollowAttempt.of(layout, wanted) if _attempts((layout,), wanted) else None
+    return [found] if found else []
+
+
 class Matcher:
     def __init__(self, layouts: Sequence[Layout], wanted: Collection[str]) -> None:
         self.wanted = tuple(dict.fromkeys(wanted))
         self.attempts = _attempts(tuple(layouts), self.wanted)
+        self.shortcuts = _shortcuts(layouts[0], self.wanted)
         self.in_quotes = {
             part.name
             for layout in layouts
@@ -78,7 +87,8 @@ class Matcher:
         # Where each line's values are among the pieces, end to end.
         sources: Ints = np.full(len(lines), -1)
         offset = 0
-        for attempt in self.attempts:
+        attempts: list[HollowAttempt | _Attempt] = [*self.shortcuts, *self.attempts]
+        for attempt in attempts:
             if not len(left):
                 break
             values, fits, sure = attempt.run(lines if len(left) == len(lines) else lines.take(from_numbers(left)))

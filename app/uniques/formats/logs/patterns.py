@@ -22,7 +22,7 @@ _CAREFUL_START = r"\A(?-U:[ \t\x00]*)"
 class Patterns:
     """A wanted variable's group is named `v` and its place in the layout. The text before it is `before` and that."""
 
-    def __init__(self, layout: Layout, wanted: Collection[str]) -> None:
+    def __init__(self, layout: Layout, wanted: Collection[str], to_the_end: bool = False) -> None:
         self.layout, self.parts = layout, layout.parts
         literals = "".join(part for part in self.parts if isinstance(part, str))
         self.sure = {'"', *re.findall(r"[\x00-\x1f]", literals)} if layout.escapes else set()
@@ -40,7 +40,12 @@ class Patterns:
             self.stretches[place] and not _TELLING.fullmatch(name) for name, place in self.places.items()
         )
         stops = [place + 1 for place, ends in enumerate(ends_stretch) if ends and place >= self.last_wanted]
-        self.stop = len(self.parts) if self.lacks_some or counts_fields or not stops else stops[0]
+        self.stop = len(self.parts) if to_the_end or self.lacks_some or counts_fields or not stops else stops[0]
+
+    def quoted_texts(self) -> list[int]:
+        """The places of the variables that have a pair of quotes to themselves, and may hold any text."""
+        places = (place for place, part in enumerate(self.parts) if isinstance(part, Variable) and self.sure == {'"'})
+        return [place for place in places if self._is_quoted(place) and self._kind(place) == TEXT]
 
     def quick(self) -> str | None:
         """None if the layout has nothing to end a visitor's text with."""

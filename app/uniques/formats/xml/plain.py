@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from uniques.values.arrays import Ints, slices
+from uniques.values.arrays import Ints, from_numbers, slices, without
 from uniques.values.columns import fold
 
 _NAME = rb"([A-Za-z_][\w.:-]*)"
@@ -82,6 +82,6 @@ def plain_rows(data: bytes, start: int, columns: Sequence[str]) -> PlainRows | N
         if len(found) < len(starts):
             index = np.full(len(starts), -1)
             index[rows] = np.arange(len(rows))
-            found = found.take(pa.array(index, mask=index < 0))
+            found = found.take(without(from_numbers(index), index < 0))
         values.append(found)
     return PlainRows(starts, ends, values, names[: form_of_gap.max() + 1])
