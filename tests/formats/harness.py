@@ -3,7 +3,7 @@
 import json
 import tempfile
 from contextlib import nullcontext
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from unittest import mock
 
@@ -58,9 +58,11 @@ def read_files(paths, columns, *, tasks=1, block=None, record_type=None, **optio
         with open(paths[index], "rb") as stream:
             return task.inspect(str(paths[index]), stream)
 
-    def read(inspect):
+    def read(inspect, amendments):
         plan = plan_tasks(sized, tasks, inspect)
-        batches = list(feed_task(plan, task, "", iter([pa.record_batch({"id": range(len(plan))})])))
+        batches = list(
+            feed_task(plan, replace(task, amendments=amendments), "", iter([pa.record_batch({"id": range(len(plan))})]))
+        )
         reports = (text for batch in batches for text in batch[ACCOUNTS].drop_null().to_pylist())
         return batches, [Account.from_dict(found) for text in reports for found in json.loads(text)]
 

@@ -52,6 +52,22 @@ def test_headers_and_totals_survive_any_split(data, block, tasks):
     assert found or b'"' in data or b"uid" in data
 
 
+@settings(max_examples=80)
+@given(
+    st.lists(
+        st.sampled_from(
+            ["a,1", "b,2", "c,", "", "小计,1", "合计,3", "Total,3", "a Total,1", "By: me,", "day,n", "k,v"]
+        ),
+        max_size=8,
+    ),
+    blocks,
+    tasks,
+)
+def test_subtotals_notes_and_second_tables_survive_any_split(rows, block, tasks):
+    found = laws.any_split_agrees("\n".join(["k,v", "z,0", *rows, ""]).encode(), "k,v", "a.csv", block, tasks)
+    assert found.ledger.read == len(rows) + 2 if found else "day,n" in rows
+
+
 @few
 @given(heaps("Prices\n", "tea\t1\t2014/1/1\tm\tEast\t\n", "p\tq\td\tm\tr\tc\n", "\t", "7", "\n"), blocks, tasks)
 def test_fixed_formats_survive_any_split(data, block, tasks):

@@ -1,17 +1,20 @@
 import csv
 import io
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from formats import laws
+from formats import harness, laws
 from formats.harness import read, refusal
+from packing.packers import zipped
 from support import track
 
 AWKWARD = ['5" nail, long', 'say "x",b', '5"', '"', 'a",', "one\ntwo", 'a\t"\n\nb', "C:\\"]
-# More rows than the parser sees before it chooses a file's usual style.
-DEEP = 5000
+ROWS = ["a|b", '"a"|b', '"a""b"|c', '"a\\"b"|c', '5"|b', '""|b', '"a|b"|c', '"a, b"|c', '"a\nb"|c']
+# More rows than the parser sees before it guesses a file's style.
+DEEP = 3000
 
 
 def as_python_writes(rows, sep):
@@ -76,6 +79,66 @@ def test_quotes_that_fit_two_ways_are_refused_until_the_style_is_named(depth):
     assert "--quote" in refusal(text, "u", tasks=3)
     assert read(text, "u", quote="double").values[depth:] == ["a"]
     assert read(text, "u", quote="none").values[depth:] == ["a", "second"]
+
+
+# Values that need no quotes, among which one alone shows the style.
+@pytest.mark.parametrize(
+    ("shown", "value"),
+    [('"a""b"', 'a"b'), ('"a\\"b"', 'a"b'), ('"a\tb"', "a\tb"), ('"a\nb"', "a\nb"), ('""', "")],
+)
+@pytest.mark.parametrize("order", [1, -1])
+def test_one_field_anywhere_settles_the_quotes_of_all_the_others(shown, value, order):
+    cells = [('"#x"', "#x"), ('"Li, Na"', "Li, Na"), *[("p", "p")] * DEEP, (shown, value)][::order]
+    text = "n\tv\n" + "".join(f"1\t{cell}\n" for cell, _ in cells)
+    for block, tasks in ((None, 1), (997, 3)):
+        assert read(text, "v=line", block=block, tasks=tasks).values == [value for _, value in cells]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_late_backslash_settles_the_backslashes_of_a_csv(order):
+    rows = [("C:\\a, b", "1"), *[("p", "2")] * DEEP, ('5" nail', "3")][::order]
+    assert read(as_spark_writes([("a", "b"), *rows], ","), "a,b", block=997, tasks=3).rows == rows
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_one_typed_quote_anywhere_makes_the_others_plain(order):
+    values = ['"a""b"', '""', *["p"] * DEEP, '5" nail'][::order]
+    assert read("n\tv\n" + "".join(f"1\t{value}\n" for value in values), "v", block=997, tasks=3).values == values
+
+
+def test_each_member_of_an_archive_has_its_own_style():
+    start = "n\tv\n" + '1\t"p"\n1\tq\n' * DEEP
+    archive = zipped({"a.tsv": start + '1\t"a""b"\n', "b.tsv": start + '1\t5" nail\n'})
+    assert read(archive, "v", "a.zip").values == ["p", "q"] * DEEP + ['a"b'] + ['"p"', "q"] * DEEP + ['5" nail']
+
+
+def test_cells_pasted_from_excel_have_quotes_only_around_line_breaks():
+    assert read('n\tv\n1\t5" nail\n2\t"a\nb"\n', "v").values == ['5" nail', "a\nb"]
+
+
+@pytest.mark.parametrize("text", ['a,b\n"x""y, z",1\n"x\\"y, z",2\n', 'a\tb\n"x""y"\t1\n2\t"cut'])
+def test_a_file_that_no_one_style_fits_is_refused(text):
+    assert "--quote" in refusal(text, "a")
+
+
+@pytest.mark.parametrize(("write", "sep"), [(as_spark_writes, ","), (as_spark_writes, "\t"), (as_python_writes, "\t")])
+def test_a_file_whose_first_quotes_show_its_style_is_read_once(write, sep, monkeypatch):
+    readings = mock.Mock(wraps=harness.feed_task)
+    monkeypatch.setattr(harness, "feed_task", readings)
+    rows = [("plain", "u")] * DEEP + [('5" nail', "v")]
+    assert read(write([("a", "b"), *rows], sep), "a,b", tasks=2).rows == rows
+    assert readings.call_count == 1
+
+
+@settings(max_examples=60)
+@given(st.lists(st.sampled_from(ROWS), min_size=2, max_size=4), st.randoms(), st.sampled_from(",\t"))
+def test_the_order_of_rows_never_changes_the_style(rows, random, sep):
+    def outcome(rows):
+        text = "\n".join(["k|v", *rows, ""]).replace("|", sep)
+        found = laws.attempt(text, "k=line,v=line", "a.csv", sep=sep, block=5)
+        return found and sorted(found.rows)
+
+    assert outcome(rows) == outcome(random.sample(rows, len(rows)))
 
 
 def test_a_comma_in_quotes_is_doubtful_only_in_a_wanted_value_of_a_file_that_shows_no_style():

@@ -1,4 +1,5 @@
 import io
+import re
 import zipfile
 from datetime import date, datetime
 
@@ -14,44 +15,65 @@ TABLE = [["uid", "at"], [13800000000, datetime(2025, 3, 1, 9, 30)], ["007", "202
 CLEAN = [("13800000000", "2025-03-01"), ("007", "2025-03-02")]
 
 
-def xlsx(hidden=(), **tables):
+def xlsx(hidden=(), merged=(), number_format=None, **tables):
     book, sink = openpyxl.Workbook(), io.BytesIO()
     for name, rows in tables.items():
         sheet = book.create_sheet(name)
         sheet.sheet_state = "hidden" if name in hidden else "visible"
         for row in rows:
             sheet.append(row)
+        for top, bottom, left, right in merged:
+            sheet.merge_cells(start_row=top + 1, end_row=bottom + 1, start_column=left + 1, end_column=right + 1)
+        if number_format:
+            sheet["A2"].number_format = number_format
     book.save(sink)
     return sink.getvalue()
 
 
-def xls(rows):
+def xls(rows, merged=(), number_format="General"):
     book, sink = xlwt.Workbook(), io.BytesIO()
-    sheet, as_date = book.add_sheet("data"), xlwt.easyxf(num_format_str="yyyy-mm-dd")
+    sheet = book.add_sheet("data", cell_overwrite_ok=True)
+    for area in merged:
+        sheet.merge(*area)
     for number, row in enumerate(rows):
         for index, cell in enumerate(row):
-            sheet.write(number, index, cell, *[as_date] * isinstance(cell, date))
+            style = xlwt.easyxf(num_format_str="yyyy-mm-dd" if isinstance(cell, date) else number_format)
+            sheet.write(number, index, cell, style)
     book.save(sink)
     return sink.getvalue()
 
 
-def ods(rows):
-    def cell(value):
-        if isinstance(value, str):
-            return f'<table:table-cell office:value-type="string"><text:p>{value}</text:p></table:table-cell>'
-        if isinstance(value, date):
-            return f'<table:table-cell office:value-type="date" office:date-value="{value.isoformat()}"/>'
-        return f'<table:table-cell office:value-type="float" office:value="{value}"/>'
+def ods(rows, merged=()):
+    spans = {(top, left): (bottom + 1 - top, right + 1 - left) for top, bottom, left, right in merged}
 
-    table = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
-    content = f'<office:spreadsheet><table:table table:name="data">{table}</table:table></office:spreadsheet>'
+    def cell(value, place):
+        start = "<table:table-cell"
+        if place in spans:
+            start += ' table:number-rows-spanned="{}" table:number-columns-spanned="{}"'.format(*spans[place])
+        if value is None:
+            return "<table:covered-table-cell/>"
+        if isinstance(value, date):
+            return f'{start} office:value-type="date" office:date-value="{value.isoformat()}"/>'
+        if not isinstance(value, str):
+            return f'{start} office:value-type="float" office:value="{value}"/>'
+        if value.startswith("="):
+            return f'{start} table:formula="of:{value}"/>'
+        return f'{start} office:value-type="string"><text:p>{value}</text:p></table:table-cell>'
+
+    cells = ("".join(cell(value, (top, left)) for left, value in enumerate(row)) for top, row in enumerate(rows))
+    table = "".join(f"<table:table-row>{row}</table:table-row>" for row in cells)
+    names = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in ("office", "table", "text")
+    )
+    content = f'<office:spreadsheet {names}><table:table table:name="data">{table}</table:table></office:spreadsheet>'
     kind = "application/vnd.oasis.opendocument.spreadsheet"
     return zipped({"mimetype": kind, "META-INF/manifest.xml": "<manifest/>", "content.xml": content})
 
 
 def changed(book, old, new):
     with zipfile.ZipFile(io.BytesIO(book)) as parts:
-        return zipped({name: parts.read(name).replace(old, new) for name in parts.namelist()})
+        pattern = re.escape(old) if isinstance(old, bytes) else old
+        return zipped({name: re.sub(pattern, new, parts.read(name)) for name in parts.namelist()})
 
 
 SAVED = {
@@ -60,6 +82,10 @@ SAVED = {
     "ods": lambda: ods(TABLE),
     "titles and a margin": lambda: xlsx(data=[[], [None, "Orders"], [], *([None, *row] for row in TABLE)]),
     "several sheets": lambda: xlsx(notes=[["Read me"]], data=TABLE, old=TABLE[:2], hidden=["old"]),
+    "dimension from row 0": lambda: changed(xlsx(data=TABLE), b'ref="A1:B3"', b'ref="A0:B3"'),
+    "a Chinese format": lambda: xlsx(data=TABLE, number_format="G/通用格式"),
+    "a Chinese format in xls": lambda: xls(TABLE, number_format="G/通用格式"),
+    "a unit in the format": lambda: xlsx(data=TABLE, number_format="#,##0 EUR"),
     "gzipped": lambda: COMPRESSORS["gzip"](xlsx(data=TABLE)),
     "in a zip": lambda: zipped({"a.xlsx": xlsx(data=TABLE)}),
     "text under a workbook's name": lambda: "uid\tat\n13800000000\t2025-03-01\n007\t2025-03-02\n",
@@ -77,6 +103,70 @@ def test_cells_are_spelt_as_a_spreadsheet_shows_them_and_records_are_csv():
     found = read(xlsx(data=[["n", "v"], *([1, cell] for cell in cells)]), "v", "a.xlsx", with_record=True)
     assert found.values == ["7", "0.3", "0.0000001", "1234567890123456", "true", "2025-03-01", None, 'a,"b"\nc']
     assert (found.audit.files[0].shape.header, found.rows[-1][1]) == ("n,v", '1,"a,""b""\nc"')
+
+
+@pytest.mark.parametrize("save", [lambda rows, merged: xlsx(data=rows, merged=merged), xls, ods])
+def test_each_cell_of_a_merged_range_has_its_value(save):
+    rows = [
+        [None] * 4,
+        ["Orders", None, None, None],
+        ["city", "uid", "amount", None],
+        [None, None, "gross", "net"],
+        ["East", "a", 1, None],
+        [None, "b", 3, 2],
+        [None, "小计", 4, 3],
+        ["West", "a", 2, 2],
+        ["合计", None, 6, 5],
+        ["Made by Ann", None, None, None],
+    ]
+    across, down = [(1, 1, 0, 3), (2, 2, 2, 3), (4, 4, 2, 3), (8, 8, 0, 1), (9, 9, 0, 3)], [(2, 3, 0, 0), (2, 3, 1, 1)]
+    found = read(save(rows, [*across, *down, (4, 6, 0, 0)]), "uid,city,net", "a.xlsx")
+    assert found.rows == [("a", "East", "1"), ("b", "East", "2"), ("a", "West", "2")]
+    assert found.counts == {"kept": 3, "blank": 1, "header": 4, "total_row": 2}
+
+
+FORMULAS = [["uid", "key"], ["a", "=UPPER(A2)"], ["合计", "=COUNTA(B2)"]]
+NO_VALUE = re.compile(rb"<v ?/>|<v></v>")
+
+
+def with_results(result):
+    return changed(xlsx(data=FORMULAS), NO_VALUE, result)
+
+
+@pytest.mark.parametrize(
+    "save", [lambda: xlsx(data=FORMULAS), lambda: ods(FORMULAS), lambda: with_results(b"<v>0</v>")]
+)
+def test_a_formula_with_no_saved_result_fails_only_where_it_is_wanted(save):
+    book = save()
+    assert "column 'key', in the row 'a,', has a formula" in refusal(book, "uid,key", "a.xlsx")
+    assert "has a formula" in refusal(book, "uid", "a.xlsx", with_record=True)
+    found = read(book, "uid", "a.xlsx")
+    assert (found.values, found.rejects) == (["a"], [("a.xlsx", 3, "total_row", "合计,")])
+
+
+def test_a_saved_result_may_be_zero_or_empty():
+    assert read(changed(with_results(b"<v>0</v>"), b"fullCalcOnLoad", b"calcOnSave"), "key", "a.xlsx").values == ["0"]
+    assert read(changed(with_results(b"<v></v>"), b'r="B2"', b'r="B2" t="str"'), "key", "a.xlsx").values == [None]
+
+
+@pytest.mark.parametrize("save", [lambda rows: xlsx(data=rows), xls, ods])
+def test_an_id_in_a_number_cell_has_at_most_15_digits(save):
+    book = save([["short", "text", "long"], [10**15 - 1, "110101199003077777", 10**15]])
+    found = read(book, "short,text,long", "a.xlsx", required=(("f0", "f1"),), with_record=True)
+    assert found.rows == [(*(cells := (str(10**15 - 1), "110101199003077777", str(10**15))), ",".join(cells))]
+    assert "1000000000000000 in column 'long' has been rounded" in refusal(book, "long", "a.xlsx", required=(("f0",),))
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ('<meta charset="utf-8">\n<table><tr><td>uid</td></tr></table>', "HTML"),
+        ("MIME-Version: 1.0\nContent-Type: text/html\n\n<html>", "HTML"),
+        ('<?xml version="1.0"?>\n<Workbook xmlns="urn:schemas-microsoft-com:office:spreadsheet">', "Excel's XML"),
+    ],
+)
+def test_markup_under_a_workbooks_name_is_named(text, kind):
+    assert f"it is {kind}" in refusal(text, "uid", "a.xls")
 
 
 def test_sheet_chooses_where_several_have_the_columns():

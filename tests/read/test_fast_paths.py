@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 from uniques.formats.delimited.quotes import Dialect
 from uniques.formats.delimited.rows import Rows
-from uniques.formats.delimited.unquote import unquote, unquote_one
 from uniques.read import reduce
 from uniques.read.files.splits import task_count
 from uniques.values.arrays import places
@@ -37,10 +36,14 @@ def test_places_of_near_and_far_marks(marked, size):
     assert places(marks).tolist() == sorted(place for place in marked if place < size)
 
 
-@given(st.lists(st.text('" a', max_size=5).map(str.encode)))
-def test_unquoting_a_column_is_unquoting_each_cell(cells):
-    dialect, values = Dialect(",", "double"), pa.array([b'"x"', *cells], pa.binary())[1:]
-    assert unquote(values, dialect).to_pylist() == [unquote_one(cell, dialect) for cell in cells]
+@given(
+    st.lists(st.sampled_from(['"', '"', '""', ",", ",", "\n", "\r", " ", "a", "\\", "=", "`", "a" * 60]), max_size=30),
+    st.sampled_from(["double", "backslash", "none"]),
+)
+def test_whole_columns_have_the_values_of_single_cells(pieces, style):
+    rows = Rows("".join(pieces).encode() + b"\n", Dialect(",", style), last=False)
+    by_row = [[cell.encode() for cell in (*rows.cells(row), "", "")][:3] for row in range(len(rows))]
+    assert [list(row) for row in zip(*(each.to_pylist() for each in rows.columns([0, 1, 2])), strict=True)] == by_row
 
 
 @given(st.lists(st.none() | st.text("0123456789", min_size=1, max_size=21) | st.text("-+/:7", min_size=1, max_size=3)))

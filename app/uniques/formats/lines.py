@@ -51,14 +51,21 @@ class Blanks:
         self.first, self.last = np.zeros(256, bool), np.zeros(256, bool)
         self.first[[code[0] for code in encoded]] = True
         self.last[[code[-1] for code in encoded]] = True
+        self.has_quotes = '"' in characters
         space, sep = _any_of(WHITE_SPACE) + "*", _any_of(characters[:1])
-        cell = f'(?: *"{space}")?{space}' if '"' in characters else space
+        cell = f'(?: *"{space}")?{space}' if self.has_quotes else space
         self.pattern = rf"\A{cell}(?:{sep}{cell})*\z"
 
-    def find(self, data: bytes, starts: Ints, ends: Ints) -> Flags:
+    def find(self, data: bytes, starts: Ints, ends: Ints, initials: Bytes | None = None) -> Flags:
+        """`initials` are the rows' first bytes, if the caller has them."""
         buffer: Bytes = np.frombuffer(data, np.uint8)
         blank: Flags = starts == ends
-        likely = self.first.take(buffer.take(starts, mode="clip")).nonzero()[0]
+        likely = self.first.take(buffer.take(starts, mode="clip") if initials is None else initials).nonzero()[0]
+        if self.has_quotes:
+            # In a file that is all in quotes, every row starts and ends as a blank one may.
+            likely = likely[
+                self.first[buffer.take(starts[likely] + 1, mode="clip")] | (buffer[starts[likely]] != ord('"'))
+            ]
         likely = likely[self.last[buffer[ends[likely] - 1]]]
         if len(likely):
             blank[likely] = matches(slices(data, starts[likely], ends[likely]), self.pattern)
@@ -92,7 +99,10 @@ class LinesParser(Stateless):
         lines = records.whole()
         records.values = [lines] * self.wanted
         if self.header:
-            records.mark(flags(pc.equal(lines, self.header)), Reason.HEADER)
+            records.mark(
+                flags(pc.equal(lines, slices(self.header, np.array([0]), np.array([len(self.header)]))[0])),
+                Reason.HEADER,
+            )
         return records
 
 

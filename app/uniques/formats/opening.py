@@ -10,6 +10,7 @@ from typing import IO
 import pyarrow as pa
 
 from uniques.errors import DataError, UniquesError, UsageError
+from uniques.formats.delimited.parser import DelimitedParser
 from uniques.formats.format import Format
 from uniques.formats.reading import Reading
 from uniques.formats.records import Block, Parser, Shape
@@ -21,6 +22,7 @@ from uniques.formats.stream import (
     ends_lines_with_cr,
     read_head,
     refuse_binary,
+    refuse_markup,
     splits_at_line_feeds,
     with_line_feeds,
 )
@@ -103,6 +105,8 @@ def open_part(
         reader = cuttable.format.open(stream, reading, columns)
         return Opened(reader.shape, reader.read(start, end, whole_records))
     parser = copy.deepcopy(cuttable.parser)
+    if isinstance(parser, DelimitedParser):
+        parser.amend(reading)
     if start:
         parser.resume()
     return Opened(parser.shape, Blocks(as_utf8(chunks_of(stream), reading.encoding), parser, end is None))
@@ -142,6 +146,8 @@ def _expected_format(name: str, first: bytes, reading: Reading) -> Format | None
 
 def _parser(found: Format | None, start: Start, reading: Reading, columns: Sequence[str]) -> Parser:
     refuse_binary(start.data, reading.encoding)
+    if found in (None, FORMATS["delimited"], FORMATS["workbook"]) or ending(start.name) in ("xls", "xlsx"):
+        refuse_markup(start.data)
     for name, each in FORMATS.items():
         if each.is_typed and each.is_signed(start.data):
             raise DataError(f"it is {name.capitalize()}, not text. Give --format {name}, to a job that reads columns.")

@@ -48,3 +48,6 @@ class Reading(LogReading):
     site_table: str | None = None
     # The wanted columns in which a JSON list or object is a value, as JSON text.
     json_columns: tuple[str, ...] = ()
+    # Set for one file, when an earlier reading of all of it calls for another: see `delimited/rereading.py`.
+    tried_quote: str | None = None
+    has_subtotals: bool = False

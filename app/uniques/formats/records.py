@@ -1,6 +1,6 @@
 """What every format makes of a block of bytes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import islice
@@ -67,6 +67,9 @@ class Block:
         if which.any():
             self.reasons[which & (self.reasons == Reason.KEPT)] = reason
 
+    def refuse_losses(self, columns: Sequence[str], ids: Collection[str], whole_records: bool) -> None:
+        """Raises if a wanted value has been lost before it reached the file. Only spreadsheets do that."""
+
     def whole(self) -> pa.Array:
         """Each record as it stands in the input."""
         return slices(self.data, self.starts, self.ends)
@@ -102,6 +105,9 @@ class Shape:
     header_row: int | None = None
     # What a parser has counted on the side, for a note to the user.
     tallies: dict[str, int] = field(default_factory=dict)
+    # What speaks for or against a way to read the file, and some text that shows it. Only the whole file is judged.
+    signs: dict[str, int] = field(default_factory=dict)
+    examples: dict[str, str] = field(default_factory=dict)
 
     def note_columns(self, names: Iterable[str]) -> None:
         """While a wanted column is unseen, the names are only for the message about it, so a few are enough."""

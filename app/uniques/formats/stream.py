@@ -16,6 +16,10 @@ HEAD_LINES = 128
 _HEAD_BYTES = 1 << 14
 _MAX_HEAD_STEP = 24 << 20
 _FILLED_LINE = re.compile(rb'^[ \t\r,;|"]*[^\s,;|"].*\n', re.MULTILINE)
+_HTML = re.compile(
+    rb"(?is)(?:<\?xml[^>]*>\s*|<!--.*?-->\s*){0,3}<(?:!doctype html|html|head|meta|style|body|div|table)[\s>]"
+    rb"|MIME-Version:.*text/html"
+)
 
 # Bytes that do not decode become 0xFF, which is not UTF-8 either: they matter only in a field that the job uses.
 codecs.register_error("uniques", lambda error: ("\udcff", getattr(error, "end", 0)))
@@ -110,6 +114,16 @@ def refuse_binary(head: bytes, encoding: str | None) -> None:
         rb"(?:[^\0]\0){3}|(?:\0[^\0]){3}", start
     ):
         raise DataError(f"it is not {encoding or 'UTF-8'}, and looks like UTF-16. Give --encoding utf-16.")
+
+
+def refuse_markup(head: bytes) -> None:
+    """Many sites export a web page under the name of a workbook, because spreadsheets open that too."""
+    start = head[:4096].removeprefix(codecs.BOM_UTF8).lstrip()
+    cure = "not a table of text or a workbook. Open it in a spreadsheet, and save it as .xlsx or CSV."
+    if re.match(rb"<\?xml", start) and re.search(rb"<(?:\w+:)?Workbook\s", start):
+        raise DataError(f"it is Excel's XML of 2003, {cure}")
+    if _HTML.match(start):
+        raise DataError(f"it is HTML, {cure}")
 
 
 class Blocks:

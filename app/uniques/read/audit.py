@@ -15,13 +15,13 @@ from uniques.values.epochs import refuse_doubtful_epochs
 
 _LEDGER_SAMPLES = 20
 _LIKELY_CAUSES = {
-    "field_count": "rows have another number of fields than expected; check --format, --sep or --log-format",
+    "field_count": "rows have another number of fields than the header or format; check --format, --sep, --log-format",
     "bad_value": "a value is not of the kind needed, such as a plain number (1234.5) or a time; check the column",
     "bad_time": "times are missing or in an unknown form, such as day numbers; check --time, or give --time-format",
     "bad_encoding": "the file has another encoding; give --encoding",
     "bad_json": "lines are not one JSON object each; check --format",
     "bad_xml": "rows are not well-formed XML",
-    "total_row": "the last row is a total, not a record",
+    "total_row": "totals and subtotals are no records",
 }
 
 
@@ -146,7 +146,10 @@ def check_evidence(files: Sequence[FileAccount]) -> None:
 
 def check_rejects(files: Sequence[FileAccount], limit: str | None) -> None:
     rule = f"more than --max-rejects {limit}" if limit else "more than half, or more than 5% and more than ten"
-    over = [file for file in files if is_too_many(file.rejected, file.records, limit)]
+    # A report may have any number of subtotals, and is read right all the same.
+    totals = [0 if limit else file.counts["total_row"] for file in files]
+    pairs = zip(files, totals, strict=True)
+    over = [file for file, total in pairs if is_too_many(file.rejected - total, file.records - total, limit)]
     if limit and not limit.endswith("%"):
         # A count is for the whole run.
         total = sum(file.rejected for file in files)

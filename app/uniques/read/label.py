@@ -41,6 +41,7 @@ def label(
     records: Block, wanted: Wanted, rules: Rules, look_up: LookUp | None = None, evidence: dict[str, int] | None = None
 ) -> tuple[dict[str, pa.Array], Times | None]:
     """The fields of every record, and the times behind the period if there is one. Sets `records.reasons`."""
+    records.refuse_losses(wanted.columns, wanted.id_columns, wanted.with_record)
     cells = _Cells(records, wanted, rules, look_up)
     fields: dict[str, pa.Array] = {}
     if wanted.with_record:

@@ -39,6 +39,8 @@ class Field:
     kind: str = "text"
     # A bad value rejects no record. It is null, and true in the column `bad_flag(name)`.
     is_lenient: bool = False
+    # Its values tell records or people apart, so one that a spreadsheet has rounded fails the run.
+    is_id: bool = False
 
     # The rest is filled in by `read.plan`. The words of `--normalize`:
     normalize: tuple[str, ...] = ()
@@ -89,10 +91,17 @@ class Wanted:
     def columns(self) -> list[str]:
         return list(dict.fromkeys(field.column for field in self.fields))
 
+    @property
+    def id_columns(self) -> set[str]:
+        required = {name for group in self.required for name in group}
+        return {field.column for field in self.fields if field.is_id or field.name in required}
+
 
 def numbered(prefix: str, columns: Sequence[str]) -> tuple[Field, ...]:
     """Text fields under names of our own, so that a user's column name never meets Spark's parser."""
-    return tuple(Field(f"{prefix}{index}", column) for index, column in enumerate(columns))
+    return tuple(
+        Field(f"{prefix}{index}", column, is_id=prefix in ("id", "key")) for index, column in enumerate(columns)
+    )
 
 
 def names(fields: Sequence[Field]) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ from functools import cache
 from uniques.errors import DataError
 from uniques.formats.delimited.head import Head, Sample
 from uniques.formats.delimited.layout import MAX_TITLE_ROWS, Layout, named_header, under_header
+from uniques.formats.delimited.stacked import header_at
 from uniques.formats.records import Reason
 from uniques.values.columns import find_column, fold, is_position
 
@@ -111,7 +112,7 @@ def _by_header(fixed: Fixed, samples: Sequence[Sample], layout: Layout) -> Layou
     if not found or any(_is_data_above_header(fixed, found[0], above) for above in range(found[1] + 1)):
         return None
     sample, place = found
-    names = sample.cells(place)
+    names = header_at(sample, place)[0]
     indexes = [find_column(column, [fixed.canonical(name) for name in names]) for column in wanted]
     mapped = under_header(sample, place, indexes, names)
     if fixed.may_be_wider:

@@ -3,19 +3,22 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from uniques.errors import DataError
-from uniques.formats.delimited.quotes import BACKSLASH, BODIES, DOUBLE, NONE, Dialect, is_well_formed
+from uniques.formats.delimited.quotes import Dialect
 from uniques.formats.delimited.rows import Rows
+from uniques.formats.delimited.signs import LOG, USUALLY_QUOTED, Witness
+from uniques.formats.delimited.styles import guess
+from uniques.formats.lines import BOM
 from uniques.formats.reading import Reading
 from uniques.formats.stream import HEAD_LINES, Start, refuse_mixed_line_ends
 
 _SEPARATORS = "\t,;|\x01"
-_USUALLY_QUOTED = ",;"
+NUMBER_OR_DATE = re.compile(r"[-+\d.,:/ ]*\d")
 # The line that tells Excel a file's separator. Saved again, it is padded like any other row.
 _SEP_LINE = re.compile(rb'(?i)(?:\xef\xbb\xbf)?\s*"?sep=(\\t|[^"\r\n][\x80-\xbf]*)"?(?:\1|[ \t,;])*\r*\n')
 
@@ -58,11 +61,6 @@ class Sample:
     def usual_width(self) -> int:
         return most_usual(self.table_widths)
 
-    @property
-    def misfits(self) -> int:
-        widths: list[int] = self.rows.widths[~self.rows.blank].tolist()
-        return len(widths) - widths.count(self.usual_width)
-
     def cells(self, place: int) -> list[str]:
         return self.rows.cells(self.filled[place])
 
@@ -79,6 +77,8 @@ class Head:
     # For a file with a single column, where no separator shows.
     usual_sep: str
     has_sep_line: bool
+    # The fixed formats are logs and dumps, in which visitors' own quotes stand as they were typed.
+    is_log: bool = False
 
     @classmethod
     def of(cls, start: Start, reading: Reading, usual_sep: str) -> "Head":
@@ -105,30 +105,14 @@ class Head:
         return Sample(rows, np.flatnonzero(~rows.blank)[:HEAD_LINES].tolist())
 
     def _dialect(self, sep: str) -> Dialect:
-        """Until the layout says how wide rows are, no record can be judged by that, so the style counts as named."""
+        """Unless the user named the style of quotes, it is a guess, which the whole file must bear out."""
         if self.quote:
             return Dialect(sep, self.quote)
-        usual = Dialect(sep, DOUBLE if sep in _USUALLY_QUOTED else NONE)
-        if b'"' not in self.data or (usual.quote == DOUBLE and b'\\"' not in self.data):
-            return usual
-        styles = (style for style in (DOUBLE, BACKSLASH) if is_well_formed(self.data, sep, style, self.whole_file))
-        if (style := next(styles, None)) is None:
-            return replace(usual, prefers_plain=True)
-        quoted = Dialect(sep, style)
-        return quoted if usual.quote == DOUBLE or _shows_quoting(self._sample(quoted), self._sample(usual)) else usual
+        first_line = self.data[: self.data.find(b"\n") + 1].removeprefix(BOM).decode(errors="replace")
+        kind = {USUALLY_QUOTED: int(is_usually_quoted(sep, first_line.strip("\r\n"))), LOG: int(self.is_log)}
+        return Dialect(sep, guess(Witness(sep, None, kind), self.data, self.whole_file))
 
 
-def _shows_quoting(quoted: Sample, plain: Sample) -> bool:
-    """Whether quotes enclose fields: the rows are more even so, or a whole row or column is quoted, or a quote is."""
-    if quoted.misfits != plain.misfits:
-        return quoted.misfits < plain.misfits
-    texts = [quoted.text(place) for place in range(len(quoted.filled))]
-    is_double = quoted.rows.dialect.quote == DOUBLE
-    if is_double and any(re.search(rf'[^"{re.escape(plain.sep)}]""', text) for text in texts):
-        return True
-    field = re.compile(b'"' + BODIES[quoted.rows.dialect.quote] + b'"')
-    bare = (field.sub(b'"', text.encode(errors="surrogateescape")).split(plain.sep.encode()) for text in texts)
-    table = [[cell.startswith(b'"') for cell in row] for row in bare if len(row) == quoted.usual_width]
-    if table and len(table[0]) > 1 and all(table[0]):
-        return True
-    return len(table) > 1 and any(map(all, zip(*table, strict=True)))
+def is_usually_quoted(sep: str, header: str) -> bool:
+    """CSV has quoted fields. With another separator, a header that is all in quotes shows that the file has them."""
+    return sep in ",;" or bool(re.fullmatch(rf'"[^"]*"(?:{re.escape(sep)}"[^"]*")+', header))

@@ -4,16 +4,19 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice, takewhile
 from statistics import median_high
 
 from uniques.errors import DataError, UniquesError, UsageError
-from uniques.formats.delimited.head import Head, Sample, lone_cells_above, most_usual
+from uniques.formats.delimited.head import NUMBER_OR_DATE, Head, Sample, lone_cells_above, most_usual
 from uniques.formats.delimited.quotes import Dialect
+from uniques.formats.delimited.stacked import header_at
 from uniques.formats.records import MixedLineEnds, Reason
 from uniques.values.columns import find_column, fold, is_position, unknown_column
 
 MAX_TITLE_ROWS = 100
-_NUMBER_OR_DATE = re.compile(r"[-+\d.,:/ ]*\d")
+_PROFILED_ROWS, _PROFILED_COLUMNS = 20, 50
+_DIGIT = re.compile(r"\d")
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,9 @@ class Layout:
     header_row: int | None = None
     # Whether rows end with a separator that the header lacks, and so have one more cell, a blank one.
     trailing_sep: bool = False
+    # The columns in which the first records all have digits, and those in which none has. Another table differs.
+    with_digits: frozenset[int] = frozenset()
+    without_digits: frozenset[int] = frozenset()
 
 
 def delimited_layout(head: Head, columns: Sequence[str], header: bool) -> Layout:
@@ -60,20 +66,39 @@ def delimited_layout(head: Head, columns: Sequence[str], header: bool) -> Layout
 
 
 def under_header(sample: Sample, place: int, indexes: list[int], names: list[str]) -> Layout:
-    below = "".join(map(sample.rows.text, sample.filled[place + 1 : place + 2]))
+    first_record = place + header_at(sample, place)[1]
+    header = "\n".join(map(sample.text, range(place, first_record)))
+    below = "".join(map(sample.rows.text, sample.filled[first_record : first_record + 1]))
     is_ruled = "---" in below and not below.strip("-+: " + sample.sep)
-    titles = [sample.cells(above) for above in range(place + 1 + is_ruled)]
+    titles = [sample.cells(above) for above in range(first_record + is_ruled)]
     if "\r" in re.sub('"[^"]*"', "", sample.text(place).strip()):
         raise MixedLineEnds
     # Rows need not have the header's unnamed last cells.
-    named = max((index + 1 for index, name in enumerate(names) if fold(name) or index in indexes), default=1)
+    named = 1 + max([0, *indexes, *(index for index, name in enumerate(names) if fold(name))])
     layout = Layout(sample.rows.dialect, indexes, named, len(names), len(names), [Reason.HEADER] * len(titles), titles)
-    layout = replace(
-        layout, names=names, header=sample.text(place), header_place=place, header_row=sample.filled[place] + 1
-    )
+    layout = replace(layout, names=names, header=header, header_place=place, header_row=sample.filled[place] + 1)
+    with_digits, without_digits = _columns_by_digits(sample, len(titles))
+    layout = replace(layout, with_digits=with_digits, without_digits=without_digits)
     return (
         replace(layout, trailing_sep=True, usual_width=len(names) + 1) if _has_trailing_sep(sample, place) else layout
     )
+
+
+def _columns_by_digits(sample: Sample, first: int) -> tuple[frozenset[int], frozenset[int]]:
+    """Judged by the records above the first blank row or row of words. A digit in a word or two may be chance."""
+    places = range(first, min(len(sample.filled), first + _PROFILED_ROWS))
+    rows = [sample.cells(place) for place in places if sample.filled[place] - sample.filled[first] == place - first]
+    if rows and _DIGIT.search("".join(rows[0])):
+        rows = list(takewhile(lambda row: _DIGIT.search("".join(row)), rows))
+    with_digits, without_digits = set(), set()
+    for index, column in enumerate(islice(zip(*rows, strict=False), _PROFILED_COLUMNS)):
+        values = [value.strip() for value in column if value.strip()]
+        have_digits = [bool(_DIGIT.search(value)) for value in values]
+        if values and all(have_digits) and (len(values) > 2 or all(map(NUMBER_OR_DATE.fullmatch, values))):
+            with_digits.add(index)
+        elif len(values) > 1 and not any(have_digits):
+            without_digits.add(index)
+    return frozenset(with_digits), frozenset(without_digits)
 
 
 def _has_trailing_sep(sample: Sample, place: int) -> bool:
@@ -93,7 +118,7 @@ def named_header(
     for sample in samples:
         widths = sample.widths
         for place in range(min(len(widths), MAX_TITLE_ROWS + 1)):
-            cells = [canonical(cell) for cell in sample.cells(place)]
+            cells = [canonical(cell) for cell in header_at(sample, place)[0]]
             if wanted <= set(cells):
                 below = widths[place + 1 :]
                 fits = 2 * below.count(widths[place] + _has_trailing_sep(sample, place)) >= len(below)
@@ -114,12 +139,14 @@ def _below_details(sample: Sample, place: int, wanted: set[str], canonical: Call
 
     A row further down that holds the wanted names may also be a record, or the header of a second table.
     """
-    header = [canonical(cell) for cell in sample.cells(place)]
-    for below in range(place + 1, min(len(sample.filled), MAX_TITLE_ROWS + 1)):
-        cells = [canonical(cell) for cell in sample.cells(below)]
-        if not wanted <= set(cells) or cells == header:
+    names, height = header_at(sample, place)
+    header = list(map(canonical, names))
+    own_rows = [list(map(canonical, sample.cells(row))) for row in range(place, place + height)]
+    for below in range(place + height, min(len(sample.filled), MAX_TITLE_ROWS + 1)):
+        cells = [canonical(cell) for cell in set(sample.cells(below))]
+        if not wanted <= set(cells) or (cells := list(map(canonical, sample.cells(below)))) in own_rows:
             continue
-        all_words = all(cells) and not any(map(_NUMBER_OR_DATE.fullmatch, cells))
+        all_words = all(cells) and not any(map(NUMBER_OR_DATE.fullmatch, cells))
         above = [sample.cells(row) for row in range(place, below)]
         # A detail is one name with one value, however wide the table is.
         are_details = all(sum(bool(fold(cell)) for cell in row) <= 2 for row in above)
@@ -144,13 +171,13 @@ def _holds_values(sample: Sample, header: list[str], below: int, wanted: set[str
     indexes = [header.index(name) for name in wanted]
     rows = (sample.cells(row) for row in range(below + 1, len(sample.filled)))
     values = {fold(row[index]) for row in rows for index in indexes if index < len(row)}
-    return any(_NUMBER_OR_DATE.fullmatch(cell) or cell in values for cell in set(header) - wanted - {""})
+    return any(NUMBER_OR_DATE.fullmatch(cell) or cell in values for cell in set(header) - wanted - {""})
 
 
 def _with_header(sample: Sample, place: int, columns: Sequence[str]) -> Layout:
     if place > MAX_TITLE_ROWS:
         raise DataError(f"no header in its first {MAX_TITLE_ROWS + 1} rows. Check --sep.")
-    names = sample.cells(place)
+    names = header_at(sample, place)[0]
     return under_header(sample, place, [find_column(column, names) for column in columns], names)
 
 
@@ -161,7 +188,11 @@ def _first_below_titles(sample: Sample, has_sep_line: bool) -> int:
     usual = median_high(filled[start:])
     if usual == 1:
         return sample.widths.index(most_usual(sample.widths[start:]), start)
-    return next(place for place in range(start, len(filled)) if 2 * filled[place] > usual)
+    for place in range(start, len(filled)):
+        names, height = header_at(sample, place)
+        if 2 * (filled[place] if height == 1 else sum(map(bool, map(fold, names)))) > usual:
+            return place
+    raise AssertionError("some row is as full as the median")
 
 
 def _regularity(sample: Sample) -> tuple[bool, int]:
@@ -186,7 +217,7 @@ def _by_width(samples: Sequence[Sample], usual_sep: str) -> Sample:
 
 def _not_found(samples: Sequence[Sample], names: Sequence[str], has_sep_line: bool) -> UniquesError:
     sample = max(samples, key=lambda sample: (_regularity(sample), sample.usual_width))
-    cells = sample.cells(_first_below_titles(sample, has_sep_line))
+    cells = header_at(sample, _first_below_titles(sample, has_sep_line))[0]
     if any("\udc80" <= character <= "\udcff" for cell in cells for character in cell):
         return DataError("its header does not decode. Name the file's encoding with --encoding, such as gb18030.")
     lacking = next((name for name in names if fold(name) not in map(fold, cells)), names[0])

@@ -1,252 +1,143 @@
-"""Finds the bytes that stand inside quotes.
+"""Finds the bytes of a block that stand inside quotes, for one style of quotes.
 
 Programs write a quote inside quotes doubled (RFC 4180, Excel) or after a backslash (Spark), or treat quotes as plain
-characters (most logs). A file has a usual style. Unless the user named it, a record that fits only another style is
-read in that one. Each record is judged by its own bytes, so the result does not depend on where blocks end.
+characters (most logs). `styles.py` settles which of these a file has.
 """
 
-import re
 from dataclasses import dataclass
-from functools import cache, cached_property
 
 import numpy as np
 
-from uniques.errors import DataError
+from uniques.formats.delimited import bits
+from uniques.formats.delimited.bits import Bits
 from uniques.formats.lines import BOM, CR, LF
 from uniques.values.arrays import Bytes, Flags, Ints
 
 QUOTE = ord('"')
 DOUBLE, BACKSLASH, NONE = "double", "backslash", "none"
 # What may stand between a field's quotes.
-BODIES = {DOUBLE: rb'[^"]*(?:""[^"]*)*', BACKSLASH: rb'[^"\\]*(?:\\(?s:.)[^"\\]*)*'}
-# A quote that may be a plain character is taken for one if so many sound rows, or so many bytes, follow it unclosed.
-_MAX_ROWS_IN_QUOTES, _MAX_BYTES_IN_QUOTES = 20, 1 << 20
-
-
-class AmbiguousQuotes(DataError):
-    def __init__(self, text: bytes) -> None:
-        super().__init__(
-            f"the quotes in {text[:60].decode(errors='replace')!r} may enclose a field or be plain characters. "
-            "Give --quote double (as Excel and Python write), --quote backslash (as Spark writes) or --quote none."
-        )
-
-
-class _Undecided(Exception):
-    """The bytes end before a record's style can be told."""
+BODIES = {DOUBLE: r'[^"]*(?:""[^"]*)*', BACKSLASH: r'[^"\\]*(?:\\(?s:.)[^"\\]*)*'}
 
 
 @dataclass(frozen=True)
 class Dialect:
     sep: str
-    # The usual style.
     quote: str
-    # Whether the user named the style. No other is then tried.
-    named: bool = True
-    # Whether a record that fits both with plain quotes and with others has plain ones. If not, it is refused.
-    prefers_plain: bool = False
-    # How many cells most rows have, and how many a row may have. They tell which style a record fits.
-    usual_width: int = 0
-    widths: range = range(1, 1 << 31)
-
-    def fit(self, width: int) -> int:
-        return 2 if width == self.usual_width else int(width in self.widths)
 
 
 @dataclass(frozen=True)
 class Quoting:
-    # None if no byte is.
-    inside: Flags | None
-    # Where a quote opens that is not closed in these bytes.
-    unclosed: int | None
-    # Where a quote opens, swallows a line break, and ends in mid-field: it has met another field's opening quote.
-    runaway: int | None
+    """What the quotes of a block's whole lines do."""
+
+    # From each opening quote up to its closing one.
+    inside: Bits
+    # Whether a quote has a backslash before it, as Spark would write it.
+    has_backslash: bool
+    # Whether every quoted field begins and ends with its quotes, with no space or text around them.
+    is_tidy: bool = True
+    # Whether a quote stands in a field that is not quoted, as in `5" nail`.
+    has_stray: bool = False
+    # Whether text follows a closing quote, as in `"a" b`.
+    is_broken: bool = False
+    # Where a quote opens that is never closed, or that swallows a line break and ends at another field's opening quote.
+    unclosed: int | None = None
 
 
-class _Grammar:
-    """Patterns for records in which each quote encloses a whole field or is escaped, as programs write them."""
-
-    def __init__(self, sep: str, style: str) -> None:
-        separator, body = re.escape(sep.encode()), BODIES[style]
-        space = b"" if sep == " " else b" *"
-        plain, padding = rb'[^"\n' + separator + rb"]*", space + rb"(?:\r" + rb'[^"\n' + separator + rb"]*)?"
-        field = rb"(?:" + space + b'"' + body + b'"' + padding + b"|" + plain + b")"
-        leading = b"(?:" + BOM + b")?(?:" + field + separator + b")*"
-        self.body, self.quoted = re.compile(body), re.compile(b'"' + body + b'"')
-        self.record = re.compile(leading + field + rb"(?:\n|\Z)")
-        self.open_record = re.compile(leading + space + b'"' + body + rb"\\?\Z")
-        self.opening = re.compile(rb"(?:(?<![^\n])(?:" + BOM + rb")?|(?<=" + separator + b"))" + space + b'"')
-        self.field_end = re.compile(rb"[ \t]*(?:[\r\n" + separator + rb"]|\Z)")
-        # A field that opens with a quote, and is not closed before the next separator or line end.
-        self.long_opening = re.compile(
-            rb'"(?<![^\n' + separator + rb']")(?!' + plain + rb'(?<!\\)"[\r\n' + separator + b"])"
-        )
-
-
-_grammar = cache(_Grammar)
-
-
-def is_well_formed(data: bytes, sep: str, style: str, last: bool) -> bool:
-    """Whether a program could have written these bytes in this style."""
-    grammar, position = _grammar(sep, style), 0
-    data = data if last else data[: data.rfind(b"\n") + 1]
-    while (quote := data.find(b'"', position)) >= 0:
-        start = data.rfind(b"\n", 0, quote) + 1
-        if not (record := grammar.record.match(data, start)):
-            return not last and bool(grammar.open_record.match(data, start))
-        position = record.end()
-    return True
-
-
-def find_quoting(data: bytes, dialect: Dialect, last: bool) -> Quoting | None:
-    """None if no quote in these bytes can enclose anything."""
-    if b'"' not in data or (dialect.quote == NONE and dialect.named):
-        return None
-    runaway = None
-    bare = data.replace(b"\\\\", b"__").replace(b'\\"', b"__") if dialect.quote == BACKSLASH else data
-    buffer: Bytes = np.frombuffer(bare, np.uint8)
-    quotes = np.flatnonzero(buffer == QUOTE)
-    if dialect.quote == NONE:
-        before = buffer[quotes - 1]
-        if not len(openings := quotes[(quotes == 0) | (before == ord(dialect.sep)) | (before == LF)]):
-            return None
+def find_quoting(data: bytes, dialect: Dialect, separators: Bits, line_feeds: Bits, last: bool) -> Quoting:
+    buffer: Bytes = np.frombuffer(data, np.uint8)
     end = len(data) if last else data.rfind(b"\n") + 1
-    if dialect.quote == NONE:
-        quotes, runaway = _Scan(data[:end], dialect, last).quotes(data.rfind(b"\n", 0, openings[0]) + 1)
-    elif not _alternate(buffer, quotes, dialect, last):
-        quotes, runaway = _Scan(data[:end], dialect, last).quotes(0)
-    elif not (last or dialect.named) and data.endswith(b'\\"', 0, data.rfind(b'"', 0, end) + 1):
-        # The last quote may be escaped, and its field go on in the next block.
-        start = _record_start(data, quotes, data.rfind(b'"', 0, end))
-        tail, runaway = _Scan(data[:end], dialect, last).quotes(start)
-        quotes = np.concatenate((quotes[quotes < start], tail))
-    if not len(quotes):
-        return Quoting(None, None, None)
-    edges = np.concatenate(([0], quotes, [len(data)]))
-    inside = np.repeat(np.arange(len(edges) - 1) % 2 == 1, np.diff(edges))
-    return Quoting(inside, int(quotes[-1]) if len(quotes) % 2 else None, runaway)
+    is_quote = buffer == QUOTE
+    is_quote[end:] = False
+    quotes, escaped = bits.packed(is_quote), None
+    if b"\\" in data:
+        escaped = quotes & after_a_backslash(data)
+        quotes = quotes & ~escaped if dialect.quote == BACKSLASH else quotes
+    has_backslash = escaped is not None and bool(escaped.any())
+
+    # In a file that a program wrote, the quotes simply open and close in turn, each at the edge of a field.
+    inside = bits.from_odd_to_even(quotes)
+    edges = separators | line_feeds | quotes if dialect.quote == DOUBLE else separators | line_feeds
+    odd_openings, odd_ends = quotes & inside & ~bits.following(edges), bits.following(quotes & ~inside) & ~edges
+    odd_openings[0] &= ~np.uint64(1 | data.startswith(BOM) << len(BOM))
+    if b"\r" in data:
+        odd_ends &= ~(bits.packed(buffer == CR) & bits.preceding(line_feeds))
+    odd_ends[end >> 6] &= ~np.uint64(1 << (end & 63))
+    if not (odd_openings.any() or odd_ends.any() or (last and inside[-1])):
+        return Quoting(inside, has_backslash)
+    return _quote_by_quote(buffer[:end], quotes, dialect, line_feeds, has_backslash, last)
 
 
-def _record_start(data: bytes, quotes: Ints, position: int) -> int:
-    start = data.rfind(b"\n", 0, position) + 1
-    while (before := int(np.searchsorted(quotes, start))) % 2:
-        start = data.rfind(b"\n", 0, quotes[before - 1]) + 1
-    return start
+def after_a_backslash(data: bytes) -> Bits:
+    """The bytes that a backslash escapes. Two backslashes in a row are one escaped backslash."""
+    backslashes = bits.packed(np.frombuffer(data, np.uint8) == ord("\\"))
+    after = bits.following(backslashes)
+    return after_a_backslash(data.replace(b"\\\\", b"__")) if (after & backslashes).any() else after
 
 
-def _alternate(buffer: Bytes, quotes: Ints, dialect: Dialect, last: bool) -> bool:
-    """Whether the quotes simply open and close in turn, as in any file that a program wrote."""
-    opening, closing, sep = quotes[0::2], quotes[1::2], ord(dialect.sep)
-    before, after = buffer[opening[opening > 0] - 1], buffer[closing[closing < len(buffer) - 1] + 1]
-    opens, closes = (before == sep) | (before == LF), (after == sep) | (after == LF) | (after == CR)
-    if dialect.quote == DOUBLE:
-        opens, closes = opens | (before == QUOTE), closes | (after == QUOTE)
-    return bool(opens.all() and closes.all()) and not (last and len(quotes) % 2)
+def _quote_by_quote(
+    buffer: Bytes, quotes: Bits, dialect: Dialect, line_feeds: Bits, has_backslash: bool, last: bool
+) -> Quoting:
+    """A quote opens a field only at its start, after any spaces. Elsewhere outside quotes it is a plain character."""
+    places, sep = bits.places_of(quotes), ord(dialect.sep)
+    # Quotes that stand side by side are taken together, as a run.
+    first = np.flatnonzero(np.diff(places, prepend=-2) > 1)
+    starts, sizes = places[first], np.diff(first, append=len(places))
+    padded_starts = _past(buffer, starts - 1, b" ", sep, -1) + 1
+    may_open = _starts_a_field(buffer, padded_starts, sep)
+
+    # A run that may open a field turns inside and outside over. Any other ends up outside, unless it is all pairs.
+    are_pairs = (sizes % 2 == 0) & (dialect.quote == DOUBLE)
+    turns = may_open & (sizes % 2 == 1 if dialect.quote == DOUBLE else sizes == 1)
+    turned = np.cumsum(turns)
+    ends_inside = (turned - np.maximum.accumulate(np.where(turns | are_pairs, 0, turned))) % 2 == 1
+    starts_inside = np.append(False, ends_inside[:-1])
+
+    opens = may_open & ~starts_inside
+    closes = (opens | starts_inside) & ~ends_inside
+    openings = starts[opens]
+    closings = (starts + sizes - 1 if dialect.quote == DOUBLE else starts + opens)[closes]
+    padded_ends = _past(buffer, closings + 1, b" \t", sep, 1)
+    broken = np.flatnonzero(~_holds(buffer, padded_ends, (sep, LF, CR)))
+    unclosed = openings[len(closings) :] if last else openings[:0]
+    if len(broken):
+        lines = bits.Ranks(line_feeds)
+        swallow = lines.before(closings[broken]) > lines.before(openings[broken])
+        unclosed = np.append(openings[broken[swallow]], unclosed)
+    is_before_crlf = _holds(buffer, closings + 1, (CR,)) & _holds(buffer, closings + 2, (LF,))
+    ends_tidily = _holds(buffer, closings + 1, (sep, LF)) | is_before_crlf
+    return Quoting(
+        bits.from_odd_to_even(bits.at(np.append(openings, closings), quotes)),
+        has_backslash,
+        is_tidy=bool(ends_tidily.all() and (padded_starts[opens] == openings).all()),
+        has_stray=not (opens | starts_inside).all(),
+        is_broken=bool(len(broken) or len(unclosed)),
+        unclosed=int(unclosed[0]) if len(unclosed) else None,
+    )
 
 
-@dataclass
-class _Scan:
-    """Goes through whole lines field by field, where the quotes do not simply alternate."""
+def _holds(buffer: Bytes, places: Ints, wanted: tuple[int, ...]) -> Flags:
+    """Whether one of the wanted bytes is at each place. Beyond both ends of the block lie line feeds."""
+    found = np.where((places >= 0) & (places < len(buffer)), buffer.take(places, mode="clip"), LF)
+    holds: Flags = np.logical_or.reduce([found == byte for byte in wanted])
+    return holds
 
-    data: bytes
-    dialect: Dialect
-    last: bool
 
-    def quotes(self, position: int) -> tuple[Ints, int | None]:
-        """Where the quotes that open and close fields are, from a record's start on; and where the first runaway is."""
-        data, usual, grammar = self.data, self.dialect.quote, _grammar(self.dialect.sep, DOUBLE)
-        quotes: list[int] = []
-        runaway = None
-        while found := (grammar.long_opening if usual == NONE else grammar.opening).search(data, position):
-            start = data.rfind(b"\n", 0, found.start()) + 1
-            try:
-                style = self._among_plain(start) if usual == NONE else self._among_quoted(start)
-            except _Undecided:
-                quotes.append(found.end() - 1)
-                break
-            if style == NONE:
-                position = self._line_end(start)
-                continue
-            position, line_end = start, self._line_end(start)
-            while found := grammar.opening.search(data, position, line_end):
-                quotes.append(found.end() - 1)
-                close = next(_grammar(self.dialect.sep, style).body.finditer(data, found.end())).end()
-                if not data.startswith(b'"', close):
-                    return np.array(quotes, np.int64), runaway
-                quotes.append(close)
-                position = close + 1
-                if close >= line_end:
-                    line_end = self._line_end(position)
-                    if runaway is None and not grammar.field_end.match(data, position):
-                        runaway = found.end() - 1
-            position = line_end
-        return np.array(quotes, np.int64), runaway
+def _starts_a_field(buffer: Bytes, places: Ints, sep: int) -> Flags:
+    found = _holds(buffer, places - 1, (sep, LF))
+    marked = np.flatnonzero(~found)
+    for distance, byte in enumerate(reversed(b"\n" + BOM), 1):
+        marked = marked[_holds(buffer, places[marked] - distance, (byte,))]
+    found[marked] = True
+    return found
 
-    @cached_property
-    def _may_differ(self) -> bool:
-        """With no backslash before a quote, what is malformed with doubled quotes is so in the other style too."""
-        return self.dialect.quote == BACKSLASH or b'\\"' in self.data
 
-    def _among_quoted(self, start: int) -> str:
-        """The style of the record that starts here, in a file whose fields are usually quoted."""
-        usual = self.dialect.quote
-        if self.dialect.named or not self._may_differ:
-            return usual
-        if record := self._record(start, usual, len(self.data)):
-            return BACKSLASH if usual == DOUBLE and self._ends_too_soon(start, record) else usual
-        other = BACKSLASH if usual == DOUBLE else DOUBLE
-        record = self._record(start, other, len(self.data))
-        return other if record and self._fit(record, other) else usual
-
-    def _ends_too_soon(self, start: int, record: bytes) -> bool:
-        r"""Whether a record that is sound with doubled quotes is only the first line of one such as `"5\"⏎nail"`."""
-        if not record[: record.rfind(b'"')].endswith(b"\\"):
-            return False
-        limit = start + len(record)
-        for _ in range(_MAX_ROWS_IN_QUOTES):
-            limit = self._line_end(limit)
-        longer = self._record(start, BACKSLASH, limit)
-        if not longer or not self._fit(longer, BACKSLASH):
-            return False
-        return not is_well_formed(longer + b"\n", self.dialect.sep, DOUBLE, False)
-
-    def _among_plain(self, start: int) -> str:
-        """The style of the record that starts here, in a file whose quotes are usually plain."""
-        limit, sep = start, self.dialect.sep.encode()
-        for _ in range(_MAX_ROWS_IN_QUOTES):
-            line, limit = limit, self._line_end(limit)
-            if not self._plain_fit(self.data[line:limit]):
-                limit = start + _MAX_BYTES_IN_QUOTES
-                break
-        for style in BODIES:
-            record = self._record(start, style, limit)
-            if record and style == DOUBLE and self._ends_too_soon(start, record):
-                continue
-            if record and (b"\n" in record[:-1] or self._width(record, style) <= record.count(sep)):
-                plain, quoted = self._plain_fit(record), self._fit(record, style)
-                if plain == quoted > 0 and not self.dialect.prefers_plain:
-                    raise AmbiguousQuotes(record)
-                if quoted > plain:
-                    return style
-        return NONE
-
-    def _record(self, start: int, style: str, limit: int) -> bytes | None:
-        """The well-formed record that starts here and ends by the limit, if there is one."""
-        grammar, ends_first = _grammar(self.dialect.sep, style), limit >= len(self.data)
-        if (found := grammar.record.match(self.data, start, limit)) and (ends_first or found[0].endswith(b"\n")):
-            return found[0]
-        if ends_first and not self.last and grammar.open_record.match(self.data, start):
-            raise _Undecided
-        return None
-
-    def _width(self, record: bytes, style: str) -> int:
-        return _grammar(self.dialect.sep, style).quoted.sub(b"", record).count(self.dialect.sep.encode()) + 1
-
-    def _fit(self, record: bytes, style: str) -> int:
-        return self.dialect.fit(self._width(record, style))
-
-    def _plain_fit(self, lines: bytes) -> int:
-        sep = self.dialect.sep.encode()
-        return min((self.dialect.fit(line.count(sep) + 1) for line in lines.split(b"\n") if line.strip()), default=2)
-
-    def _line_end(self, position: int) -> int:
-        return self.data.find(b"\n", position) + 1 or len(self.data)
+def _past(buffer: Bytes, places: Ints, padding: bytes, sep: int, step: int) -> Ints:
+    """From each place on, in the direction of `step`, the first that holds no padding."""
+    blanks = tuple(byte for byte in padding if byte != sep)
+    if not blanks or not len(padded := np.flatnonzero(_holds(buffer, places, blanks))):
+        return places
+    is_blank = np.logical_or.reduce([buffer == byte for byte in blanks])
+    edges = np.flatnonzero(np.diff(is_blank, prepend=False, append=False))
+    run_ends, moved = edges.searchsorted(places[padded], side="right"), places.copy()
+    moved[padded] = edges[run_ends] if step > 0 else edges[run_ends - 1] - 1
+    return moved

@@ -1,52 +1,131 @@
 """Cuts a block of delimited text into rows and cells."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from uniques.formats.delimited.quotes import NONE, Dialect, find_quoting
+from uniques.formats.delimited import bits
+from uniques.formats.delimited.quotes import BACKSLASH, BODIES, NONE, QUOTE, Dialect, Quoting, find_quoting
 from uniques.formats.delimited.separators import find_separators
-from uniques.formats.delimited.unquote import unquote, unquote_one
+from uniques.formats.delimited.unquote import unescaped, unquoted, value_of, without_formulas
 from uniques.formats.lines import LF, Blanks, line_bounds
-from uniques.values.arrays import Flags, Ints, content, lengths, matches, places, slices
+from uniques.values.arrays import (
+    Bytes,
+    Flags,
+    Ints,
+    content,
+    content_starts,
+    from_flags,
+    from_numbers,
+    lengths,
+    matches,
+    places,
+    slices,
+)
 
 _blanks = cache(Blanks)
+_BACKTICK = ord("`")
 
 
 class Rows:
-    def __init__(self, data: bytes, dialect: Dialect, last: bool) -> None:
+    def __init__(self, data: bytes, dialect: Dialect, last: bool, wanted_columns: int = 0) -> None:
         self.data, self.dialect, sep = data, dialect, dialect.sep
-        buffer = np.frombuffer(data, np.uint8)
-        is_line_end, is_separator = buffer == LF, buffer == ord(sep)
-        quoting = find_quoting(data, dialect, last)
-        self.quoted = quoting is not None
-        self.open_quote: int | None = None
-        if quoting and quoting.inside is not None:
-            is_line_end &= ~quoting.inside
-            is_separator &= ~quoting.inside
-            self.open_quote = quoting.runaway if quoting.runaway is not None else quoting.unclosed if last else None
+        self.buffer: Bytes = np.frombuffer(data, np.uint8)
+        is_line_end, is_separator = self.buffer == LF, self.buffer == ord(sep)
+        self.quoting: Quoting | None = None
+        # Whether quotes enclose a line break, and a separator.
+        self.has_long_rows = self.hides_separators = False
+        if dialect.quote != NONE and b'"' in data:
+            line_feeds, separators = bits.packed(is_line_end), bits.packed(is_separator)
+            self.quoting = find_quoting(data, dialect, separators, line_feeds, last)
+            inside = self.quoting.inside
+            self.has_long_rows, self.hides_separators = (bool((of & inside).any()) for of in (line_feeds, separators))
+            if self.has_long_rows:
+                is_line_end = bits.unpacked(line_feeds & ~inside, len(data))
+            if self.hides_separators:
+                is_separator = bits.unpacked(separators & ~inside, len(data))
         self.starts, self.ends, self.consumed = line_bounds(data, places(is_line_end), last)
+        self.initials: Bytes = self.buffer.take(self.starts, mode="clip")
         blanks = _blanks(sep if dialect.quote == NONE else sep + '"')
-        self.blank = blanks.find(data, self.starts, self.ends) if data else self.starts > 0
-        self._is_separator, self._separators = is_separator, find_separators(is_separator, self.starts, self.ends)
+        self.blank = blanks.find(data, self.starts, self.ends, self.initials)
+        self._is_separator = is_separator
+        self._separators = find_separators(is_separator, self.starts, self.ends, wanted_columns)
         self.widths: Ints = self._separators.counts + 1
-        self._narrowest, self._widest = int(self.widths.min(initial=len(data))), int(self.widths.max(initial=0))
+        self.narrowest, self.widest = int(self.widths.min(initial=len(data))), int(self.widths.max(initial=0))
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def cell_ends(self, indexes: Sequence[int]) -> list[Ints]:
+        """For each of the ascending indexes, where that cell of each row ends, or where a shorter row does."""
+        inner = [index for index in indexes if index < self.widest - 1]
+        found = (
+            cuts if self.narrowest > index + 1 else np.where(self.widths > index + 1, cuts, self.ends)
+            for index, cuts in zip(inner, self._separators.nth(inner), strict=True)
+        )
+        return [*found, *[self.ends] * (len(indexes) - len(inner))]
 
     def columns(self, indexes: Sequence[int]) -> list[pa.Array]:
-        """For each index, that cell of every row; empty where a row is too short."""
-        wanted = sorted({edge for index in indexes for edge in (index - 1, index) if 0 <= edge < self._widest - 1})
-        cuts = dict(zip(wanted, self._separators.nth(wanted), strict=True))
+        """For each index, that cell's value in every row; empty where a row is too short."""
+        if not (indexes and len(self)):
+            return [pa.nulls(0, pa.binary())] * len(indexes)
+        ascending = sorted(set(indexes))
+        edges = self._edges(ascending)
+        was_quoted = self._drop_quotes(edges) if self.quoting and self.quoting.is_tidy else None
+        cells = _by_column(self.data, edges)
+        found = [cells.slice(place * len(self), len(self)) for place in range(len(ascending))]
+        if was_quoted is not None:
+            escapes = self.quoting and self.quoting.has_backslash and self.dialect.quote == BACKSLASH
+            if (content(cells) == QUOTE).any() or self.dialect.quote == BACKSLASH:
+                for place in np.flatnonzero(was_quoted.any(axis=0) | bool(escapes)):
+                    found[place] = unescaped(found[place], was_quoted[:, place], self.dialect.quote)
+        elif self.quoting:
+            found = [unquoted(column, self.dialect.quote) for column in found]
+        if b'"' in self.data and b"=" in self.data and (content(cells) == QUOTE).any():
+            found = [without_formulas(column) if _may_start_with(column, "=") else column for column in found]
+        if self._backticked is not None:
+            mask = from_flags(self._backticked)
+            found = [pc.if_else(mask, pc.binary_replace_slice(column, 0, 1, b""), column) for column in found]
+        by_index = dict(zip(ascending, found, strict=True))
+        return [by_index[index] for index in indexes]
 
-        def edges(index: int, past: int) -> Ints:
-            if index not in cuts:
-                return self.starts if index < 0 else self.ends
-            found = cuts[index] + past if past else cuts[index]
-            return found if self._narrowest > index + 1 else np.where(self.widths > index + 1, found, self.ends)
+    def _edges(self, indexes: list[int]) -> np.ndarray:
+        """By row and by index, where the cell starts and where it ends."""
+        needed = sorted({edge for index in indexes for edge in (index - 1, index)} - {-1})
+        ends = dict(zip(needed, self.cell_ends(needed), strict=True))
+        edges = np.empty((len(self), len(indexes), 2), np.int32)
+        for place, index in enumerate(indexes):
+            start = ends[index - 1] + 1 if index else self.starts
+            edges[:, place, 0] = start if self.narrowest > index else np.minimum(start, self.ends)
+            edges[:, place, 1] = ends[index]
+        return edges
 
-        cells = (slices(self.data, edges(index - 1, past=1), edges(index, past=0)) for index in indexes)
-        return [unquote(column, self.dialect) if self.quoted else column for column in cells]
+    def _drop_quotes(self, edges: np.ndarray) -> Flags:
+        """Moves the edges of quoted cells inwards, and says which those are."""
+        starts, ends = edges[:, :, 0], edges[:, :, 1]
+        quoted: Flags = (self.buffer.take(starts, mode="clip") == QUOTE) & (starts < ends)
+        if quoted.any():
+            starts += quoted
+            ends -= quoted
+        return quoted
+
+    @cached_property
+    def _backticked(self) -> Flags | None:
+        """The rows whose values all start with a backtick, as WeChat Pay writes them to keep them text."""
+        if b"`" not in self.data:
+            return None
+        likely = np.flatnonzero(self.buffer.take(self.starts + (self.initials == QUOTE), mode="clip") == _BACKTICK)
+        sep, style = rf"\x{ord(self.dialect.sep):02x}", self.dialect.quote
+        cell = f"(?:`[^{sep}]*)" if style == NONE else f'(?:`[^{sep}]*|"`{BODIES[style]}")'
+        found = np.zeros(len(self), bool)
+        found[likely] = matches(self.whole(likely), rf"\A{cell}(?:{sep}{cell}?)*\s*\z")
+        return found if found.any() else None
+
+    def whole(self, which: Ints) -> pa.Array:
+        return slices(self.data, self.starts[which], self.ends[which])
 
     def last_cell_is_blank(self, width: int) -> Flags:
         """For rows of this width; anything for the others."""
@@ -54,13 +133,29 @@ class Rows:
         return lengths(cells) == 0 if not len(content(cells)) else matches(cells, r"\A\s*\z")
 
     def cells(self, row: int) -> list[str]:
-        """Every cell of one row. Bytes that do not decode are kept as surrogates."""
-        if not self.quoted:
-            return self.text(row).split(self.dialect.sep)
-        cuts = (np.flatnonzero(self._is_separator[self.starts[row] : self.ends[row]]) + self.starts[row]).tolist()
-        bounds = zip([self.starts[row], *(cut + 1 for cut in cuts)], [*cuts, self.ends[row]], strict=True)
-        cells = (self.data[start:end] for start, end in bounds)
-        return [unquote_one(cell, self.dialect).decode(errors="surrogateescape") for cell in cells]
+        """Every value of one row. Bytes that do not decode are kept as surrogates."""
+        text = self.text(row)
+        if '"' not in text:
+            values = text.split(self.dialect.sep)
+        else:
+            cuts = (np.flatnonzero(self._is_separator[self.starts[row] : self.ends[row]]) + self.starts[row]).tolist()
+            bounds = zip([self.starts[row], *(cut + 1 for cut in cuts)], [*cuts, self.ends[row]], strict=True)
+            cells = (value_of(self.data[start:end], self.dialect.quote) for start, end in bounds)
+            values = [cell.decode(errors="surrogateescape") for cell in cells]
+        return [value[1:] for value in values] if self._backticked is not None and self._backticked[row] else values
 
     def text(self, row: int) -> str:
         return self.data[self.starts[row] : self.ends[row]].decode(errors="surrogateescape")
+
+
+def _by_column(data: bytes, edges: np.ndarray) -> pa.Array:
+    """The cells in one array, column after column, so that thousands of columns cost no more calls than one."""
+    # The cells and the gaps between them form one array over the data, without a copy.
+    pieces = pa.Array.from_buffers(pa.binary(), edges.size - 1, [None, pa.py_buffer(edges), pa.py_buffer(data)])
+    order = np.arange(0, edges.size, edges[0].size, np.int32) + np.arange(0, edges[0].size, 2, np.int32)[:, None]
+    return pc.take(pieces, from_numbers(order.ravel()), boundscheck=False)
+
+
+def _may_start_with(values: pa.Array, character: str) -> bool:
+    text = content(values)
+    return bool(len(text) and (text.take(content_starts(values), mode="clip") == ord(character)).any())

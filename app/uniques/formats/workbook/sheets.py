@@ -56,6 +56,7 @@ def open_workbook(member: Member, reading: Reading, columns: Sequence[str]) -> t
 
     head, whole_file, chunks = read_head(_as_csv(member, choose))
     parser = parser_for(head, whole_file)
+    parser.is_sheet = True
     parser.shape.format = reading.format if reading.format in FIXED else "workbook"
     return parser, chunks
 

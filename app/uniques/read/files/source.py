@@ -16,7 +16,7 @@ from uniques.packing.chunks import BLOCK_BYTES
 from uniques.packing.unpack import Member, Unpacker, packing
 from uniques.read.account import Account
 from uniques.read.audit import add_up
-from uniques.read.files.cuts import Inspect, with_proven_cuts
+from uniques.read.files.cuts import Amendments, Inspect, with_proven_cuts
 from uniques.read.files.feed import over_files
 from uniques.read.files.listing import InputFile
 from uniques.read.files.partitions import Folder, folders_of, lacking
@@ -91,9 +91,9 @@ class FileSource:
             with files[index].filesystem.open(files[index].entry.path) as stream:
                 return reader.inspect(files[index].entry.path, stream)
 
-        def read(cuttable: Inspect) -> tuple[Held, list[Account]]:
-            partitions = self.session.options.partitions
-            return run_tasks(engine, over_files(engine, files, reader, reader.task.schema, partitions, cuttable))
+        def read(cuttable: Inspect, amendments: Amendments) -> tuple[Held, list[Account]]:
+            partitions, amended = self.session.options.partitions, replace(reader, amendments=amendments)
+            return run_tasks(engine, over_files(engine, files, amended, reader.task.schema, partitions, cuttable))
 
         held, audit = with_proven_cuts([file.name for file in files], inspect, read)
         # A task sees by itself that a local file changes. Of a remote one it gets only the bytes.

@@ -17,6 +17,7 @@ from uniques.formats.typed import TypedBlock, portable
 from uniques.packing.unpack import Member, Unpacker
 from uniques.read.account import Account
 from uniques.read.files.columnar import Decoded, as_columnar
+from uniques.read.files.cuts import Amendments
 from uniques.read.files.partitions import FolderColumns
 from uniques.read.files.splits import Cut, Split
 from uniques.read.task import Tables, Task, note_fault
@@ -38,6 +39,7 @@ class FileTask:
     kept_keys: Sequence[str] = ()
     # The types that the user's SQL was read with.
     types: Mapping[str, pa.DataType] = field(default_factory=dict)
+    amendments: Amendments = field(default_factory=dict)
 
     def __call__(self, splits: Iterable[tuple[Split, IO[bytes]]]) -> Iterator[pa.RecordBatch]:
         accounts: list[Account] = []
@@ -80,7 +82,7 @@ class FileTask:
                     # A part in which no row group lies gives no rows, and so no account.
                     opened, account.starts_file = cut.columnar.opened(cut.columns, stream.rows), None
                 else:
-                    opened = open_part(cut, stream, split.start, end, self.reading, cut.columns, whole)
+                    opened = open_part(cut, stream, split.start, end, self._reading(account), cut.columns, whole)
                 yield from self.enter(opened, cut.columns, folders, account)
                 accounts.append(account)
                 return
@@ -89,7 +91,7 @@ class FileTask:
                     continue
                 account.path, account.order = _name(split, member.name), order
                 with ExitStack() as stack:
-                    opened, own = self._open(split.path, member, folders, stack)
+                    opened, own = self._open(split.path, member, self._reading(account), folders, stack)
                     yield from self.enter(opened, own, folders, account, before)
                 accounts.append(account)
                 before += sum(account.counts.values())
@@ -112,12 +114,17 @@ class FileTask:
         account.folder = folders.relative_folder()
         account.folder_keys = [folder.key for folder in folders.folders.values()]
 
+    def _reading(self, account: Account) -> Reading:
+        return replace(self.reading, **self.amendments.get((account.file, account.order), {}))
+
     def _folder_columns(self, path: str) -> FolderColumns:
         wanted = self.task.wanted
         optional = [column for column in wanted.columns if wanted.columns_may_lack or fold(column) in self.keys]
         return FolderColumns(path, wanted.columns, optional, self.kept_keys)
 
-    def _open(self, path: str, member: Member, folders: FolderColumns, stack: ExitStack) -> tuple[Opened, list[str]]:
+    def _open(
+        self, path: str, member: Member, reading: Reading, folders: FolderColumns, stack: ExitStack
+    ) -> tuple[Opened, list[str]]:
         chunks = member.chunks
 
         def opens(columns: list[str]) -> bool:
@@ -125,14 +132,14 @@ class FileTask:
             chunks, trial = tee(chunks)
             try:
                 with ExitStack() as scratch:
-                    open_member(path, replace(member, chunks=trial), self.reading, columns, False, scratch)
+                    open_member(path, replace(member, chunks=trial), reading, columns, False, scratch)
             except UsageError:
                 return False
             return True
 
         own = folders.own(opens)
         whole = self.task.wanted.with_record
-        return open_member(path, replace(member, chunks=chunks), self.reading, own, whole, stack), own
+        return open_member(path, replace(member, chunks=chunks), reading, own, whole, stack), own
 
     def _prepare(self, folders: FolderColumns, own: Sequence[str], undeclared: Sequence[str], records: Block) -> None:
         if folders.optional or folders.kept_keys:

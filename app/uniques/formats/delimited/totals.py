@@ -1,0 +1,216 @@
+"""Finds what a report puts among and under its records: subtotals, totals, and notes below a total."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+
+from uniques.formats.delimited.quotes import QUOTE
+from uniques.formats.delimited.rows import Rows
+from uniques.formats.placeholders import NO_RESULT
+from uniques.formats.records import Reason
+from uniques.values.arrays import Bytes, Ints, matches
+from uniques.values.columns import fold
+
+# Signs, which add up over a file: it has a total; it has a row that is a subtotal only if its amounts are sums.
+TOTALS, DOUBTFUL_TOTALS = "totals", "doubtful totals"
+MAX_NOTES = 100
+
+_SPACE = "[ \t\u3000\xa0]*"
+_CHINESE = f"(?:[小合总總]{_SPACE}[计計])"
+_SUMMARY = f"(?:[汇匯彙]{_SPACE}[总總])"
+_ENGLISH = "(?:(?:Sub|SUB|Grand|GRAND)[- ]?(?:[Tt]otals?|TOTALS?))"
+# Also the name of a company, and of a toothpaste.
+_TOTAL = "(?:Totals?|TOTALS?)"
+_AMOUNT = r"[-+(]?[$€£¥￥]?[\d.,\s]*[%元笔人件个条]?\)?"
+_IS_AMOUNT = re.compile(rf"(?=.*\d){_AMOUNT}")
+# WeChat Pay ends a bill with a small table of sums, which starts so.
+_SUMS_HEADER = "总交易单数"
+_LABEL_COLUMNS = 3
+
+
+def _pairs(texts: list[bytes]) -> np.ndarray:
+    """A table of all pairs of bytes, in which these are true."""
+    table = np.zeros(1 << 16, bool)
+    table[np.frombuffer(b"".join(texts), "<u2")] = True
+    return table
+
+
+# A regular expression is slow, so it sees only the rows in which one of the first cells ends as a label does.
+_LABEL_ENDS = _pairs(
+    [word.encode()[-2:] for word in ("al", "AL", "ls", "LS", "计", "計", "总", "總", "单数", "：", "\u3000", "\xa0")]
+    + [bytes([byte, last]) for byte in range(256) for last in b": \t"]
+)
+
+
+@dataclass(frozen=True)
+class _Patterns:
+    # A total wherever it stands; one if nothing but notes follows; and one if its amounts are sums.
+    sure: str
+    last: str
+    doubtful: str
+
+
+@cache
+def _patterns(separator: str) -> _Patterns:
+    sep = rf"\x{ord(separator):02x}"
+
+    def cell(text: str) -> str:
+        return rf'{_SPACE}(?:"{_SPACE}(?:{text}){_SPACE}"|(?:{text})){_SPACE}'
+
+    def row(label: str, groups: int = 0) -> str:
+        labelled = cell(f"(?:{label}){_SPACE}[:：]?")
+        # A label in merged cells stands in each of them.
+        amount = cell(rf"`?共?{_AMOUNT}|[-—/]+|{NO_RESULT}|(?:{label})[:：]?")
+        return rf'\A(?:{cell("")}{sep})*(?:(?:"[^"]*"|[^"{sep}]*){sep}){{0,{groups}}}{labelled}(?:{sep}{amount})*\s*\z'
+
+    name = f'[^"{sep}]+'
+    sure = row(f"{_SUMMARY}|{_ENGLISH}|{name} {_SUMMARY}|{name}{_CHINESE}") + "|" + row(_CHINESE, _LABEL_COLUMNS - 1)
+    doubtful = row(f"(?:{name} )?(?:{_TOTAL}|{_ENGLISH})|(?:{name})?(?:{_SUMMARY}|{_CHINESE})", _LABEL_COLUMNS - 1)
+    return _Patterns(rf"{sure}|\A{cell(_SUMS_HEADER)}{sep}", row(_TOTAL), doubtful)
+
+
+@dataclass
+class Totals:
+    """Reads the blocks of a table that has a header, in order."""
+
+    width: int
+    signs: dict[str, int]
+    # Given once the whole file has shown both signs. One task then reads it, from its start.
+    sums: "Sums | None" = None
+    _doubtful: Ints = field(init=False)
+
+    def mark(self, rows: Rows, reasons: Bytes, last: bool) -> int:
+        """Gives totals and notes their reasons. Returns how many rows are settled; the others wait for more rows."""
+        likely, patterns = _likely(rows, reasons), _patterns(rows.dialect.sep)
+        texts = rows.whole(likely).view(pa.string())
+        is_sure = matches(texts, patterns.sure) if len(likely) else likely > 0
+        is_doubtful = matches(texts, patterns.doubtful) & ~is_sure if len(likely) else is_sure
+        sure, doubtful, settled = likely[is_sure], likely[is_doubtful], len(rows)
+        reasons[sure] = Reason.TOTAL_ROW
+        # Only the last doubtful row can be one under which the file ends.
+        for total in sorted([*sure.tolist(), *doubtful[-1:].tolist()]):
+            is_plain_total = reasons[total] == Reason.KEPT
+            notes, end = self._notes_below(rows, reasons, total, is_plain_total)
+            if end == len(rows) and not last:
+                settled = total
+                break
+            if end is None or (is_plain_total and end < len(rows)):
+                continue
+            self.signs[TOTALS] = 1
+            if not is_plain_total or matches(rows.whole(doubtful[-1:]).view(pa.string()), patterns.last)[0]:
+                reasons[total] = Reason.HEADER if _heads_sums(rows, total) else Reason.TOTAL_ROW
+                reasons[notes] = Reason.HEADER
+        if len(sure):
+            self.signs[TOTALS] = 1
+        self._doubtful = doubtful
+        return settled
+
+    def add_up(self, rows: Rows, reasons: Bytes) -> None:
+        """Follows `mark`, with the reasons of the rows that do not wait for the next block."""
+        doubtful = self._doubtful[self._doubtful < len(reasons)]
+        if len(doubtful := doubtful[reasons[doubtful] == Reason.KEPT]):
+            self.signs[DOUBTFUL_TOTALS] = 1
+        if self.sums:
+            self.sums.mark(rows, reasons, doubtful)
+
+    def _notes_below(self, rows: Rows, reasons: Bytes, total: int, is_strict: bool) -> tuple[list[int], int | None]:
+        """The notes, and the header or the block's end that follows them; None for that if a record does."""
+        notes: list[int] = []
+        after_gap = False
+        for row in range(total + 1, len(rows)):
+            if reasons[row] == Reason.BLANK:
+                after_gap = True
+            elif reasons[row] == Reason.HEADER:
+                if not is_strict:
+                    return notes, row
+            elif reasons[row] == Reason.KEPT and len(notes) < MAX_NOTES:
+                if not (_heads_sums(rows, total) or self._is_note(rows.cells(row), is_strict and not after_gap)):
+                    return [], None
+                notes.append(row)
+            else:
+                return [], None
+        return notes, len(rows)
+
+    def _is_note(self, cells: list[str], must_be_prose: bool) -> bool:
+        """`Made by: Ann` is a note. So is a row with no amount that fills few of the table's cells."""
+        filled = list(dict.fromkeys(filter(None, map(fold, cells))))
+        if not filled or re.search(r"：|[^\W\d]:(?: |\Z)", filled[0]):
+            return True
+        if must_be_prose and len(cells) == self.width and " " not in filled[0]:
+            return False
+        is_sparse = 2 * len(filled) <= self.width or len(cells) < self.width
+        return is_sparse and not any(map(_IS_AMOUNT.fullmatch, filled))
+
+
+def _heads_sums(rows: Rows, row: int) -> bool:
+    return _SUMS_HEADER in rows.text(row)[: len(_SUMS_HEADER) + 2]
+
+
+def _likely(rows: Rows, reasons: Bytes) -> Ints:
+    if len(rows.data) < 2:
+        return np.zeros(0, np.int64)
+    pair_at = np.ndarray(len(rows.data) - 1, "<u2", rows.data, strides=(1,))
+    likely = rows.initials == ord(rows.dialect.sep)
+    for ends in rows.cell_ends(range(min(_LABEL_COLUMNS, rows.widest))):
+        pairs = pair_at[np.maximum(ends - 2, 0)]
+        if rows.quoting and (is_quoted := pairs >> 8 == QUOTE).any():
+            pairs = pair_at[np.maximum(ends - 2 - is_quoted, 0)]
+        likely |= _LABEL_ENDS.take(pairs)
+    found = np.flatnonzero(likely)
+    return found[reasons[found] == Reason.KEPT]
+
+
+@dataclass
+class Sums:
+    """Tells `East Total` from `Colgate Total`: a subtotal has an amount that is the sum of the records above it."""
+
+    width: int
+    # Each column's sum from the file's start: so far, and where each group began that has no subtotal yet.
+    so_far: np.ndarray = field(init=False)
+    at_groups: list[np.ndarray] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.so_far = np.zeros(self.width)
+        self.at_groups = [self.so_far]
+
+    def mark(self, rows: Rows, reasons: Bytes, doubtful: Ints) -> None:
+        may_be_sums = set(doubtful.tolist())
+        for row, reason in enumerate(reasons.tolist()):
+            amounts = np.zeros(self.width)
+            if reason in (Reason.KEPT, Reason.TOTAL_ROW):
+                found = [_number(cell) for cell in rows.cells(row)[: self.width]]
+                amounts[: len(found)] = found
+            if reason == Reason.KEPT and not (row in may_be_sums and self._closes_group(amounts)):
+                self.so_far = self.so_far + np.nan_to_num(amounts)
+                continue
+            if reason == Reason.KEPT:
+                reasons[row] = Reason.TOTAL_ROW
+            if self.at_groups[-1] is not self.so_far:
+                self.at_groups = [*self.at_groups[-MAX_NOTES:], self.so_far]
+
+    def _closes_group(self, amounts: np.ndarray) -> bool:
+        if np.isnan(amounts).any() and not np.nan_to_num(amounts).any():
+            # Its only amounts are formulas, which were never worked out.
+            return True
+        for depth in reversed(range(len(self.at_groups))):
+            # The amounts as shown may be rounded, and so differ a little from their shown sum.
+            is_sum = np.isclose(self.so_far - self.at_groups[depth], amounts, rtol=1e-4, atol=0.011)
+            if (is_sum & (amounts != 0)).any():
+                del self.at_groups[depth + 1 :]
+                return True
+        return False
+
+
+def _number(cell: str) -> float:
+    """An amount, near enough to compare sums; 0 for any other cell, and NaN for a formula with no saved result."""
+    if cell == NO_RESULT:
+        return np.nan
+    if not _IS_AMOUNT.fullmatch(text := cell.strip()):
+        return 0
+    digits = re.sub(r"[^\d.,]", "", text)
+    fraction = re.search(r"(?:\.(\d*)|,(\d\d?))\Z", digits)
+    value = float(re.sub(r"\D", "", digits)[:300]) / 10 ** min(300, len(fraction[0]) - 1 if fraction else 0)
+    return -value if text[0] in "-(" else value

@@ -1,0 +1,148 @@
+"""Tables as spreadsheets and exports lay them out: only their records are counted."""
+
+import pytest
+
+from formats.harness import read, refusal
+
+IDS = {"required": (("f0",),)}
+
+
+def both_ways(text, columns, **options):
+    """The outcome, which small blocks and several tasks must not change."""
+    found, cut = read(text, columns, **options), read(text, columns, block=7, tasks=3, **options)
+    assert (cut.rows, cut.counts, cut.rejects) == (found.rows, found.counts, found.rejects)
+    return found
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "city,uid,amount,\n,,gross,net\n",
+        "city,uid,amount,amount\ncity,uid,gross,net\n",
+        "Orders,,,\ncity,uid,amount,\n,,gross,net\n",
+        ",,amount,\ncity,uid,gross,net\n",
+        "city,uid,2025,\n,,gross,net\n",
+        "city,uid,gross,net\ncity,uid,(EUR),(EUR)\n",
+    ],
+)
+def test_a_header_of_two_rows_names_its_columns_from_both(header):
+    text = header + "East,a,2,1\nWest,b,4,3\n"
+    found = both_ways(text * 2, "uid,net", **IDS)
+    assert found.rows == [("a", "1"), ("b", "3")] * 2
+    assert found.counts == {"kept": 4, "header": 2 * header.count("\n")}
+    assert read(text, "2,4", header=True).rows == [("a", "1"), ("b", "3")]
+
+
+def test_a_name_under_several_headings_goes_by_its_heading():
+    text = "uid,March,,April,\n,n,net,n,net\na,1,2,3,4\n"
+    assert read(text, "uid,April net").rows == [("a", "4")]
+    assert "uid, March n, March net, April n, April net" in refusal(text, "March")
+
+
+@pytest.mark.parametrize("first", [",1,2", "a,x,y", ",x,"])
+def test_a_first_record_is_no_second_row_of_the_header(first):
+    assert read(f"uid,note,\n{first}\nb,z,\n", "uid,note").counts == {"kept": 2, "header": 1}
+
+
+@pytest.mark.parametrize(
+    "subtotal",
+    [
+        *(
+            f"{label},,3"
+            for label in ("小计", "合 计：", "汇总", "East 汇总", "East小计", "Subtotal", "East Total", "Total")
+        ),
+        ',小计,"3.00"',
+        "East,小计,3",
+        "East,汇总,3",
+        "East,Total,¥3",
+    ],
+)
+def test_subtotals_are_no_records(subtotal):
+    group = f"East,a,1\nEast,b,2\n{subtotal}\n"
+    found = both_ways(f"city,uid,n\n{group}{group}Grand Total,,6\n", "uid")
+    assert (found.values, found.counts["total_row"]) == (["a", "b"] * 2, 3)
+
+
+def test_any_number_of_subtotals_passes_unless_rejects_are_limited():
+    text = "uid,n\n" + "a,1\n小计,1\n" * 20 + "合计,20\n"
+    assert read(text, "uid").counts == {"kept": 20, "header": 1, "total_row": 21}
+    assert "total_row" in refusal(text, "uid", max_rejects="0")
+
+
+def test_subtotals_of_subtotals_are_known_by_their_sums():
+    text = "r,c,n\nE,x,1\nE,x,2\n,x Total,3\nE,y,4\n,y Total,4\nE Total,,7\nW,z,5\nW Total,,5\n"
+    assert both_ways(text, "n").values == ["1", "2", "4", "5"]
+
+
+@pytest.mark.parametrize("name", ["Colgate Total", "Total", "Total Recall", "面试题汇总", "汇总表", "total"])
+@pytest.mark.parametrize("end", ["", "Grand Total,9\n"])
+def test_a_name_like_a_totals_is_a_record(name, end):
+    assert both_ways(f"name,n\na,1\n{name},5\nb,3\n{end}", "name").values == ["a", name, "b"]
+
+
+@pytest.mark.parametrize("total", ["合计", "Total"])
+@pytest.mark.parametrize("notes", ["制表人：某某,,\n", "\nAnn,,\n", "Made by Ann\n", "Rows:,2,\n,,\nSource: shop,,\n"])
+def test_notes_under_a_total_are_no_records(total, notes):
+    found = both_ways(f"uid,city,n\na,x,1\nb,y,2\n{total},,3\n{notes}", "uid")
+    assert (found.values, [reject[1:3] for reject in found.rejects]) == (["a", "b"], [(4, "total_row")])
+
+
+def test_notes_end_at_the_header_of_a_joined_file():
+    assert both_ways("uid,n\na,1\n合计,1\n制表人：某某,\n" * 2, "uid").values == ["a", "a"]
+
+
+def test_records_may_follow_a_total():
+    assert both_ways("uid,n\n合计,3\na,\nb,3\n", "uid").values == ["a", "b"]
+    assert both_ways("uid,n\na,1\nTotal,3\nShell,\n", "uid").values == ["a", "Total", "Shell"]
+
+
+def test_at_most_a_hundred_rows_pass_as_notes():
+    assert read("uid,n\na,1\n合计,1\n" + "note,\n" * 100, "uid").counts["kept"] == 1
+    assert read("uid,n\na,1\n合计,1\n" + "note,\n" * 101, "uid").counts["kept"] == 102
+
+
+@pytest.mark.parametrize(
+    "second",
+    [
+        "\nday,orders,views\n2025-03-01,1,2\n",
+        ",,\nBy day,,\n\nday,orders,views\n2025-03-01,1,2\n",
+        "合计,,3\nday,orders,views\n2025-03-01,1,2\n",
+        "\nregion,orders,\nEast,1,\n",
+        "\nregion,city,\nEast,x,\n",
+    ],
+)
+@pytest.mark.parametrize(("block", "tasks"), [(None, 1), (5, 4)])
+def test_a_second_table_is_refused(second, block, tasks):
+    assert "a second table" in refusal("uid,city,n\na,x,1\nb,y,2\n" + second, "uid", block=block, tasks=tasks)
+
+
+@pytest.mark.parametrize("row", ["c,z,3", "c,z,", "c,z,n/a", "c,,"])
+def test_a_record_below_a_blank_row_starts_no_second_table(row):
+    assert both_ways(f"uid,city,n\na,x,1\nb,y,2\n\n{row}\nd,w,4\n", "uid").values == list("abcd")
+
+
+@pytest.mark.parametrize("sep", ",\t")
+@pytest.mark.parametrize("cell", ['="007"', '"=""007"""', '="007" '])
+def test_a_formula_that_guards_text_is_that_text(sep, cell):
+    other = '"=""x"""' if cell.startswith('"') else '="x"'
+    found = read(f"uid{sep}note\n{cell}{sep}{other}\n007{sep}=1+1\n", "uid,note")
+    assert found.rows == [("007", "x"), ("007", "=1+1")]
+
+
+def test_backticks_go_where_all_of_a_rows_values_have_one():
+    bill = '时间,用户,金额\n`2025-03-01,`007,`1.00\n"`2025-03-02",`,"`1,200"\n`ls`,b,`x\n总交易单数,总金额\n`2,`3.00\n'
+    found = both_ways(bill, "时间,用户,金额")
+    assert found.rows == [("2025-03-01", "007", "1.00"), ("2025-03-02", None, "1,200"), ("`ls`", "b", "`x")]
+    assert found.counts == {"kept": 3, "header": 3}
+
+
+@pytest.mark.parametrize("value", ["1.10101E+17", "1,23457E+11", "1.38E+10", "1E+15", "1.1010119900307e+17"])
+def test_an_id_that_a_spreadsheet_rounded_fails_the_run(value):
+    text = f"uid;n\n7;1\n{value};{value}\n"
+    assert f"the id {value} in column 'uid'" in refusal(text, "uid", **IDS)
+    assert read(text, "n").values == ["1", value]
+
+
+@pytest.mark.parametrize("value", ["1E+5", "1.2E+09", "1.3800000001E+10", "12E+17", "1E17", "+8613800000002"])
+def test_an_id_that_has_lost_no_digits_is_kept(value):
+    assert read(f"uid\n{value}\n", "uid", **IDS).values == [value]
