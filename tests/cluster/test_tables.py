@@ -63,7 +63,7 @@ def test_hive(tmp_path):
     read = {"delta": ["b"], "flat": ["a"]} | {name: ["a", "b"] for name in ("text", "orc", "parquet", "apart", "union")}
     refused = {"acid": "Hive ACID", "headed": "header", "outer": "shop.headed, which is a Hive table whose header"}
     found = in_spark(tmp_path, "hive", *(f"catalog:shop.{name}" for name in read | refused))
-    assert found[: len(read)] == list(read.values())
+    assert found[: len(read)] == list(read.values()), json.dumps(found, indent=1)
     for cause, message in zip(refused.values(), found[len(read) :], strict=True):
         assert cause in message
     assert sorted(os.listdir(tmp_path)) == ["delta", "far away", "found"]

@@ -1,8 +1,10 @@
 """Opens a table or view of the session's catalog, and makes up for what Spark gets wrong about Hive's tables."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import dropwhile
 
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame
@@ -20,6 +22,9 @@ _MISREAD = {
 }
 # In an analysed plan, each table stands under such a line.
 _IN_A_PLAN = re.compile(r"SubqueryAlias (spark_catalog\..+)")
+_PARTITIONED = "# Partition Information"
+# What DESCRIBE says of a table, by the name of the line. A line that it lacks is empty.
+Details = defaultdict[str, str]
 
 
 def from_catalog(engine: Engine, name: str, shown: str) -> tuple[DataFrame, set[str]]:
@@ -37,7 +42,7 @@ def from_catalog(engine: Engine, name: str, shown: str) -> tuple[DataFrame, set[
             )
     providers = set()
     for table, details in _tables_behind(engine, quoted):
-        provider = _detail(details, "Provider").lower()
+        provider = details["Provider"].lower()
         providers.add(provider)
         if provider == "hive":
             _refuse_misread(details, shown if table == quoted else f"{shown} reads {table}, which")
@@ -48,9 +53,9 @@ def from_catalog(engine: Engine, name: str, shown: str) -> tuple[DataFrame, set[
     return engine.spark.table(quoted), providers
 
 
-def _tables_behind(engine: Engine, name: str) -> Iterator[tuple[str, str]]:
+def _tables_behind(engine: Engine, name: str) -> Iterator[tuple[str, Details]]:
     """The table itself, or all that a view reads through any number of other views; each with its details."""
-    if _detail(details := _details(engine, name), "Provider"):
+    if (details := _details(engine, name))["Provider"]:
         yield name, details
         return
     plan = engine.spark.sql(f"EXPLAIN EXTENDED SELECT * FROM {name}").collect()[0][0]
@@ -58,31 +63,31 @@ def _tables_behind(engine: Engine, name: str) -> Iterator[tuple[str, str]]:
         yield table, _details(engine, table)
 
 
-def _details(engine: Engine, name: str) -> str:
-    rows = engine.spark.sql(f"DESCRIBE TABLE EXTENDED {name}").collect()
-    return "\n".join(f"{row[0]} {row[1]}" for row in rows).partition("# Detailed Table Information")[2]
+def _details(engine: Engine, name: str) -> Details:
+    """The table's columns are listed first, and may have the same names as its details."""
+    rows = [(row[0], row[1]) for row in engine.spark.sql(f"DESCRIBE TABLE EXTENDED {name}").collect()]
+    details = defaultdict(str, dropwhile(lambda row: row[0] != "# Detailed Table Information", rows))
+    details[_PARTITIONED] = "yes" if _PARTITIONED in dict(rows) else ""
+    return details
 
 
-def _detail(details: str, key: str) -> str:
-    return next(iter(re.findall(rf"^{key} (.*)", details, re.MULTILINE)[-1:]), "")
-
-
-def _refuse_misread(details: str, subject: str) -> None:
+def _refuse_misread(details: Details, subject: str) -> None:
+    text = "\n".join(f"{key} {value}" for key, value in details.items())
     for sign, what in _MISREAD.items():
-        if re.search(sign, details, re.IGNORECASE):
+        if re.search(sign, text, re.IGNORECASE):
             raise DataError(f"{subject} is {what}. Copy it to a plain table with the engine that wrote it.")
 
 
-def _include_subfolders(engine: Engine, details: str) -> None:
+def _include_subfolders(engine: Engine, details: Details) -> None:
     """Hive on Tez writes a UNION into folders such as HIVE_UNION_SUBDIR_1, which Spark passes over (SPARK-28098)."""
     engine.set("mapreduce.input.fileinputformat.input.dir.recursive", "true")
     # Only Hive's readers heed that. For these formats they are slower than Spark's own, and lack some of its types.
-    if (kind := re.search("Parquet|Orc", _detail(details, "Serde Library"))) and _has_subfolders(engine, details):
+    if (kind := re.search("Parquet|Orc", details["Serde Library"])) and _has_subfolders(engine, details):
         engine.set(f"spark.sql.hive.convertMetastore{kind[0]}", "false")
 
 
-def _has_subfolders(engine: Engine, details: str) -> bool:
-    home = _detail(details, "Location").rstrip("/")
+def _has_subfolders(engine: Engine, details: Details) -> bool:
+    home = details["Location"].rstrip("/")
     lister = engine.spark.read.format("binaryFile").options(recursiveFileLookup="true", __globPaths__="false")
     for root in [home, *(place for place in _partition_folders(engine, details) if not place.startswith(f"{home}/"))]:
         # The folder of an empty table or partition need not exist.
@@ -94,9 +99,9 @@ def _has_subfolders(engine: Engine, details: str) -> bool:
     return False
 
 
-def _partition_folders(engine: Engine, details: str) -> list[str]:
+def _partition_folders(engine: Engine, details: Details) -> list[str]:
     """A partition may lie anywhere. SQL tells that for one at a time, and the JVM's catalog for all at once."""
-    if is_connect(engine.spark) or not _detail(details, "Partition Provider"):
+    if is_connect(engine.spark) or not details[_PARTITIONED]:
         return []
-    listed = described_partitions(engine.spark, _detail(details, "Database"), _detail(details, "Table"))
+    listed = described_partitions(engine.spark, details["Database"], details["Table"])
     return re.findall(r"^\s*Location: (.*)", listed, re.MULTILINE)
