@@ -39,6 +39,11 @@ def line_bounds(data: bytes, line_feeds: Ints, last: bool) -> tuple[Ints, Ints, 
     return starts, ends, consumed
 
 
+def looked_up(codes: Bytes, table: Flags) -> Flags:
+    """`table[codes]`, without the cost of making each byte an index."""
+    return np.frombuffer(codes.tobytes().translate(table.tobytes()), bool)
+
+
 def _any_of(characters: str) -> str:
     return "(?:" + "|".join("".join(rf"\x{byte:02x}" for byte in one.encode()) for one in characters) + ")"
 
@@ -60,12 +65,12 @@ class Blanks:
         """`initials` are the rows' first bytes, if the caller has them."""
         buffer: Bytes = np.frombuffer(data, np.uint8)
         blank: Flags = starts == ends
-        likely = self.first.take(buffer.take(starts, mode="clip") if initials is None else initials).nonzero()[0]
-        if self.has_quotes:
+        initials = buffer.take(starts, mode="clip") if initials is None else initials
+        may_be_blank = looked_up(initials, self.first)
+        if self.has_quotes and (are_quoted := initials == ord('"')).any():
             # In a file that is all in quotes, every row starts and ends as a blank one may.
-            likely = likely[
-                self.first[buffer.take(starts[likely] + 1, mode="clip")] | (buffer[starts[likely]] != ord('"'))
-            ]
+            may_be_blank = looked_up(buffer.take(starts + are_quoted, mode="clip"), self.first)
+        likely = may_be_blank.nonzero()[0]
         likely = likely[self.last[buffer[ends[likely] - 1]]]
         if len(likely):
             blank[likely] = matches(slices(data, starts[likely], ends[likely]), self.pattern)

@@ -94,11 +94,15 @@ def content_starts(array: pa.Array) -> Ints:
 
 def places(marks: Flags) -> Ints:
     """As `np.flatnonzero`, and twice as fast where the marks lie eight or more apart, as line ends mostly do."""
-    packed = np.packbits(marks, bitorder="little")
+    return packed_places(np.packbits(marks, bitorder="little"))
+
+
+def packed_places(packed: Bytes) -> Ints:
+    """The same, for marks that are packed eight to a byte."""
     found: Ints = (packed != 0).nonzero()[0]
     bits = packed.take(found)
     if (bits & (bits - 1)).any():
-        return marks.nonzero()[0]
+        return np.unpackbits(packed, bitorder="little").view(bool).nonzero()[0]
     found <<= 3
     found += _ONLY_BIT.take(bits)
     return found
@@ -122,7 +126,7 @@ def replaced(array: pa.Array, where: Flags, values: Any) -> pa.Array:
 def slices(data: bytes | memoryview, starts: Ints, ends: Ints) -> pa.Array:
     """`data[start:end]` for each pair. The ranges must ascend and not overlap."""
     if not len(starts):
-        return pa.array([], pa.binary())
+        return pa.nulls(0, pa.binary())
     # The ranges and the gaps between them form one array over the data, without a copy.
     edges = np.empty(2 * len(starts), np.int32)
     edges[0::2], edges[1::2] = starts, ends

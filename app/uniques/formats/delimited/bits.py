@@ -3,18 +3,23 @@
 import numpy as np
 import numpy.typing as npt
 
-from uniques.values.arrays import Flags, Ints
+from uniques.values.arrays import Bytes, Flags, Ints
 
 Bits = npt.NDArray[np.uint64]
 _ONE, _LAST = np.uint64(1), np.uint64(63)
+_PIECE = 1 << 19
 _DOUBLINGS = [np.uint64(1 << power) for power in range(6)]
 _ONES_IN_BYTE = np.array([byte.bit_count() for byte in range(256)], np.uint8)
 
 
-def packed(marks: Flags) -> Bits:
-    """Some zeros follow, so that a whole word can be read at any byte's place."""
-    found = np.packbits(marks, bitorder="little")
-    return np.concatenate((found, np.zeros(16 - len(found) % 8, np.uint8))).view("<u8")
+def where(buffer: Bytes, byte: int) -> Bits:
+    """Some zeros follow, so that the word after any byte's can be read."""
+    found = np.zeros(len(buffer) // 64 + 2, "<u8")
+    # Piece by piece, the comparison's result stays in the processor's cache.
+    for start in range(0, len(buffer), _PIECE):
+        piece = np.packbits(buffer[start : start + _PIECE] == byte, bitorder="little")
+        found.view(np.uint8)[start // 8 :][: len(piece)] = piece
+    return found
 
 
 def unpacked(bits: Bits, size: int) -> Flags:
@@ -76,5 +81,5 @@ class Ranks:
 
     def before(self, places: Ints) -> Ints:
         word, below = places >> 6, (_ONE << (places & 63).view(np.uint64)) - _ONE
-        found: Ints = self.before_word[word] + ones(self.bits[word] & below)
+        found: Ints = self.before_word.take(word) + ones(self.bits.take(word) & below)
         return found

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice, takewhile
+from itertools import takewhile
 from statistics import median_high
 
 from uniques.errors import DataError, UniquesError, UsageError
@@ -87,11 +87,15 @@ def under_header(sample: Sample, place: int, indexes: list[int], names: list[str
 def _columns_by_digits(sample: Sample, first: int) -> tuple[frozenset[int], frozenset[int]]:
     """Judged by the records above the first blank row or row of words. A digit in a word or two may be chance."""
     places = range(first, min(len(sample.filled), first + _PROFILED_ROWS))
-    rows = [sample.cells(place) for place in places if sample.filled[place] - sample.filled[first] == place - first]
+    rows = [
+        sample.cells(place)[:_PROFILED_COLUMNS]
+        for place in places
+        if sample.filled[place] - sample.filled[first] == place - first
+    ]
     if rows and _DIGIT.search("".join(rows[0])):
         rows = list(takewhile(lambda row: _DIGIT.search("".join(row)), rows))
     with_digits, without_digits = set(), set()
-    for index, column in enumerate(islice(zip(*rows, strict=False), _PROFILED_COLUMNS)):
+    for index, column in enumerate(zip(*rows, strict=False)):
         values = [value.strip() for value in column if value.strip()]
         have_digits = [bool(_DIGIT.search(value)) for value in values]
         if values and all(have_digits) and (len(values) > 2 or all(map(NUMBER_OR_DATE.fullmatch, values))):
@@ -143,8 +147,10 @@ def _below_details(sample: Sample, place: int, wanted: set[str], canonical: Call
     header = list(map(canonical, names))
     own_rows = [list(map(canonical, sample.cells(row))) for row in range(place, place + height)]
     for below in range(place + height, min(len(sample.filled), MAX_TITLE_ROWS + 1)):
-        cells = [canonical(cell) for cell in set(sample.cells(below))]
-        if not wanted <= set(cells) or (cells := list(map(canonical, sample.cells(below)))) in own_rows:
+        if canonical is fold and not _may_hold(sample.text(below), wanted):
+            continue
+        cells = list(map(canonical, sample.cells(below)))
+        if not wanted <= set(cells) or cells in own_rows:
             continue
         all_words = all(cells) and not any(map(NUMBER_OR_DATE.fullmatch, cells))
         above = [sample.cells(row) for row in range(place, below)]
@@ -166,6 +172,12 @@ def _below_details(sample: Sample, place: int, wanted: set[str], canonical: Call
     return place
 
 
+def _may_hold(row: str, names: set[str]) -> bool:
+    """Far quicker than cutting a wide row into cells."""
+    folded = row.casefold()
+    return all(name in folded or '"' in name or "\\" in name for name in names)
+
+
 def _holds_values(sample: Sample, header: list[str], below: int, wanted: set[str]) -> bool:
     """Whether a supposed header has a number, a date, or a value that a wanted column has further down."""
     indexes = [header.index(name) for name in wanted]
@@ -178,21 +190,29 @@ def _with_header(sample: Sample, place: int, columns: Sequence[str]) -> Layout:
     if place > MAX_TITLE_ROWS:
         raise DataError(f"no header in its first {MAX_TITLE_ROWS + 1} rows. Check --sep.")
     names = header_at(sample, place)[0]
-    return under_header(sample, place, [find_column(column, names) for column in columns], names)
+    # Searching thousands of names for each of thousands of columns would take seconds.
+    folded = list(map(fold, names))
+    places, uses = {name: index for index, name in enumerate(folded)}, Counter(folded)
+    indexes = [places[fold(column)] if uses[fold(column)] == 1 else find_column(column, names) for column in columns]
+    return under_header(sample, place, indexes, names)
 
 
 def _first_below_titles(sample: Sample, has_sep_line: bool) -> int:
     """Spreadsheets pad a title to the table's width, but it fills few cells."""
-    filled = [sum(bool(fold(cell)) for cell in sample.cells(place)) for place in range(len(sample.filled))]
+    filled = [_filled(sample.cells(place)) for place in range(len(sample.filled))]
     start = max(has_sep_line, lone_cells_above(filled))
     usual = median_high(filled[start:])
     if usual == 1:
         return sample.widths.index(most_usual(sample.widths[start:]), start)
     for place in range(start, len(filled)):
         names, height = header_at(sample, place)
-        if 2 * (filled[place] if height == 1 else sum(map(bool, map(fold, names)))) > usual:
+        if 2 * (filled[place] if height == 1 else _filled(names)) > usual:
             return place
     raise AssertionError("some row is as full as the median")
+
+
+def _filled(cells: list[str]) -> int:
+    return len(cells) - list(map(str.strip, cells)).count("")
 
 
 def _regularity(sample: Sample) -> tuple[bool, int]:

@@ -58,7 +58,7 @@ class DelimitedParser:
         if self.witness and self.style_is_open and b'"' in data:
             self.dialect, self.style_is_open = replace(self.dialect, quote=guess(self.witness, data, last)), False
         if not self.has_given_up:
-            rows = Rows(data, self.dialect, last, len(self.layout.indexes))
+            rows = Rows(data, self.dialect, last, self.layout.indexes)
             if (unclosed := self._unclosed(rows)) is None:
                 return self._records(rows, last)
             if not self.witness:

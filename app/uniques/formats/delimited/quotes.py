@@ -46,9 +46,9 @@ class Quoting:
 def find_quoting(data: bytes, dialect: Dialect, separators: Bits, line_feeds: Bits, last: bool) -> Quoting:
     buffer: Bytes = np.frombuffer(data, np.uint8)
     end = len(data) if last else data.rfind(b"\n") + 1
-    is_quote = buffer == QUOTE
-    is_quote[end:] = False
-    quotes, escaped = bits.packed(is_quote), None
+    quotes, escaped = bits.where(buffer, QUOTE), None
+    quotes[end >> 6] &= np.uint64((1 << (end & 63)) - 1)
+    quotes[(end >> 6) + 1 :] = 0
     if b"\\" in data:
         escaped = quotes & after_a_backslash(data)
         quotes = quotes & ~escaped if dialect.quote == BACKSLASH else quotes
@@ -60,7 +60,7 @@ def find_quoting(data: bytes, dialect: Dialect, separators: Bits, line_feeds: Bi
     odd_openings, odd_ends = quotes & inside & ~bits.following(edges), bits.following(quotes & ~inside) & ~edges
     odd_openings[0] &= ~np.uint64(1 | data.startswith(BOM) << len(BOM))
     if b"\r" in data:
-        odd_ends &= ~(bits.packed(buffer == CR) & bits.preceding(line_feeds))
+        odd_ends &= ~(bits.where(buffer, CR) & bits.preceding(line_feeds))
     odd_ends[end >> 6] &= ~np.uint64(1 << (end & 63))
     if not (odd_openings.any() or odd_ends.any() or (last and inside[-1])):
         return Quoting(inside, has_backslash)
@@ -69,7 +69,7 @@ def find_quoting(data: bytes, dialect: Dialect, separators: Bits, line_feeds: Bi
 
 def after_a_backslash(data: bytes) -> Bits:
     """The bytes that a backslash escapes. Two backslashes in a row are one escaped backslash."""
-    backslashes = bits.packed(np.frombuffer(data, np.uint8) == ord("\\"))
+    backslashes = bits.where(np.frombuffer(data, np.uint8), ord("\\"))
     after = bits.following(backslashes)
     return after_a_backslash(data.replace(b"\\\\", b"__")) if (after & backslashes).any() else after
 

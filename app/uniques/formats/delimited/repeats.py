@@ -14,8 +14,9 @@ from uniques.formats.delimited.fixed import Fixed
 from uniques.formats.delimited.head import NUMBER_OR_DATE
 from uniques.formats.delimited.layout import Layout
 from uniques.formats.delimited.rows import Rows
+from uniques.formats.lines import looked_up
 from uniques.formats.records import NeedsWholeFile, Reason
-from uniques.values.arrays import Bytes, Flags, content, content_starts, flags, from_flags, from_texts, matches
+from uniques.values.arrays import Bytes, Flags, content, content_starts, flags, from_flags, from_texts, lengths, matches
 from uniques.values.columns import fold
 
 # What psql, sqlcmd, SQL*Plus, MySQL and Hive print under a result.
@@ -27,6 +28,7 @@ _FOOTER = (
 _FOOTER_ENDS = np.isin(np.arange(256), list(b").d \r"))
 # What people write in a column of numbers where they have none.
 _NO_NUMBER = re.compile(r"\W*|\\n|n/?a|nan|null|none|nil|unknown|tbd|无|未知|暂无")
+_UNDECODED = re.compile("[\udc80-\udcff]")
 # How many titles may stand between a gap and a second table's header.
 _MAX_TITLES = 3
 
@@ -73,13 +75,15 @@ class Repeats:
                 )
 
     def _like_a_title(self, cells: pa.Array) -> Flags:
-        spellings, starts = _spellings(self.title_cells)
-        text = content(cells)
-        if len(text) < 2:
-            return np.ones(len(cells), bool)
-        pair_at = np.ndarray(len(text) - 1, "<u2", text, strides=(1,))
-        likely: Flags = starts.take(pair_at[np.minimum(content_starts(cells), len(text) - 2)])
-        likely[-1] = True
+        spellings, initials, finals = _spellings(self.title_cells)
+        if not len(text := content(cells)):
+            return np.zeros(len(cells), bool)
+        starts = content_starts(cells)
+        likely: Flags = looked_up(text.take(starts, mode="clip"), initials).copy()
+        if likely.any():
+            likely &= looked_up(text.take(starts + lengths(cells) - 1, mode="clip"), finals)
+        if not likely.any():
+            return likely
         lowered = pc.ascii_lower(pc.ascii_trim_whitespace(cells.filter(from_flags(likely)).view(pa.string())))
         likely[likely] = flags(pc.is_in(lowered, spellings))
         return likely
@@ -90,16 +94,13 @@ class Repeats:
 
 
 @lru_cache(maxsize=8)
-def _spellings(cells: tuple[str, ...]) -> tuple[pa.Array, Flags]:
-    """The cells in every letter case, with ASCII lowered; and a table of the pairs of bytes that one may start with."""
-    trimmed = {cell.strip() for cell in cells if not re.search("[\udc80-\udcff]", cell)} - {""}
+def _spellings(cells: tuple[str, ...]) -> tuple[pa.Array, Flags, Flags]:
+    """The cells in every letter case, with ASCII lowered; and tables of the bytes that they start and end with."""
+    trimmed = {cell.strip() for cell in cells if not _UNDECODED.search(cell)} - {""}
     forms = {form.encode().lower() for cell in trimmed for form in (cell, cell.lower(), cell.upper(), cell.title())}
-    starts = np.zeros((256, 256), bool)
-    starts[:, list(b" \t\n\v\f\r")] = True
-    for start in {form[:2] for form in forms}:
-        seconds = list(start[1:] + start[1:].upper()) or range(256)
-        starts[np.ix_(seconds, list(start[:1] + start[:1].upper()))] = True
-    return from_texts([form.decode() for form in forms]), starts.ravel()
+    initials, finals = (bytes(form[end] for form in forms) + b" \t\r" for end in (0, -1))
+    tables = (np.isin(np.arange(256), list({*found, *found.upper()})) for found in (initials, finals))
+    return from_texts([form.decode() for form in forms]), next(tables), next(tables)
 
 
 class SecondTables:
@@ -114,6 +115,8 @@ class SecondTables:
         """Returns how many of the rows that have `reasons` are settled. The others wait for the rows below them."""
         if not len(reasons):
             return 0
+        if self.after_gap is False and not reasons.any():
+            return len(reasons)
         is_gap = (reasons == Reason.BLANK) | (reasons == Reason.TOTAL_ROW)
         firsts = np.flatnonzero(np.append(self.after_gap is not False, is_gap[:-1]) & (reasons == Reason.KEPT))
         sep = rf"\x{ord(rows.dialect.sep):02x}"

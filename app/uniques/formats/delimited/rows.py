@@ -22,7 +22,7 @@ from uniques.values.arrays import (
     from_numbers,
     lengths,
     matches,
-    places,
+    packed_places,
     slices,
 )
 
@@ -31,28 +31,24 @@ _BACKTICK = ord("`")
 
 
 class Rows:
-    def __init__(self, data: bytes, dialect: Dialect, last: bool, wanted_columns: int = 0) -> None:
+    def __init__(self, data: bytes, dialect: Dialect, last: bool, wanted: Sequence[int] = ()) -> None:
         self.data, self.dialect, sep = data, dialect, dialect.sep
         self.buffer: Bytes = np.frombuffer(data, np.uint8)
-        is_line_end, is_separator = self.buffer == LF, self.buffer == ord(sep)
+        line_ends, separators = bits.where(self.buffer, LF), bits.where(self.buffer, ord(sep))
         self.quoting: Quoting | None = None
         # Whether quotes enclose a line break, and a separator.
         self.has_long_rows = self.hides_separators = False
         if dialect.quote != NONE and b'"' in data:
-            line_feeds, separators = bits.packed(is_line_end), bits.packed(is_separator)
-            self.quoting = find_quoting(data, dialect, separators, line_feeds, last)
+            self.quoting = find_quoting(data, dialect, separators, line_ends, last)
             inside = self.quoting.inside
-            self.has_long_rows, self.hides_separators = (bool((of & inside).any()) for of in (line_feeds, separators))
-            if self.has_long_rows:
-                is_line_end = bits.unpacked(line_feeds & ~inside, len(data))
-            if self.hides_separators:
-                is_separator = bits.unpacked(separators & ~inside, len(data))
-        self.starts, self.ends, self.consumed = line_bounds(data, places(is_line_end), last)
+            self.has_long_rows, self.hides_separators = (bool((of & inside).any()) for of in (line_ends, separators))
+            line_ends, separators = line_ends & ~inside, separators & ~inside
+        self.starts, self.ends, self.consumed = line_bounds(data, packed_places(line_ends.view(np.uint8)), last)
         self.initials: Bytes = self.buffer.take(self.starts, mode="clip")
         blanks = _blanks(sep if dialect.quote == NONE else sep + '"')
         self.blank = blanks.find(data, self.starts, self.ends, self.initials)
-        self._is_separator = is_separator
-        self._separators = find_separators(is_separator, self.starts, self.ends, wanted_columns)
+        self._separators = find_separators(separators, self.starts, self.ends, wanted)
+        self._separator_bits = separators
         self.widths: Ints = self._separators.counts + 1
         self.narrowest, self.widest = int(self.widths.min(initial=len(data))), int(self.widths.max(initial=0))
 
@@ -138,8 +134,10 @@ class Rows:
         if '"' not in text:
             values = text.split(self.dialect.sep)
         else:
-            cuts = (np.flatnonzero(self._is_separator[self.starts[row] : self.ends[row]]) + self.starts[row]).tolist()
-            bounds = zip([self.starts[row], *(cut + 1 for cut in cuts)], [*cuts, self.ends[row]], strict=True)
+            first, last = int(self.starts[row]), int(self.ends[row])
+            marks = bits.unpacked(self._separator_bits[first >> 6 :], last - (first & ~63))[first & 63 :]
+            cuts = (np.flatnonzero(marks) + first).tolist()
+            bounds = zip([first, *(cut + 1 for cut in cuts)], [*cuts, last], strict=True)
             cells = (value_of(self.data[start:end], self.dialect.quote) for start, end in bounds)
             values = [cell.decode(errors="surrogateescape") for cell in cells]
         return [value[1:] for value in values] if self._backticked is not None and self._backticked[row] else values

@@ -1,12 +1,13 @@
 """Where the separators of each row are. Three ways to know it, by what is cheapest for the block."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
-from uniques.formats.delimited.bits import Ranks, ones, packed
-from uniques.values.arrays import Flags, Ints
+from uniques.formats.delimited.bits import Bits, Ranks, ones, unpacked
+from uniques.values.arrays import Ints
 
 # Above this many a row for each that is wanted, listing all separators costs more than counting bits to reach those.
 _MANY = 6
@@ -14,7 +15,7 @@ _SAMPLE_ROWS = 32
 # So many of a row's first separators often lie within one word of bits.
 _NEAR = 4
 _EACH_BYTE, _HIGH_BITS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
-_ONE, _THREE, _EIGHT, _BYTE = map(np.uint64, (1, 3, 8, 0xFF))
+_ONE, _THREE, _EIGHT, _LAST, _BYTE = map(np.uint64, (1, 3, 8, 63, 0xFF))
 # For each byte, the places of its set bits, lowest first.
 _SET_BITS = np.array([([bit for bit in range(8) if byte >> bit & 1] + [0] * 8)[:8] for byte in range(256)])
 
@@ -26,16 +27,29 @@ class Separators(Protocol):
         """For each of the ascending indexes, the place of each row's separator; anything if the row has too few."""
 
 
-def find_separators(is_separator: Flags, starts: Ints, ends: Ints, wanted_columns: int) -> Separators:
-    sample = ends[:_SAMPLE_ROWS]
-    many = _MANY * max(2, wanted_columns) * len(sample)
-    if np.count_nonzero(is_separator[: sample.max(initial=0)]) > many and hasattr(np, "bitwise_count"):
-        return _Counted(is_separator, starts, ends)
-    places = np.flatnonzero(is_separator[: ends[-1] if len(ends) else 0])
+def find_separators(marks: Bits, starts: Ints, ends: Ints, wanted: Sequence[int]) -> Separators:
+    """`wanted` are the indexes of the columns to be asked for."""
+    if _is_cheaper_to_count(marks, starts[:_SAMPLE_ROWS], ends[:_SAMPLE_ROWS], wanted):
+        return _Counted(marks, starts, ends)
+    is_separator = unpacked(marks, ends[-1] if len(ends) else 0)
+    places = np.flatnonzero(is_separator)
     each, left_over = divmod(len(places), max(1, len(ends)))
     if each and not left_over and (places[::each] >= starts).all() and (places[each - 1 :: each] < ends).all():
         return _Regular(places.reshape(-1, each))
     return _Listed(places, ends)
+
+
+def _is_cheaper_to_count(marks: Bits, starts: Ints, ends: Ints, wanted: Sequence[int]) -> bool:
+    """Judged by a few rows. Either way gives the same places."""
+    if not (len(ends) and hasattr(np, "bitwise_count")):
+        return False
+    places = np.flatnonzero(unpacked(marks, ends[-1]))
+    if len(places) > _MANY * max(2, len(wanted)) * len(ends):
+        return True
+    if len(places) <= _NEAR * len(ends) or max(wanted, default=0) >= _NEAR:
+        return False
+    last_near = places.take(places.searchsorted(starts) + _NEAR - 1, mode="clip")
+    return bool(2 * np.count_nonzero(last_near - starts < 64) > len(ends))
 
 
 class _Regular:
@@ -59,30 +73,34 @@ class _Listed:
 class _Counted:
     """One bit for each byte of the block, and a running count for each word of 64."""
 
-    def __init__(self, is_separator: Flags, starts: Ints, ends: Ints) -> None:
-        self.ranks, self.starts = Ranks(packed(is_separator)), starts
+    def __init__(self, separators: Bits, starts: Ints, ends: Ints) -> None:
+        self.ranks, self.starts = Ranks(separators), starts
         before = self.ranks.before(np.append(0, ends))
         self.first, self.counts = before[:-1], before[1:] - before[:-1]
+        self.found: dict[int, Ints] = {}
 
     def nth(self, indexes: list[int]) -> Sequence[Ints]:
-        near = [index for index in indexes if index < _NEAR]
-        return [*self._near(near), *self._by_rank(self.first, indexes[len(near) :])]
+        near = [self._near(index) for index in indexes if index < _NEAR]
+        return [*near, *self._by_rank(self.first, indexes[len(near) :])] if len(near) < len(indexes) else near
 
-    def _near(self, indexes: list[int]) -> list[Ints]:
-        """Takes the separators, one by one, off the word of bits that begins with each row."""
-        if not indexes:
-            return []
-        bits, found = self.ranks.bits, []
-        word_at_each_byte = np.ndarray(bits.nbytes - 7, "<u8", bits, strides=(1,))
-        left = word_at_each_byte[self.starts >> 3] >> (self.starts & 7).view(np.uint64)
-        for index in range(indexes[-1] + 1):
-            below = left - _ONE
-            if index in indexes:
-                found.append(self.starts + ones(below & ~left))
-                if len(far := np.flatnonzero(left == 0)):
-                    found[-1][far] = self._by_rank(self.first[far], [index])[0]
-            left &= below
-        return found
+    def _near(self, index: int) -> Ints:
+        """The lowest bit of a row's word is its first separator. With that one cleared, it is the second."""
+        if index not in self.found:
+            left = self._words[index]
+            self.found[index] = self.starts + ones((left - _ONE) & ~left)
+            if not left.all():
+                far = np.flatnonzero(left == 0)
+                self.found[index][far] = self._by_rank(self.first[far], [index])[0]
+        return self.found[index]
+
+    @cached_property
+    def _words(self) -> list[Bits]:
+        """The bits from each row's start on; and the same without their first separator, their first two, and so on."""
+        bits, word, shift = self.ranks.bits, self.starts >> 6, (self.starts & 63).view(np.uint64)
+        words = [bits.take(word) >> shift | bits[1:].take(word) << _ONE << (_LAST - shift)]
+        while len(words) < _NEAR:
+            words.append(words[-1] & (words[-1] - _ONE))
+        return words
 
     def _by_rank(self, first: Ints, indexes: list[int]) -> Ints:
         before_word = self.ranks.before_word

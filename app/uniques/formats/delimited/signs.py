@@ -85,13 +85,13 @@ class Witness:
         return self.usual_width or int(np.bincount(rows.widths[~rows.blank], minlength=1).argmax())
 
     def _note_escape(self, rows: Rows) -> None:
-        escaped = bits.places_of(bits.packed(rows.buffer == QUOTE) & after_a_backslash(rows.data))[:1].tolist()
+        escaped = bits.places_of(bits.where(rows.buffer, QUOTE) & after_a_backslash(rows.data))[:1].tolist()
         if escaped:
             self._add(ESCAPED, 1, excerpt(rows.data, max(escaped[0] - 30, rows.data.rfind(b"\n", 0, escaped[0]) + 1)))
 
     def _note_quoted_lines(self, lines: Rows, fits: Flags, is_flawless: bool) -> None:
         """A sign that can no longer change the outcome is not looked for."""
-        before = bits.Ranks(bits.packed(lines.buffer == QUOTE)).before(np.append(0, lines.ends[: len(fits)]))
+        before = bits.Ranks(bits.where(lines.buffer, QUOTE)).before(np.append(0, lines.ends[: len(fits)]))
         has_quote, signs, patterns = (
             before[1:] > before[:-1],
             self.signs,

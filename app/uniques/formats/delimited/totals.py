@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from uniques.formats.delimited.quotes import QUOTE
 from uniques.formats.delimited.rows import Rows
+from uniques.formats.lines import looked_up
 from uniques.formats.placeholders import NO_RESULT
 from uniques.formats.records import Reason
 from uniques.values.arrays import Bytes, Ints, matches
@@ -31,18 +32,13 @@ _SUMS_HEADER = "总交易单数"
 _LABEL_COLUMNS = 3
 
 
-def _pairs(texts: list[bytes]) -> np.ndarray:
-    """A table of all pairs of bytes, in which these are true."""
-    table = np.zeros(1 << 16, bool)
-    table[np.frombuffer(b"".join(texts), "<u2")] = True
-    return table
-
-
 # A regular expression is slow, so it sees only the rows in which one of the first cells ends as a label does.
-_LABEL_ENDS = _pairs(
-    [word.encode()[-2:] for word in ("al", "AL", "ls", "LS", "计", "計", "总", "總", "单数", "：", "\u3000", "\xa0")]
-    + [bytes([byte, last]) for byte in range(256) for last in b": \t"]
-)
+# The table is by the last byte, and then the one before it.
+_LABEL_ENDS = np.zeros((256, 256), bool)
+_LABEL_ENDS[list(b": \t")] = True
+for _word in ("al", "AL", "ls", "LS", "计", "計", "总", "總", "单数", "：", "\u3000", "\xa0"):
+    _LABEL_ENDS[_word.encode()[-1], _word.encode()[-2]] = True
+_LAST_BYTES = _LABEL_ENDS.any(axis=1)
 
 
 @dataclass(frozen=True)
@@ -150,15 +146,14 @@ def _heads_sums(rows: Rows, row: int) -> bool:
 
 
 def _likely(rows: Rows, reasons: Bytes) -> Ints:
-    if len(rows.data) < 2:
-        return np.zeros(0, np.int64)
-    pair_at = np.ndarray(len(rows.data) - 1, "<u2", rows.data, strides=(1,))
-    likely = rows.initials == ord(rows.dialect.sep)
+    likely, buffer = rows.initials == ord(rows.dialect.sep), rows.buffer
     for ends in rows.cell_ends(range(min(_LABEL_COLUMNS, rows.widest))):
-        pairs = pair_at[np.maximum(ends - 2, 0)]
-        if rows.quoting and (is_quoted := pairs >> 8 == QUOTE).any():
-            pairs = pair_at[np.maximum(ends - 2 - is_quoted, 0)]
-        likely |= _LABEL_ENDS.take(pairs)
+        last = buffer.take(places := ends - 1)
+        if rows.quoting and (is_quoted := last == QUOTE).any():
+            places -= is_quoted
+            last = buffer.take(places)
+        if len(some := np.flatnonzero(looked_up(last, _LAST_BYTES))):
+            likely[some[_LABEL_ENDS[last[some], buffer.take(places[some] - 1, mode="clip")]]] = True
     found = np.flatnonzero(likely)
     return found[reasons[found] == Reason.KEPT]
 

@@ -17,8 +17,9 @@ from uniques.errors import DataError
 from uniques.packing.chunks import ChunkStream
 from uniques.read.files.columnar import Decoded
 from uniques.read.files.splits import Split
+from uniques.values.arrays import content, from_texts
 
-_NOTHING, _LINE_FEED = pa.scalar(b""), pa.scalar(b"\n")
+_NOTHING, _LINE_FEED = from_texts(["", "\n"]).view(pa.binary())
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,7 @@ def _with_line_feeds(has_bom: bool, runs: Iterator[_Run]) -> Iterator[bytes]:
         yield codecs.BOM_UTF8
     for run in runs:
         lines = pc.binary_join_element_wise(run.data, _NOTHING, _LINE_FEED)
-        yield lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()].to_pybytes()
+        yield content(lines).tobytes()
 
 
 class _Stream(io.BufferedReader):
