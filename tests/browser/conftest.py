@@ -69,6 +69,7 @@ def visit(chromium):
         page.on("pageerror", lambda error: complaints.append(error))
         page.on("request", lambda request: request.url.startswith(path.as_uri()) or complaints.append(request.url))
         page.set_default_timeout(10_000)
+        page.set_default_navigation_timeout(60_000)
         page.goto(path.as_uri() + fragment)
         pages.append(page)
         return page
