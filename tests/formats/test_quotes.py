@@ -106,6 +106,28 @@ def test_one_typed_quote_anywhere_makes_the_others_plain(order):
     assert read("n\tv\n" + "".join(f"1\t{value}\n" for value in values), "v", block=997, tasks=3).values == values
 
 
+def test_two_backslashes_in_quotes_are_refused_unless_the_file_shows_who_wrote_it():
+    text = 'a,b\n"x\\\\y, z",1\n'
+    assert "--quote" in refusal(text, "a")
+    assert read(text, "b").values == ["1"]
+    for other in ('"5"" nail",2\n', '"C:\\d, e",2\n', "p,2\r\n"):
+        assert read(text + other, "a", block=5).values[0] == "x\\\\y, z"
+
+
+@settings(max_examples=100)
+@given(
+    st.lists(st.tuples(*[st.text('a"\\,\t\n', min_size=1, max_size=4).map("x{}".format)] * 2), max_size=4),
+    st.sampled_from([as_python_writes, as_spark_writes]),
+    st.sampled_from(",\t"),
+)
+def test_what_a_program_wrote_is_read_back_or_refused(rows, write, sep):
+    text = write([("a", "b"), *rows], sep)
+    if found := laws.attempt(text, "a=line,b=line", "a.csv", sep=sep):
+        assert (found.rows, found.rejects) == (rows, [])
+    else:
+        assert "--quote" in refusal(text, "a=line,b=line", sep=sep)
+
+
 def test_each_member_of_an_archive_has_its_own_style():
     start = "n\tv\n" + '1\t"p"\n1\tq\n' * DEEP
     archive = zipped({"a.tsv": start + '1\t"a""b"\n', "b.tsv": start + '1\t5" nail\n'})

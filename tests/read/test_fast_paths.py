@@ -24,7 +24,8 @@ TABLE = st.lists(st.lists(CELL, min_size=1, max_size=90), min_size=1, max_size=8
 @given(TABLE, st.lists(st.integers(0, 91), min_size=1, max_size=3), st.booleans())
 def test_cells_of_narrow_wide_and_ragged_rows(table, indexes, regular):
     cells = [(row * 90)[: len(table[0])] for row in table] if regular else table
-    rows = Rows("".join("\t".join(row) + "\n" for row in cells).encode() + b"x\ty", Dialect("\t", "none"), last=False)
+    text = "".join("\t".join(row) + "\n" for row in cells).encode() + b"x\ty"
+    rows = Rows(text, Dialect("\t", "none"), last=False, wanted=indexes)
     assert rows.widths.tolist() == [len(row) for row in cells]
     for index, column in zip(indexes, rows.columns(indexes), strict=True):
         assert column.to_pylist() == ["".join(row[index : index + 1]).encode() for row in cells]

@@ -29,6 +29,7 @@ class Dialect:
 class Quoting:
     """What the quotes of a block's whole lines do."""
 
+    quotes: Bits
     # From each opening quote up to its closing one.
     inside: Bits
     # Whether a quote has a backslash before it, as Spark would write it.
@@ -63,7 +64,7 @@ def find_quoting(data: bytes, dialect: Dialect, separators: Bits, line_feeds: Bi
         odd_ends &= ~(bits.where(buffer, CR) & bits.preceding(line_feeds))
     odd_ends[end >> 6] &= ~np.uint64(1 << (end & 63))
     if not (odd_openings.any() or odd_ends.any() or (last and inside[-1])):
-        return Quoting(inside, has_backslash)
+        return Quoting(quotes, inside, has_backslash)
     return _quote_by_quote(buffer[:end], quotes, dialect, line_feeds, has_backslash, last)
 
 
@@ -106,6 +107,7 @@ def _quote_by_quote(
     is_before_crlf = _holds(buffer, closings + 1, (CR,)) & _holds(buffer, closings + 2, (LF,))
     ends_tidily = _holds(buffer, closings + 1, (sep, LF)) | is_before_crlf
     return Quoting(
+        quotes,
         bits.from_odd_to_even(bits.at(np.append(openings, closings), quotes)),
         has_backslash,
         is_tidy=bool(ends_tidily.all() and (padded_starts[opens] == openings).all()),

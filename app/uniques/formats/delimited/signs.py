@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from uniques.formats.delimited import bits
-from uniques.formats.delimited.quotes import BODIES, NONE, QUOTE, Dialect, after_a_backslash
+from uniques.formats.delimited.quotes import BODIES, DOUBLE, NONE, QUOTE, Dialect, after_a_backslash
 from uniques.formats.delimited.rows import Rows
+from uniques.formats.lines import CR
 from uniques.values.arrays import Flags, content, matches
 
 # Signs that are the same in any style. The first two say what kind of file it is.
@@ -23,6 +24,9 @@ OPEN = "open"  # a field that starts with a quote, and meets a separator or the 
 MISFITS = "misfits"  # lines with a quote that are not of the usual width
 TORN = "torn"  # those of them with half of a quoted field
 DOUBTFUL = "doubtful"  # a wanted `"a, b"`: Excel would have added these quotes, and a log would not
+# Spark doubles a backslash inside quotes, and Python does not. These are signs of a reading with doubled quotes.
+QUOTED_PAIR, WANTED_PAIR = "quoted pair", "wanted pair"  # two backslashes in a row: inside quotes; in a wanted value
+NOT_BY_SPARK = "not by Spark"  # CRLF; or inside quotes, a doubled quote or a single backslash
 # Signs of a reading in one style, whose name goes before them, as it does before MISFITS.
 READ, STRAY, BROKEN, UNCLOSED = "read", "stray", "broken", "unclosed"
 
@@ -51,6 +55,8 @@ class Witness:
         if quoting and not self.signs.get(USUALLY_QUOTED):
             misfits = np.flatnonzero((rows.widths[:count] != self._width(rows)) & ~rows.blank[:count])
             self._add(f"{style} {MISFITS}", matches(rows.whole(misfits), '"').sum())
+        if style == DOUBLE and not self.signs.get(NOT_BY_SPARK):
+            self._note_pairs(rows, wanted)
         if style == NONE and b'"' in rows.data:
             for column in (column for column in wanted if (content(column) == QUOTE).any()):
                 # Spark also quotes a value that could be taken for a comment.
@@ -84,6 +90,19 @@ class Witness:
     def _width(self, rows: Rows) -> int:
         return self.usual_width or int(np.bincount(rows.widths[~rows.blank], minlength=1).argmax())
 
+    def _note_pairs(self, rows: Rows, wanted: Sequence[pa.Array]) -> None:
+        has_backslash = b"\\" in rows.data
+        self._add(NOT_BY_SPARK, b"\r" in rows.data and (rows.buffer.take(rows.ends, mode="clip") == CR).any())
+        if rows.quoting:
+            inside, quotes = rows.quoting.inside, rows.quoting.quotes
+            self._add(NOT_BY_SPARK, (quotes & bits.following(quotes) & inside).any())
+            if has_backslash:
+                backslashes = bits.where(rows.buffer, ord("\\")) & inside
+                self._add(NOT_BY_SPARK, (after_a_backslash(rows.data) & bits.following(inside)).any())
+                self._add(QUOTED_PAIR, (backslashes & bits.following(backslashes)).any())
+        for column in wanted if has_backslash else ():
+            self._find(WANTED_PAIR, column, r"\\\\")
+
     def _note_escape(self, rows: Rows) -> None:
         escaped = bits.places_of(bits.where(rows.buffer, QUOTE) & after_a_backslash(rows.data))[:1].tolist()
         if escaped:
@@ -92,11 +111,8 @@ class Witness:
     def _note_quoted_lines(self, lines: Rows, fits: Flags, is_flawless: bool) -> None:
         """A sign that can no longer change the outcome is not looked for."""
         before = bits.Ranks(bits.where(lines.buffer, QUOTE)).before(np.append(0, lines.ends[: len(fits)]))
-        has_quote, signs, patterns = (
-            before[1:] > before[:-1],
-            self.signs,
-            _Patterns(self.sep, bool(self.signs.get(LOG))),
-        )
+        has_quote, signs = before[1:] > before[:-1], self.signs
+        patterns = _Patterns(self.sep, bool(signs.get(LOG)))
         misfits = lines.whole(np.flatnonzero(has_quote & ~fits))
         self._add(MISFITS, len(misfits))
         self._find(TORN, misfits, patterns.torn)

@@ -20,8 +20,8 @@ _GUESSED_FROM_BYTES = 1 << 16
 class AmbiguousQuotes(DataError):
     def __init__(self, text: str) -> None:
         super().__init__(
-            f"the quotes in {text!r} could be read in more than one way. Give --quote double (as Excel and Python "
-            "write), --quote backslash (as Spark writes) or --quote none (they are plain characters)."
+            f"{text!r} depends on the style of quotes, which the file does not settle. Give --quote double (as Excel "
+            "and Python write), --quote backslash (as Spark writes) or --quote none (they are plain characters)."
         )
 
 
@@ -49,9 +49,10 @@ def settled(signs: Signs, examples: Mapping[str, str]) -> str:
     except _Untried as untried:
         return str(untried.args[0])
     if style is None:
-        raise AmbiguousQuotes(
-            next(examples[name] for name in (sign.OPEN, sign.ESCAPED, sign.DOUBTFUL, sign.WRITTEN) if name in examples)
-        )
+        shown = (sign.OPEN, sign.ESCAPED, sign.DOUBTFUL, sign.WRITTEN)
+        raise AmbiguousQuotes(next(examples[name] for name in shown if name in examples))
+    if style == DOUBLE and known[sign.QUOTED_PAIR] and known[sign.WANTED_PAIR] and not known[sign.NOT_BY_SPARK]:
+        raise AmbiguousQuotes(examples[sign.WANTED_PAIR])
     if known[f"{style} {sign.UNCLOSED}"]:
         raise UnclosedQuote(examples[f"{style} {sign.UNCLOSED}"])
     return style
