@@ -9,7 +9,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from store.make_fixture import FORGOTTEN, HORIZON, LOGS, TIMED, VISITS
+from store.make_fixture import CORRECTION, FORGOTTEN, HORIZON, LOGS, TIMED, VISITS, WINDOW
 from store.model import DEFINITIONS, Model, csv, label, manifest_of, shifted, stored, strays
 from support import totals
 from uniques import DataError, UniquesError, UsageError
@@ -75,11 +75,22 @@ def test_a_store_of_format_2_opens_and_goes_on(run, tmp_path, write):
     model = Model([*VISITS, ("2025-01-08", "East", "ann")], HORIZON)
     assert run("query", store, by="city", every="week", new=True).rows == model.query("city", "week", new=True)
     assert manifest_of(store).partial_days == {20096}
-    with pytest.raises(DataError, match=r"also in /logs/timed\.csv"):
-        run("load", store, write("utc.csv", csv([("2025-01-08T01:30:00Z", "East", "ann")])))
+    assert "records of 2025-01-09 were" in run("load", store, write("timed.csv", csv(TIMED))).notes
+    repeat = run("load", store, write("utc.csv", csv([("2025-01-08T01:30:00Z", "East", "ann")])))
+    assert totals(repeat.ledger) == {"kept": 0, "header": 1, "duplicate": 1}
     assert run("load", store, write("grown.csv", csv([*TIMED, ("2025-01-10", "East", "bob")]))).rows == [
         ("2025-01-10", 0, 1)
     ]
+
+
+def test_a_store_of_format_3_opens_and_goes_on(run, tmp_path):
+    store = Path(shutil.copytree(Path(__file__).parent / "format-3", tmp_path / "shop"))
+    visits = [visit for visit in SHOP.visits if visit[0] != "2025-01-02"] + CORRECTION
+    visits += [(at[:10], city, user) for at, city, user in WINDOW]
+    assert stored(store)[0] == Counter(visits)
+    # The window has its record too.
+    assert run("unload", store, "/logs/timed.csv").rows == [("2025-01-08", 1, 1)]
+    assert stored(store)[0] == Counter(visits)
 
 
 def test_a_load_in_which_nothing_is_new_parses_nothing_and_changes_nothing(run, shop, write, monkeypatch):

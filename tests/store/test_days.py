@@ -32,6 +32,19 @@ def test_replaced_and_unloaded_days_stay_so_when_a_file_grows(run, write, tmp_pa
     assert stored(store)[0] == Counter(ONE + TWO + THREE + TWO)
 
 
+def test_a_stray_record_wipes_no_day(run, write, tmp_path):
+    store, stray, day = tmp_path / "store", [("2025-03-01", "West", "zoe")], "2025-03-02"
+    run("load", store, write("a.csv", csv(ONE * 2 + TWO)), **DEFINITIONS)
+    log = write("b.csv", csv(stray + FIXED))
+    with pytest.raises(DataError, match=f"(?s)2025-03-01 with 1 records in place of 4.*--from {day} --to {day}"):
+        run("load", store, log, replace_days=True)
+    for _ in range(2):
+        loaded = run("load", store, log, replace_days=True, from_=day, to=day)
+        assert (stored(store)[0], loaded.ledger["skipped"]["filtered"]) == (Counter(ONE * 2 + FIXED), 1)
+    run("load", store, log, add=True)
+    assert stored(store)[0] == Counter(ONE * 2 + FIXED + stray)
+
+
 @pytest.mark.jvm
 def test_a_frame_loads_again_and_again_with_the_same_result(run, shop):
     spark, before = run.session(), stored(shop)[0]

@@ -166,8 +166,8 @@ def test_a_missing_store_is_named_and_not_made(tmp_path, command):
 
 def test_a_newer_format_is_refused(shop):
     (path,) = (shop / "manifests").iterdir()
-    path.write_bytes(path.read_bytes().replace(b'"uniques_store": 1', b'"uniques_store": 3'))
-    with pytest.raises(DataError, match=rf"{path.name}: a newer version.*format 3"):
+    path.write_bytes(path.read_bytes().replace(b'"uniques_store": 1', b'"uniques_store": 4'))
+    with pytest.raises(DataError, match=rf"{path.name}: a newer version.*format 4"):
         uniques.run("query", shop)
 
 

@@ -10,13 +10,13 @@ from dataclasses import replace
 
 import pytest
 
-from uniques import DataError
 from uniques.formats.reading import Reading
 from uniques.fs.local import LocalFiles
 from uniques.read.files.listing import InputFile
 from uniques.store.ingest import contents, fingerprints
 from uniques.store.ingest.identity import LOADED_BEFORE, is_rotation, judge_paths, plan_load
 from uniques.store.options import LoadOptions
+from uniques.store.repeats.deliveries import job_of
 from uniques.store.table.manifest import Manifest, Source
 from uniques.values.times import DAY, SECOND
 
@@ -30,11 +30,13 @@ def log(count, start=0):
 def surveyed(paths, manifest):
     """With no session: small local files need none."""
     files = [InputFile(LocalFiles().stat(str(path)), LocalFiles()) for path in paths]
-    return contents.survey(None, files, Reading(), ["user"], manifest)
+    return contents.survey(None, files, Reading(), ["user"], manifest, contents.known_digests(manifest))
 
 
 def described(content, number=0, **more):
-    return Source(number, content.path, content.digest, content.size, content.head, content.ends_line, **more)
+    return Source(
+        number, content.path, content.digest, content.size, content.head, content.ends_line, lines=content.lines, **more
+    )
 
 
 def holding(*paths, **more):
@@ -43,8 +45,8 @@ def holding(*paths, **more):
     return Manifest(sources=sources, paths={source.path: source.number for source in sources}, seen=seen)
 
 
-def planned(manifest, *paths, **options):
-    return plan_load(surveyed(paths, manifest)[0], manifest, LoadOptions(**options))
+def planned(manifest, *paths):
+    return plan_load(surveyed(paths, manifest)[0], manifest, contents.known_digests(manifest))
 
 
 def outcomes(plan):
@@ -103,29 +105,34 @@ def test_each_member_of_an_archive_is_known_on_its_own(write):
 
 
 @pytest.mark.parametrize(
-    "doubtful",
-    [log(100) + "2025-01-01,other\n", log(40), log(40)[:-2], log(150).replace("\n", "\r\n"), "Exported\n" + log(150)],
+    ("one", "other", "are_parts"),
+    [
+        ("/t/part-00000-ab.c000.csv", "/t/part-00017-ab.c000.csv", True),
+        ("/t/part-00000-ab.c000.csv", "/t/part-00001-cd.c000.csv", False),
+        ("/t/part-r-00000", "/t/part-r-00001", True),
+        ("/t/000000_0", "/t/000001_0", True),
+        ("/a/part-00000", "/b/part-00001", False),
+        ("/t/dt=1/data_0.parquet", "/t/dt=1/data_1.parquet", True),
+        ("/t/dt=1/20250301.csv", "/t/dt=1/20250302.csv", False),
+        ("/t/part1.csv", "/t/part2.csv", False),
+    ],
 )
-def test_another_file_with_the_same_first_records_needs_the_users_word(write, doubtful):
-    manifest, path = holding(write("a.csv", log(150))), write("b.csv", doubtful)
-    with pytest.raises(DataError, match=r"(?s)b\.csv.*a\.csv.*--replace.*--add"):
-        planned(manifest, path)
-    # What becomes of a small part is left to its records.
-    is_small = len(doubtful) < len(log(75))
-    assert planned(manifest, path, replace=True).arrivals[0].corrects == ([] if is_small else manifest.sources)
-    assert planned(manifest, path, add=True).arrivals[0].corrects == []
+def test_the_parts_of_one_job_are_known_by_their_names(one, other, are_parts):
+    assert (job_of(one) is not None and job_of(one) == job_of(other)) is are_parts
 
 
-def test_a_file_that_differs_within_a_hundred_records_is_another(write):
-    plan = planned(holding(write("a.csv", log(150))), write("b.csv", log(99) + "2025-01-01,other\n"))
-    assert outcomes(plan) == {"b.csv": "added"}
+@pytest.mark.parametrize("end_bytes", [400, 1 << 16])
+def test_the_marked_lines_of_a_file_are_found_in_any_order_and_line_end(write, monkeypatch, end_bytes):
+    monkeypatch.setattr(fingerprints, "_END_BYTES", end_bytes)
+    earlier, later = (described(surveyed([write("a.csv", log(100))], Manifest())[0][0], format="delimited"),) * 2
+    for text, share in (("\r\n".join(log(100).split()[::-1]), 1), (log(50), 7 / 15), (log(50, 100), 0)):
+        (content,), _ = surveyed([write("b.csv", text)], Manifest())
+        assert contents.shared_lines(None, content, Reading(), earlier, later) == share
 
 
-def test_of_two_rivals_in_one_load_replace_keeps_the_later(write):
-    paths = write("a.csv", log(100) + "2025-01-01,x\n"), write("b.csv", log(100) + "2025-01-01,y\n")
-    with pytest.raises(DataError, match="--replace"):
-        planned(Manifest(), *paths)
-    assert outcomes(planned(Manifest(), *paths, replace=True)) == {"b.csv": "corrected"}
+def test_a_password_in_a_path_is_not_kept():
+    assert contents.without_password("mysql://ann:p@ss:w@db/shop?table=a@b") == "mysql://ann@db/shop?table=a@b"
+    assert contents.without_password("hdfs://host:8020/a@b") == "hdfs://host:8020/a@b"
 
 
 @pytest.mark.parametrize(
@@ -149,22 +156,12 @@ def test_a_rotation_starts_after_the_old_file_did():
     assert not is_rotation(old, replace(old, head="b" * 8))
 
 
-@pytest.mark.parametrize(
-    ("day", "options", "outcome"),
-    [
-        (1, {}, "rotated"),
-        (1, {"replace": True}, "rotated"),
-        (0, {"replace": True}, "corrected"),
-        (0, {"add": True}, "added"),
-    ],
-)
-def test_new_content_at_a_loaded_path(write, day, options, outcome):
+@pytest.mark.parametrize(("day", "add", "outcome"), [(1, False, "rotated"), (0, False, "added"), (0, True, "added")])
+def test_new_content_at_a_loaded_path(write, day, add, outcome):
     manifest = holding(write("a.csv", log(3)), span=[0, 0])
-    (arrival,) = planned(manifest, write("a.csv", log(3, 10)), **options).arrivals
-    with pytest.raises(DataError, match="--replace"):
-        judge_paths([arrival], [described(arrival.content, 1, span=[0, 0])], manifest, LoadOptions())
-    judge_paths([arrival], [described(arrival.content, 1, span=[day * DAY] * 2)], manifest, LoadOptions(**options))
-    assert (arrival.outcome, arrival.corrects) == (outcome, manifest.sources * (outcome == "corrected"))
+    (arrival,) = planned(manifest, write("a.csv", log(3, 10))).arrivals
+    judge_paths([arrival], [described(arrival.content, 1, span=[day * DAY] * 2)], manifest, LoadOptions(add=add), None)
+    assert (arrival.outcome, arrival.overwrites) == (outcome, [] if day or add else manifest.sources)
 
 
 def test_a_file_at_rest_is_not_read_again_until_it_changes(write, monkeypatch):

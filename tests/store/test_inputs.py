@@ -75,8 +75,7 @@ def test_a_computed_time_tells_a_rotation_from_a_repeat(run, store, write):
     run("load", store, log("a.csv", "09:00", "10:00"), **definitions)
     with pytest.raises(DataError, match="does not follow it in time"):
         run("load", store, log("a.csv", "08:00", "09:30"))
-    with pytest.raises(DataError, match="2 of its 2 records are also in"):
-        run("load", store, log("b.csv", "10:00", "09:00"))
+    assert run("load", store, log("b.csv", "10:00", "09:00")).ledger["skipped"]["duplicate"] == 2
     assert "rotated" in run("load", store, log("a.csv", "10:05", "11:00")).notes
     assert manifest_of(store).loaded_hours[20148] == (9, 11)
 

@@ -9,9 +9,10 @@ import pyarrow.parquet as pq
 import pytest
 
 from store.make_fixture import LOGS
-from store.model import DEFINITIONS, csv, manifest_of, stored, strays
+from store.model import DEFINITIONS, csv, stored, strays
+from support import totals
 from uniques import DataError
-from uniques.store.ingest import overlaps
+from uniques.store.repeats import overlaps
 
 REFUSED = r"(?s)--replace.*--add"
 
@@ -37,75 +38,102 @@ def store(tmp_path):
     return tmp_path / "store"
 
 
+def days(*numbers, users="abc"):
+    return [
+        (f"2025-03-0{day} 1{hour}:00:00", "East", f"{user}{day}") for day in numbers for hour, user in enumerate(users)
+    ]
+
+
 @pytest.mark.jvm
 def test_parts_and_wholes_of_a_loaded_log(run, store, write, monkeypatch):
     # As with large files, a sample is looked at first.
     monkeypatch.setattr(overlaps, "_SAMPLED_RECORDS", 100)
-    big, other, tiny = log(1, 3000), log(2, 3000), log(3, 2)
-    loaded = run("load", store, write("big.csv", csv(big)), write("other.csv", csv(other)), **DEFINITIONS)
-    assert loaded.rows == [("2025-03-01", 0, 5)]
-    run("load", store, write("tiny.csv", csv(tiny)))
-
-    part = write("part.jsonl", jsonl(big[700:2500:900]))
-    with pytest.raises(DataError, match=r"part\.jsonl: 2 of its 2 records are also in .*big\.csv"):
-        run("load", store, part)
-    with pytest.raises(DataError, match=r"only a part of .*big\.csv"):
-        run("load", store, write("start.csv", csv(big[:1000])), replace=True)
-    with pytest.raises(DataError, match=r"holder\.csv: it repeats 2 of the 2 records of .*tiny\.csv"):
-        run("load", store, write("holder.csv", csv(log(4, 1000) + tiny)))
-    assert (stored(store)[0], strays(store)) == (visits(big, other, tiny), [])
+    big, other = log(1, 3000), log(2, 3000)
+    run("load", store, write("big.csv", csv(big)), write("other.csv", csv(other)), **DEFINITIONS)
+    part = run("load", store, write("part.jsonl", jsonl(big[::3])))
+    assert (part.rows, totals(part.ledger)) == ([], {"kept": 0, "duplicate": 1000})
 
     # A partition that is written again, in another format and split, without some of its records.
     thirds = [write(f"new/{n}.parquet", b"") for n in range(3)]
     for n, path in enumerate(thirds):
         pq.write_table(pa.table(list(zip(*big[30 + n :: 3], strict=True)), names=["at", "city", "user"]), path)
-    with pytest.raises(DataError, match=REFUSED):
-        run("load", store, *thirds)
-    assert "big.csv: 30 of its records are in no file" in run("load", store, *thirds, replace=True).notes
-    assert stored(store)[0] == visits(big[30:], other, tiny)
-    assert run("load", store, store.parent / "big.csv").ledger["read"] == 0
+    assert (
+        "big.csv: 30 of its records, of 2025-03-01, are in no file" in run("load", store, *thirds, replace=True).notes
+    )
+    assert stored(store)[0] == visits(big[30:], other)
+    run("unload", store, thirds[0])
+    assert (stored(store)[0], strays(store)) == (visits(big[30:], other), [])
 
 
-def test_a_joined_log_replaces_both_of_its_parts(run, store, write):
-    first, second = log(1, 200), log(2, 50)
-    run("load", store, write("a.csv", csv(first)), write("b.csv", csv(second)), **DEFINITIONS)
-    joined = write("joined.csv", csv(first + second))
-    with pytest.raises(DataError, match=r"50 of its 50 new records are also in .*b\.csv"):
-        run("load", store, joined)
-    run("load", store, joined, replace=True)
-    assert stored(store)[0] == visits(first, second)
-    assert [source.path for source in manifest_of(store).sources] == [str(joined)]
+def test_records_that_are_dealt_out_anew_count_once(run, store, write):
+    records = log(1, 900)
+    for count in (3, 4):
+        parts = [write(f"{count}/{name}.csv", csv(records[n::count])) for n, name in enumerate("abcd"[:count])]
+        run("load", store, *parts, **DEFINITIONS)
+    assert stored(store)[0] == visits(records)
 
 
-@pytest.mark.parametrize("order", ["abj", "ajb"])
-def test_repeats_among_the_files_of_one_load(run, store, write, order):
-    first, second = log(1, 60), log(2, 90)
-    texts = {"a": ("a.csv", csv(first)), "b": ("b.csv", csv(second)), "j": ("j.jsonl", jsonl(second + first))}
-    paths = [write(*texts[name]) for name in order]
+def test_a_correction_leaves_the_other_days_also_when_the_old_file_grows(run, store, write):
+    old, fixed = write("a.csv", csv(days(1, 2, 3))), write("fixed.csv", csv(days(2)[:2]))
+    run("load", store, old, **DEFINITIONS)
+    with pytest.raises(DataError, match=r"(?s)fixed\.csv: it repeats .*a\.csv, but lacks 1 of the 3.*Give --replace"):
+        run("load", store, fixed)
+    assert run("load", store, fixed, replace=True).rows == [("2025-03-02", 3, 2)]
+    run("load", store, write("a.csv", csv(days(1, 2, 3, 4))))
+    assert stored(store)[0] == visits(days(1, 3, 4), days(2)[:2])
+    assert "records of 2025-03-02 were replaced, unloaded or left out. --add" in run("load", store, old).notes
+    run("load", store, old, add=True)
+    assert stored(store)[0] == visits(days(1, 2, 3, 4))
+
+
+def test_a_correction_in_the_same_load_and_an_older_export_after_it(run, store, write):
+    paths = write("b.csv", csv(days(2, 3, 4))), write("b-fixed.csv", csv(days(2, 3, 4, users="abx")[::-1]))
     with pytest.raises(DataError, match=REFUSED):
         run("load", store, *paths, **DEFINITIONS)
-    ledger = run("load", store, *paths, replace=True, **DEFINITIONS).ledger
-    assert (stored(store)[0], ledger["kept"], ledger["skipped"]["duplicate"]) == (visits(first, second), 150, 150)
-    assert run("load", store, *paths).ledger["read"] == 0
+    assert totals(run("load", store, *paths, replace=True, **DEFINITIONS).ledger) == {
+        "kept": 9,
+        "header": 2,
+        "duplicate": 9,
+    }
+    # It lacks the rows that came late.
+    run("load", store, write("a.csv", csv(days(1, 2, 3, users="ab"))))
+    assert stored(store)[0] == visits(days(1, users="ab"), days(2, 3, 4, users="abx"))
 
 
 def test_files_that_were_added_beside_each_other_can_grow(run, store, write):
     same, later = [("2025-03-01", "East", f"u{n}") for n in range(9)], [("2025-03-02", "East", "u1")]
     paths = write("a.csv", csv(same)), write("b.csv", csv(same[::-1]))
-    with pytest.raises(DataError, match="only dates"):
-        run("load", store, *paths, **DEFINITIONS)
-    run("load", store, *paths, add=True, **DEFINITIONS)
+    assert "they count once" in run("load", store, *paths, **DEFINITIONS).notes
+    run("load", store, paths[1], add=True)
     run("load", store, write("a.csv", csv(same + later)), paths[1])
     assert stored(store)[0] == visits(same, same, later)
 
 
+def test_where_ids_and_times_cannot_tell_the_lines_do(run, store, write):
+    def export(name, *rows):
+        return write(
+            name, "at,city,user,page\n" + "".join(f"2025-03-{at},East,{user},{page}\n" for at, user, page in rows)
+        )
+
+    first = export("1.csv", ("01 09:00:00", "a", "/"), ("01 10:00:00", "b", "/"))
+    cut_in_a_second = export("2.csv", ("01 10:00:00", "b", "/cart"), ("01 11:00:00", "c", "/"))
+    shares_a_record = export("3.csv", ("01 11:00:00", "c", "/"), ("01 12:00:00", "d", "/"))
+    views, clicks, others = (export(f"{page}.csv", ("02", "a", page), ("02", "b", page)) for page in ("v", "c", "o"))
+    loaded = run("load", store, first, cut_in_a_second, shares_a_record, views, clicks, **DEFINITIONS)
+    assert totals(loaded.ledger) == {"kept": 9, "header": 5, "duplicate": 1}
+    with pytest.raises(DataError, match=r"in other lines. Nothing was loaded.\nGive --add"):
+        run("load", store, others)
+
+
 @pytest.mark.jvm
 def test_files_of_format_1_are_known_by_their_visits_and_span(run, shop, write):
-    monday, before = LOGS["monday.csv"], stored(shop)[0]
-    with pytest.raises(DataError, match=r"also in /logs/monday\.csv"):
-        run("load", shop, write("joined.csv", csv(LOGS["tuesday.csv"] + monday)))
+    january, before = LOGS["january.csv"], stored(shop)[0]
+    # It starts with the old file's last day, and lacks none of its records.
+    window = write("window.jsonl", jsonl([*january[1:], ("2025-01-07", "East", "dan")]))
+    with pytest.raises(DataError, match=r"(?s)also in /logs/january\.csv.*Give --replace"):
+        run("load", shop, window)
+    run("load", shop, window, replace=True)
     # The loaded file spans only midnight.
-    noon = [(f"{day} 12:00", city, user) for day, city, user in monday]
+    noon = [(f"{day} 12:00", city, user) for day, city, user in LOGS["tuesday.csv"][:2]]
     run("load", shop, write("noon.csv", csv(noon)))
-    run("load", shop, write("fixed.jsonl", jsonl(monday[1:])), replace=True)
-    assert stored(shop)[0] == before + visits(monday[1:])
+    assert stored(shop)[0] == before + visits(noon, [("2025-01-07", "East", "dan")])

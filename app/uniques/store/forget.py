@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
 from uniques.engines.scratch import clear_abandoned
 from uniques.errors import UsageError
@@ -16,7 +17,8 @@ from uniques.store.options import ForgetOptions
 from uniques.store.questions.history import days_frame
 from uniques.store.table.draft import Draft
 from uniques.store.table.keys import salted, salted_id
-from uniques.store.table.manifest import BY_DAY, DAY, FIRSTS, IDS, KEY, SOURCE, VISITS
+from uniques.store.table.manifest import BY_DAY, DAY, FIRSTS, IDS, INSTANTS, KEY, SOURCE, VISITS
+from uniques.store.table.respelling import due
 from uniques.values.text import clean, normalized
 from uniques.write.answer import Answer
 
@@ -53,12 +55,12 @@ def forget(values: Sequence[str], draft: Draft) -> Answer:
                 f"{'the value' if len(values) == 1 else f'value {place:,}'} is no id of the store, but it holds some "
                 "between its commas or quotes. Nothing was erased. Repeat --id for each id, or give --id-file."
             )
-    if erased := {keys[found] for found in hashes if found in keys}:
+    if erased := {key for found in hashes for key in keys.get(found, ())}:
         _erase(draft, erased)
     # Committed even if nothing was found: that makes rubbish of what killed runs have left, which may hold the id.
     draft.update(forgotten=sorted({*manifest.forgotten, *hashes}), retired={})
     draft.record("forget")
-    found, given = len(erased), len(set(hashes))
+    found, given = len(keys.keys() & hashes), len(set(hashes))
     rest = "; the store did not hold the rest" * (found < given)
     note = (
         f"erased {found:,} of {given:,} id{'s' * (given != 1)}{rest}. Later loads skip {'them' if given > 1 else 'it'}."
@@ -99,11 +101,17 @@ def _hashes(draft: Draft, ids: Sequence[_Id]) -> list[str]:
     return [salted_id(draft.manifest.salt, parts) for parts in ids]
 
 
-def _keys(draft: Draft, hashes: Collection[str]) -> dict[str, int]:
+def _keys(draft: Draft, hashes: Collection[str]) -> dict[str, set[int]]:
     """By hash, so that an id's text gets into no plan, and so into none of Spark's logs."""
-    stored = draft.read(IDS).select(salted(draft.manifest.salt, names(draft.ids)).alias("hash"), KEY)
-    wanted = draft.small_table([(found,) for found in hashes], "hash string")
-    return {row[0]: row[1] for row in stored.join(wanted, "hash", "left_semi").collect()}
+    columns, salt = [F.col(name) for name in names(draft.ids)], draft.manifest.salt
+    spellings = (columns, *([rule.as_new(part) for part in columns] for rule in due(draft.manifest)))
+    stored = draft.read(IDS).select(
+        F.explode(F.array(*(salted(salt, parts) for parts in spellings))).alias("hash"), KEY
+    )
+    found: dict[str, set[int]] = {}
+    for digest, key in draft.small_table([(each,) for each in hashes], "hash string").join(stored, "hash").collect():
+        found.setdefault(digest, set()).add(key)
+    return found
 
 
 def _erase(draft: Draft, keys: Collection[int]) -> None:
@@ -116,7 +124,7 @@ def _erase(draft: Draft, keys: Collection[int]) -> None:
     numbers, days = (sorted({pair[side] for pair in visited}) for side in (0, 1))
     for table in (*BY_DAY, FIRSTS, IDS):
         parts = draft.manifest.holding(table, KEY, keys)
-        if table in BY_DAY:
+        if table in (VISITS, INSTANTS):
             parts = [part for part in parts if part.reaches_any(SOURCE, numbers) and part.reaches_any(DAY, days)]
         draft.rewrite(table, parts, lambda rows: rows.join(theirs, KEY, "left_anti"))
 

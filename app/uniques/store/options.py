@@ -36,6 +36,13 @@ def _windows(value: Any) -> tuple[int, ...]:
     return tuple(dict.fromkeys(int(as_length(each.strip())) for each in given))
 
 
+def _check_ends(first: str | None, last: str | None, needer: str) -> None:
+    if bool(first) != bool(last):
+        raise UsageError(f"{needer} needs both --from and --to. For one day, give it twice.")
+    if first and last and first > last:
+        raise UsageError(f"--from {first} is after --to {last}.")
+
+
 def _period(value: Any) -> str:
     return matching("|".join(_PERIODS), "day, week or month: the store keeps days")(value).lower()
 
@@ -46,14 +53,19 @@ class LoadOptions:
     by: tuple[str, ...] = by_option()
     time: str | None = time_option()
     where: str | None = where_option()
-    replace: bool = option("let a file take the place of the loaded ones that it corrects or repeats")
-    add: bool = option("count a file beside the loaded ones, although it looks like a correction or a repeat")
+    replace: bool = option("let a file take the place of the loaded ones that it corrects, where it covers them")
+    add: bool = option("count all of a file's records, although others have them too; or bring back its days")
     replace_days: bool = option("make these records the only ones on the days that they cover")
+    from_: str | None = option("with --replace-days, the first day to replace", "DAY", convert=as_day)
+    to: str | None = option("with --replace-days, the last day to replace", "DAY", convert=as_day)
     dry_run: bool = option("print what would change, and change nothing")
 
     def __post_init__(self) -> None:
         if self.add and self.replace:
             raise UsageError("--add and --replace are two answers to one question. Give one.")
+        if (self.from_ or self.to) and not self.replace_days:
+            raise UsageError("on load, --from and --to choose the days of --replace-days. Give that too, or neither.")
+        _check_ends(self.from_, self.to, "--replace-days")
 
 
 @dataclass(frozen=True)
@@ -109,10 +121,7 @@ class UnloadOptions:
     to: str | None = option("the last day to take out", "DAY", convert=as_day)
 
     def __post_init__(self) -> None:
-        if bool(self.from_) != bool(self.to):
-            raise UsageError("unload needs both --from and --to. For one day, give it twice.")
-        if self.from_ and self.to and self.from_ > self.to:
-            raise UsageError(f"--from {self.from_} is after --to {self.to}.")
+        _check_ends(self.from_, self.to, "unload")
 
 
 @dataclass(frozen=True)

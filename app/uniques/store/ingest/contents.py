@@ -1,9 +1,10 @@
 """Tells what the input files hold, reading no more of them than that takes."""
 
+import re
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from hashlib import sha256
@@ -21,6 +22,7 @@ from uniques.values.columns import fold
 # A file can change twice within one tick of its file system's clock.
 _AT_REST_NS = 2_000_000_000
 _FEW_FILES = 16
+_A_RECORD_A_LINE = ("delimited", "jsonl", "track-log", "products")
 
 
 @dataclass(eq=False)
@@ -34,6 +36,7 @@ class Content:
     digest: str
     size: int = 0
     ends_line: bool = True
+    lines: str = ""
     head: str = ""
     # The digests of other contents that this one starts with.
     prefixes: set[str] = field(default_factory=set)
@@ -46,7 +49,11 @@ def known_digests(manifest: Manifest) -> dict[str, Source]:
 
 
 def place_of(file: InputFile) -> str:
-    return STANDARD_INPUT if file.is_standard_input else file.filesystem.resolve(file.entry.path)
+    return STANDARD_INPUT if file.is_standard_input else without_password(file.filesystem.resolve(file.entry.path))
+
+
+def without_password(path: str) -> str:
+    return re.sub(r"(?<=://)([^/:@]*):[^/]*@", r"\1@", path)
 
 
 def stamp_of(file: InputFile, reading: Reading) -> str | None:
@@ -61,8 +68,8 @@ def read_digests(session: Session, files: Sequence[InputFile], reading: Reading)
     answers = each_file(session, files, partial(fingerprints.digests, reading))
     return [
         [
-            Content(file, order, place_of(file) + (f"!{name}" if name else ""), digest, size, ends_line)
-            for order, (name, digest, size, ends_line) in enumerate(members)
+            Content(file, order, place_of(file) + (f"!{name}" if name else ""), *facts)
+            for order, (name, *facts) in enumerate(members)
         ]
         for file, members in zip(files, answers, strict=True)
     ]
@@ -74,14 +81,13 @@ def survey(
     reading: Reading,
     columns: Sequence[str],
     manifest: Manifest,
-    afresh: bool = False,
+    known: Container[str],
 ) -> tuple[list[Content], dict[str, list[str]]]:
     """Every content in input order, the new ones with head and prefixes; and what to add to the manifest's `seen`.
 
-    With `afresh`, loaded contents count as new too.
+    Contents count as new unless their digests are `known`.
     """
     loaded = known_digests(manifest)
-    known = {} if afresh else loaded
     stamps = {file: stamp_of(file, reading) for file in files}
     found: dict[InputFile, list[Content]] = {}
     for file, stamp in stamps.items():
@@ -100,6 +106,18 @@ def survey(
     _add_prefixes(session, new, manifest.sources, reading.member)
     seen = {place_of(file): [stamp, *(c.digest for c in found[file])] for file in unread if (stamp := stamps[file])}
     return contents, seen
+
+
+def shared_lines(session: Session, content: Content, reading: Reading, earlier: Source, later: Source) -> float | None:
+    """Which share of the earlier file's marked lines the later one has. None unless they are written alike."""
+    # Any but a JSON file's first line may be its header.
+    marks = earlier.lines if earlier.format == "jsonl" else earlier.lines[HEAD_DIGITS:]
+    if not (marks and later.lines and earlier.layout == later.layout and earlier.format in _A_RECORD_A_LINE):
+        return None
+    (found,) = each_file(
+        session, [content.file], partial(fingerprints.marked_lines, reading.member, content.order, marks)
+    )
+    return int(found) * HEAD_DIGITS / len(marks)
 
 
 def have_changed(session: Session, contents: Sequence[Content], reading: Reading) -> bool:

@@ -1,9 +1,11 @@
 """What is worked out from the bytes of one file. Each function answers for every member, in the archive's order."""
 
+import zlib
+from codecs import BOM_UTF8
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from hashlib import sha256
-from itertools import islice
+from itertools import chain, islice
 from typing import IO
 
 import numpy as np
@@ -17,10 +19,12 @@ from uniques.read.files.partitions import folders_of
 from uniques.values.columns import fold
 
 HEAD_RECORDS, HEAD_DIGITS = 100, 8
+# So many lines at each end of a file are remembered by their checksums, if they lie within so many bytes of it.
+_END_LINES, _END_BYTES = 8, 1 << 16
 
 
-def digests(reading: Reading, _path: str, stream: IO[bytes]) -> list[tuple[str | None, str, int, bool]]:
-    """Name, SHA-256 and size of the unpacked content, and whether a line feed ends it.
+def digests(reading: Reading, _path: str, stream: IO[bytes]) -> list[tuple[str | None, str, int, bool, str]]:
+    """Name, SHA-256 and size of the unpacked content, whether a line feed ends it, and its `line_marks`.
 
     Each named sheet of a workbook is a content of its own.
     """
@@ -29,12 +33,35 @@ def digests(reading: Reading, _path: str, stream: IO[bytes]) -> list[tuple[str |
         name, digest, size, start, end = member.name, sha256(), 0, b"", b""
         for chunk in member.chunks:
             digest.update(chunk)
-            size, start, end = size + len(chunk), start or chunk, chunk[-1:] or end
+            size, start, end = size + len(chunk), start or chunk, (end + chunk[-_END_BYTES:])[-_END_BYTES:]
         if reading.sheet and FORMATS["workbook"].is_signed(start):
             digest.update(fold(reading.sheet).encode())
             name = "!".join(filter(None, (name, reading.sheet)))
-        found.append((name, digest.hexdigest(), size, end == b"\n"))
+        found.append((name, digest.hexdigest(), size, end.endswith(b"\n"), line_marks(start[:_END_BYTES], end)))
     return found
+
+
+def line_marks(start: bytes, end: bytes) -> str:
+    """The checksums of a text's first and last lines, the very first one first. None if its records are not lines."""
+    if b"\0" in start or start.lstrip(BOM_UTF8 + b" \r\n").startswith(b"["):
+        return ""
+    firsts, lasts = (text.removeprefix(BOM_UTF8).splitlines() for text in (start, end))
+    if len(end) == _END_BYTES:
+        # These may be cut.
+        firsts, lasts = firsts[:-1], lasts[1:]
+    lines = dict.fromkeys(filter(None, (*firsts[:_END_LINES], *lasts[-_END_LINES:])))
+    return "".join(f"{zlib.crc32(line):08x}" for line in lines)
+
+
+def marked_lines(pattern: str | None, order: int, marks: str, _path: str, stream: IO[bytes]) -> int:
+    """How many of another file's `line_marks` are those of lines of this member."""
+    wanted = {int(marks[place : place + 8], 16) for place in range(0, len(marks), 8)}
+    missing, rest = set(wanted), b""
+    for _, member in _wanted(pattern, [order], stream):
+        for chunk in chain(member.chunks, [b"\n"]):
+            whole, _, rest = (rest + chunk).rpartition(b"\n")
+            missing.difference_update(map(zlib.crc32, whole.removeprefix(BOM_UTF8).splitlines()))
+    return len(wanted) - len(missing)
 
 
 def prefixes(

@@ -1,19 +1,22 @@
-"""Decides what each input is to the store: a copy, a grown file, a rotation, a correction or a new one."""
+"""Decides by its bytes and path what each input is to the store: a copy, a grown file, a rotation or a new one."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from uniques.errors import DataError
 from uniques.store.ingest.contents import Content, known_digests
-from uniques.store.ingest.fingerprints import HEAD_DIGITS, HEAD_RECORDS
+from uniques.store.ingest.fingerprints import HEAD_DIGITS
 from uniques.store.options import LoadOptions
+from uniques.store.repeats.deliveries import job_of
+from uniques.store.repeats.twins import CUT_OVERLAP
+from uniques.store.table.days import runs, span_text
 from uniques.store.table.manifest import Manifest, Source
-from uniques.values.times import DAY, SECOND
+from uniques.values.times import DAY
 
-ADDED, GROWN, ROTATED, CORRECTED, RELOADED = "added", "grown", "rotated", "corrected", "reloaded"
+ADDED, GROWN, ROTATED, RELOADED = "added", "grown", "rotated", "reloaded"
 LOADED_BEFORE = "loaded before"
-_ROTATION_OVERLAP = 600 * SECOND
+_NAMED_RUNS = 3
 
 
 @dataclass(eq=False)
@@ -22,10 +25,10 @@ class Arrival:
 
     content: Content
     outcome: str = ADDED
-    # The loaded versions that it is a longer form of, and those that it corrects.
+    # The loaded versions that it is a longer form of, and the other loaded files that it has been written over.
     extends: list[Source] = field(default_factory=list)
-    corrects: list[Source] = field(default_factory=list)
-    # The digests of versions that came with it, and lost to it.
+    overwrites: list[Source] = field(default_factory=list)
+    # The digests of shorter versions that came with it.
     outdates: list[str] = field(default_factory=list)
 
 
@@ -36,47 +39,57 @@ class Plan:
     skipped: list[tuple[str, str]] = field(default_factory=list)
 
 
-def plan_load(contents: Sequence[Content], manifest: Manifest, options: LoadOptions) -> Plan:
-    """All that can be told before parsing. `judge_paths` and `repeats` do the rest, which takes the records.
+def skippable(manifest: Manifest, options: LoadOptions) -> dict[str, Source]:
+    """By digest, the loaded files that this load has no use for.
 
-    With `--replace-days` a loaded file is parsed again, since its records are among those that are to stand.
+    With --replace-days a loaded file's records are among those that are to stand. --add brings back the days that a
+    file has lost, and lets one count that was taken for a repeat from end to end.
     """
-    plan, known = Plan(), {} if options.replace_days else known_digests(manifest)
+    if options.replace_days:
+        return {}
+    known = known_digests(manifest)
+    wanting = (s for s in known.values() if s.lost_days or (s.repeat_days and not s.days)) if options.add else ()
+    wanted = {source.digest for source in wanting}
+    return {digest: source for digest, source in known.items() if digest not in wanted}
+
+
+def plan_load(contents: Sequence[Content], manifest: Manifest, known: Mapping[str, Source]) -> Plan:
+    """All that can be told before parsing. `judge_paths` and the package `repeats` do the rest."""
+    plan = Plan()
     new: dict[str, Content] = {}
     for content in contents:
         if source := known.get(content.digest):
-            version = "a copy" if source.digest == content.digest else "an earlier version"
-            is_itself = source.digest == content.digest and source.path.startswith(content.path)
-            plan.skipped.append((content.path, LOADED_BEFORE if is_itself else f"{version} of {source.path}"))
+            plan.skipped.append((content.path, _why_skipped(content, source)))
         elif (first := new.setdefault(content.digest, content)) is not content:
             plan.skipped.append((content.path, f"a copy of {first.path}"))
 
     longer = {digest: content for content in sorted(new.values(), key=lambda c: c.size) for digest in content.prefixes}
-    loaded = {source.digest: source for source in manifest.sources}
+    loaded: dict[str, list[Source]] = defaultdict(list)
+    for source in reversed(manifest.sources):
+        loaded[source.digest].append(source)
     for content in new.values():
         if content.digest in longer:
             plan.skipped.append((content.path, f"an earlier version of {longer[content.digest].path}"))
             continue
         own = sorted(digest for digest in content.prefixes if longer[digest] is content)
-        extends = [loaded[digest] for digest in (content.digest, *own) if digest in loaded]
-        outdates = [digest for digest in own if digest not in loaded]
-        outcome = RELOADED if content.digest in loaded else GROWN if extends else ADDED
+        extends = [source for digest in (content.digest, *own) for source in loaded[digest]]
+        outdates = [digest for digest in own if not loaded[digest]]
+        outcome = RELOADED if loaded[content.digest] else GROWN if extends else ADDED
         plan.arrivals.append(Arrival(content, outcome, extends, outdates=outdates))
-    if not options.add:
-        _judge_heads(plan, [] if options.replace_days else manifest.sources, options.replace)
     return plan
 
 
 def judge_paths(
-    arrivals: Sequence[Arrival], parsed: Sequence[Source], manifest: Manifest, options: LoadOptions
+    arrivals: Sequence[Arrival],
+    parsed: Sequence[Source],
+    manifest: Manifest,
+    options: LoadOptions,
+    is_there: Callable[[Content, str], bool],
 ) -> None:
-    """New content at a loaded path is a rotation, or needs the user's word. `parsed` describes each arrival."""
+    """New content at a loaded path is a rotation, or has been written over the old. `parsed` describes each arrival."""
     loaded = {source.number: source for source in manifest.sources}
-    successors = {
-        old.number: new
-        for arrival, new in zip(arrivals, parsed, strict=True)
-        for old in (*arrival.extends, *arrival.corrects)
-    }
+    successors = {old.number: new for arrival, new in zip(arrivals, parsed, strict=True) for old in arrival.extends}
+    jobs = set()
     for arrival, new in zip(arrivals, parsed, strict=True):
         old = loaded.get(manifest.paths.get(new.path, -1))
         if old is None or arrival.outcome != ADDED or not new.head:
@@ -90,10 +103,13 @@ def judge_paths(
                 f"{new.path}: the file that was loaded from there goes on as {successors[old.number].path}, and this "
                 "one does not follow it in time. Give --add to count both; --replace has nothing to replace."
             )
-        elif options.replace:
-            arrival.outcome, arrival.corrects, successors[old.number] = CORRECTED, [old], new
         else:
-            raise in_doubt(new.path, "another file was loaded from this path, and this one does not follow it in time")
+            arrival.overwrites = [old]
+            # A job that is run again may write fewer parts.
+            if (job := job_of(new.path)) and job not in jobs:
+                jobs.add(job)
+                parts = (loaded[number] for path, number in manifest.paths.items() if job_of(path) == job)
+                arrival.overwrites += [part for part in parts if not is_there(arrival.content, part.path)]
 
 
 def is_rotation(old: Source, new: Source) -> bool:
@@ -103,55 +119,16 @@ def is_rotation(old: Source, new: Source) -> bool:
         # One of them has nothing that could be counted twice.
         return not old.span
     if old.has_clock and new.has_clock:
-        return new.span[0] > old.span[0] and new.span[0] >= old.span[1] - _ROTATION_OVERLAP
+        return new.span[0] > old.span[0] and new.span[0] >= old.span[1] - CUT_OVERLAP
     return new.span[0] // DAY > old.span[1] // DAY
 
 
-def _judge_heads(plan: Plan, loaded: Sequence[Source], may_replace: bool) -> None:
-    """Of files that start with the same records, only one may stay: with `--replace`, the last to come."""
-    extended = {source.number for arrival in plan.arrivals for source in arrival.extends}
-    starts: dict[str, list[Source | Arrival]] = defaultdict(list)
-    for source in loaded:
-        if source.number not in extended:
-            starts[source.head[:HEAD_DIGITS]].append(source)
-    # Grown files first: they stand for loaded ones, and are in no doubt themselves.
-    for arrival in sorted(plan.arrivals, key=lambda arrival: not arrival.extends):
-        content = arrival.content
-        alike = starts[content.head[:HEAD_DIGITS]]
-        for rival in list(alike) if content.head and not (arrival.extends or content.folders) else ():
-            other = rival.content if isinstance(rival, Arrival) else rival
-            if not _start_alike(content, other):
-                continue
-            if not may_replace:
-                raise in_doubt(content.path, f"it starts with the same records as {other.path}, but is another file")
-            if 2 * content.size <= other.size and content.path != other.path:
-                # It may be only a part of the other. Their records tell whether the load has the rest.
-                continue
-            alike.remove(rival)
-            arrival.outcome = CORRECTED
-            if isinstance(rival, Arrival):
-                arrival.corrects += [*rival.extends, *rival.corrects]
-                arrival.outdates += [*rival.outdates, other.digest]
-                plan.arrivals.remove(rival)
-                plan.skipped.append((other.path, f"replaced by {content.path}"))
-            else:
-                arrival.corrects.append(rival)
-        alike.append(arrival)
-
-
-def _start_alike(one: Content, other: Content | Source) -> bool:
-    """Over as many records as both have, less a last line that may be half written."""
-    length = min(_whole_records(one), _whole_records(other))
-    return one.head[:length] == other.head[:length]
-
-
-def _whole_records(file: Content | Source) -> int:
-    may_be_cut = not file.ends_line and HEAD_DIGITS < len(file.head) < HEAD_RECORDS * HEAD_DIGITS
-    return len(file.head) - HEAD_DIGITS * may_be_cut
-
-
-def in_doubt(path: str, why: str) -> DataError:
-    return DataError(
-        f"{path}: {why}. Nothing was loaded.\n"
-        "Give --replace if it corrects that file, or --add if the records of both are to count."
-    )
+def _why_skipped(content: Content, source: Source) -> str:
+    if source.digest != content.digest:
+        return f"an earlier version of {source.path}"
+    why = LOADED_BEFORE if source.path.startswith(content.path) else f"a copy of {source.path}"
+    if not source.lost_days:
+        return why
+    lost = [span_text(*ends) for ends in runs(source.lost_days)]
+    days = ", ".join(lost[:_NAMED_RUNS]) + (" and more" if lost[_NAMED_RUNS:] else "")
+    return f"{why}, but its records of {days} were replaced, unloaded or left out. --add brings them back"

@@ -1,6 +1,7 @@
 """Adds files, or the rows of a table, to the store."""
 
 import secrets
+import zlib
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from pyspark.sql import functions as F
 
 from uniques.errors import DataError, UniquesError, UsageError
 from uniques.formats.reading import Reading
+from uniques.formats.records import Shape
 from uniques.fs.locate import FileSystems
 from uniques.ledger import Ledger
 from uniques.options import given_in, parse
@@ -22,13 +24,23 @@ from uniques.read.records import Records, read
 from uniques.read.rules import Rules
 from uniques.read.sources import open_source
 from uniques.read.wanted import FILE, Wanted, named_time, names
-from uniques.store.ingest.contents import files_of, have_changed, known_digests, survey, was_rotated
+from uniques.store.ingest.contents import (
+    files_of,
+    have_changed,
+    known_digests,
+    shared_lines,
+    survey,
+    was_rotated,
+    without_password,
+)
 from uniques.store.ingest.definitions import as_defined, define, with_database
-from uniques.store.ingest.entry import Entrant, enter
-from uniques.store.ingest.identity import LOADED_BEFORE, Arrival, judge_paths, plan_load
+from uniques.store.ingest.entrants import Entrant, entrants_of
+from uniques.store.ingest.entry import enter
+from uniques.store.ingest.identity import LOADED_BEFORE, Arrival, plan_load, skippable
 from uniques.store.ingest.visits import spans_of, time_fields
 from uniques.store.options import LoadOptions
 from uniques.store.questions.history import days_frame, first_few
+from uniques.store.repeats.twins import SharedLines
 from uniques.store.table.draft import Draft
 from uniques.store.table.manifest import Source
 from uniques.store.table.versions import StartOver, Table
@@ -110,11 +122,18 @@ class Load:
         to_read = ReadPlan(session, wanted, rules, reading, source.type_of)
         source, columns = source.pruned(to_read), to_read.scanned.columns
         files = source.files if source.left is None else source.left
-        contents, seen = survey(session, files, reading, columns, draft.manifest, self.options.replace_days)
-        plan = plan_load(contents, draft.manifest, self.options)
+        skipping = skippable(draft.manifest, self.options)
+        contents, seen = survey(session, files, reading, columns, draft.manifest, skipping)
+        plan = plan_load(contents, draft.manifest, skipping)
         if plan.arrivals:
             records = self._parse(draft, plan.arrivals, how)
-            answer = self._enter(draft, self._entrants(draft, plan.arrivals, records), records)
+            entrants = entrants_of(draft, plan.arrivals, _measured(records), self.options)
+            parsed = {e.source.number: a.content for e, a in zip(entrants, plan.arrivals, strict=True)}
+
+            def lines(earlier: Source, later: Source) -> float | None:
+                return shared_lines(session, parsed[later.number], reading, earlier, later)
+
+            answer = self._enter(draft, entrants, records, lines)
         else:
             answer = Answer(days_frame(draft, []), notes=["no day changed"])
         if passed_over := listing.passed_over + answer.ledger.get("passed_over", []):
@@ -143,8 +162,9 @@ class Load:
         records = self._once(how, lambda: read(draft.session, source, wanted, rules))
         (account,), number = records.files, draft.base.next_source
         draft.update(next_source=number + 1)
-        table = Source(number, account.path, "", 0, "", since=draft.version, **_measured(records)[0])
-        return self._enter(draft, [Entrant(table)], records)
+        path, measured = without_password(account.path), _measured(records)[0]
+        table = Source(number, path, "", 0, "", since=draft.version, delivery=number, **measured)
+        return self._enter(draft, [Entrant(table)], records, lambda *_: None)
 
     def _parse(self, draft: Draft, arrivals: Sequence[Arrival], how: How) -> Records:
         """FILE is each record's index in `arrivals`."""
@@ -166,29 +186,9 @@ class Load:
             self._parsed[key] = parsed()
         return self._parsed[key]
 
-    def _entrants(self, draft: Draft, arrivals: Sequence[Arrival], records: Records) -> list[Entrant]:
-        sources, start, afresh = [], draft.base.next_source, self.options.replace_days
-        for index, (arrival, measured) in enumerate(zip(arrivals, _measured(records), strict=True)):
-            content, old = arrival.content, next(iter(arrival.extends), None)
-            identity = (content.path, content.digest, content.size, content.head, content.ends_line)
-            since = old.since if old and not afresh else draft.version
-            sources.append(Source(old.number if old else start + index, *identity, since=since, **measured))
-        draft.update(next_source=start + len(arrivals))
-        if not afresh:
-            judge_paths(arrivals, sources, draft.manifest, self.options)
-        entrants = []
-        for arrival, source in zip(arrivals, sources, strict=True):
-            olds = [digest for old in (*arrival.extends, *arrival.corrects) for digest in (*old.earlier, old.digest)]
-            source.earlier.extend(
-                digest for digest in dict.fromkeys(olds + arrival.outdates) if digest != source.digest
-            )
-            continues = next(iter(arrival.extends), None)
-            entrants.append(Entrant(source, arrival.outcome, continues, [*arrival.extends[1:], *arrival.corrects]))
-        return entrants
-
-    def _enter(self, draft: Draft, entrants: Sequence[Entrant], records: Records) -> Answer:
+    def _enter(self, draft: Draft, entrants: Sequence[Entrant], records: Records, lines: SharedLines) -> Answer:
         ledger = Ledger(records.ledger)
-        change, notes = enter(draft, entrants, _by_file(records), ledger, self.options)
+        change, notes = enter(draft, entrants, _by_file(records), ledger, self.options, lines)
         notes = [*records.notes, *notes, *([] if change.days else ["no day changed"])]
         return Answer(days_frame(draft, change.days), ledger, records.rejects, notes)
 
@@ -205,9 +205,13 @@ def _measured(records: Records) -> list[dict[str, Any]]:
         times |= spans_of(_by_file(records))
     return [
         {"format": account.shape.format, "counts": dict(+account.counts), "has_instants": True}
-        | {"span": times[index][0], "has_clock": times[index][1]}
+        | {"span": times[index][0], "has_clock": times[index][1], "layout": _layout(account.shape)}
         for index, account in enumerate(records.files)
     ]
+
+
+def _layout(shape: Shape) -> str:
+    return f"{zlib.crc32(ascii((shape.format, shape.separator, shape.columns)).encode()):08x}"
 
 
 def _skip_notes(skipped: Sequence[tuple[str, str]]) -> list[str]:

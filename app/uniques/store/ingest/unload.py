@@ -1,22 +1,23 @@
 """Takes the records of loaded files out of the store."""
 
 from collections.abc import Collection, Sequence
-
-from pyspark.sql import functions as F
+from dataclasses import replace
 
 from uniques.errors import DataError
 from uniques.formats.reading import Reading
 from uniques.fs.filesystem import FileSystem
 from uniques.fs.locate import FileSystems
 from uniques.read.files.listing import InputFile
-from uniques.store.ingest.contents import read_digests
+from uniques.store.ingest.contents import read_digests, without_password
 from uniques.store.options import UnloadOptions
-from uniques.store.questions.history import changed_days, days_frame, first_few
+from uniques.store.questions.history import changed_days, day_counts, days_frame, first_few
+from uniques.store.repeats.once import hand_over
 from uniques.store.table.days import day_number, day_text
 from uniques.store.table.draft import Draft
+from uniques.store.table.firsts import take_back_first_days
+from uniques.store.table.instants import remove_rows
 from uniques.store.table.keys import drop_unused_ids
-from uniques.store.table.manifest import BY_DAY, DAY, FIRSTS, SHARED, SOURCE, Part, Source
-from uniques.store.table.snapshot import among
+from uniques.store.table.manifest import BY_DAY, DAY, SOURCE, Part, Source
 from uniques.write.answer import Answer
 
 UNLOADED = "unloaded"
@@ -36,20 +37,20 @@ def unload(given: Sequence[str], options: UnloadOptions, filesystems: FileSystem
     drop_unused_ids(draft)
     days = {day for source in sources for day in source.days}
     files = [{"path": source.path, "outcome": UNLOADED, "digest": source.digest} for source in sources]
-    change = draft.record("unload", files=files, days=changed_days(draft, days, days))
+    change = draft.record("unload", files=files, days=changed_days(day_counts(draft, days), days))
     return Answer(days_frame(draft, change.days), notes=first_few([f"unloaded {source.path}" for source in sources]))
 
 
 def take_out(draft: Draft, removed: Sequence[Source], regrown: Sequence[Source] = ()) -> None:
     """Remove sources and their rows. One that is `regrown` comes back longer, so the first days that it gave stand."""
-    sources, horizon = [*removed, *regrown], draft.manifest.horizon
-    numbers, days = {source.number for source in sources}, sorted({day for source in sources for day in source.days})
+    sources = [*removed, *regrown]
+    numbers = {source.number for source in sources}
+    days = sorted({day for source in sources for day in (*source.days, *source.repeat_days)})
+    hand_over(draft, sources)
     for table in BY_DAY:
         holding = [part for part in draft.manifest.holding(table, SOURCE, numbers) if part.reaches_any(DAY, days)]
-        _remove_rows(draft, table, holding, SOURCE, numbers)
-    if horizon is not None and (old := [source for source in removed if source.days and source.days[0] < horizon]):
-        _refuse_lost_first_days(draft, old, horizon)
-        _remove_rows(draft, FIRSTS, draft.manifest.table(FIRSTS), SOURCE, {source.number for source in old})
+        remove_rows(draft, table, holding, SOURCE, numbers)
+    take_back_first_days(draft, removed)
     draft.update(
         sources=[source for source in draft.manifest.sources if source.number not in numbers],
         paths={path: number for path, number in draft.manifest.paths.items() if number not in numbers},
@@ -61,8 +62,15 @@ def clear_days(draft: Draft, days: set[int], sparing: Collection[Part] = ()) -> 
     spared = {part.name for part in sparing}
     for table in BY_DAY:
         holding = [part for part in draft.manifest.holding(table, DAY, days) if part.name not in spared]
-        _remove_rows(draft, table, holding, DAY, days)
-    sources = (source.without(days) for source in draft.manifest.sources)
+        remove_rows(draft, table, holding, DAY, days)
+
+    def cleared(source: Source) -> Source:
+        if not (lost := days.intersection([*source.days, *source.repeat_days])):
+            return source
+        repeat_days = [day for day in source.repeat_days if day not in days]
+        return replace(source.without(days), repeat_days=repeat_days, lost_days=sorted(lost.union(source.lost_days)))
+
+    sources = map(cleared, draft.manifest.sources)
     # Nothing tells a table that has been loaded before, so one that has no day left need not be remembered.
     draft.update(sources=[source for source in sources if source.digest or source.days])
 
@@ -86,33 +94,14 @@ def _unload_days(draft: Draft, first: int, last: int) -> Answer:
     clear_days(draft, days)
     keep_clear(draft, [(first, last)])
     drop_unused_ids(draft)
-    change = draft.record("unload", days=changed_days(draft, days, days))
+    change = draft.record("unload", days=changed_days(day_counts(draft, days), days))
     return Answer(days_frame(draft, change.days), notes=[f"unloaded {len(days):,} day{'s' * (len(days) != 1)}"])
-
-
-def _remove_rows(draft: Draft, table: str, parts: Sequence[Part], column: str, values: set[int]) -> None:
-    def holds_others(part: Part) -> bool:
-        least, greatest = part.ranges[column]
-        return greatest - least >= len(values) or not values.issuperset(range(least, greatest + 1))
-
-    # A file that holds nothing else needs no reading.
-    draft.drop([part for part in parts if not holds_others(part)])
-    draft.rewrite(table, list(filter(holds_others, parts)), lambda rows: rows.where(~among(column, values)))
-
-
-def _refuse_lost_first_days(draft: Draft, sources: Sequence[Source], horizon: int) -> None:
-    paths = {source.number: source.path for source in sources}
-    if lost := draft.read(FIRSTS).where(F.col(SHARED) & among(SOURCE, paths)).select(SOURCE).take(1):
-        raise DataError(
-            f"{paths[lost[0][0]]} cannot be taken out: it gave ids their first day, and the visits that would give "
-            f"them the next were dropped by `compact --before {day_text(horizon)}`. Load the logs into a new store."
-        )
 
 
 def _named(draft: Draft, filesystem: FileSystem, name: str, pattern: str | None) -> list[Source]:
     """By content if the file is still there, else by the path that it was loaded from, else by its digest."""
     manifest = draft.manifest
-    entry, place = filesystem.stat(name), filesystem.resolve(name)
+    entry, place = filesystem.stat(name), without_password(filesystem.resolve(name))
     unloaded = [file for change in manifest.history for file in change.files if file["outcome"] == UNLOADED]
     if entry and not entry.is_folder:
         digests = _digests(draft, InputFile(entry, filesystem), pattern)
@@ -130,6 +119,8 @@ def _named(draft: Draft, filesystem: FileSystem, name: str, pattern: str | None)
     found = [s for s in manifest.sources if s.number == at_path or is_meant(s.path, s.digest)]
     # An empty file, as a rotation leaves it, is meant only if nothing else is.
     found = [source for source in found if source.head] or found
+    # Likewise one that has been replaced whole.
+    found = [source for source in found if source.days or source.repeat_days] or found[-1:]
     if not found and not any(is_meant(file["path"], file["digest"]) for file in unloaded):
         raise DataError(f"{name}: no such file is loaded. `uniques history` lists those that are.")
     if len({source.path if "!" in source.path else "" for source in found}) < len(found):

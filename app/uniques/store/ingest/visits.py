@@ -1,6 +1,6 @@
 """Writes the records of a load into the store's tables."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,17 +10,17 @@ from pyspark.sql import functions as F
 from uniques.errors import UniquesError
 from uniques.ledger import Ledger
 from uniques.read.wanted import FILE, Field
-from uniques.store.table.days import LAST_HOUR, day_text
-from uniques.store.table.draft import Draft, folded
+from uniques.store.table.days import day_text
+from uniques.store.table.draft import Draft
 from uniques.store.table.firsts import as_firsts
+from uniques.store.table.instants import Tally, less_spans, tallied, tallies
 from uniques.store.table.keys import with_keys
-from uniques.store.table.manifest import CLOCK, DAY, FIRSTS, HOUR, INSTANTS, SOURCE, VISITS, Source
+from uniques.store.table.manifest import CLOCK, DAY, FIRSTS, HOUR, INSTANTS, SOURCE, Source
 from uniques.values import times
-from uniques.values.rules import WEIGHT
 
 
 def time_fields(column: str) -> tuple[Field, ...]:
-    """What `add_visits` needs of the time column."""
+    """What `add_instants` needs of the time column."""
     return Field(HOUR, column, "hour"), Field(CLOCK, column, "instant")
 
 
@@ -31,24 +31,39 @@ def spans_of(records: DataFrame) -> dict[int, tuple[list[int], bool]]:
     return {file: ([first, last], clock) for file, first, last, clock in found}
 
 
-def add_visits(draft: Draft, records: DataFrame, sources: Sequence[Source], ledger: Ledger) -> list[Source]:
-    """FILE is each record's index in `sources`. Returns those with their days, hours and counts."""
-    found: dict[int, list[tuple[int, int, int, int]]] = defaultdict(list)
+def add_instants(
+    draft: Draft, records: DataFrame, sources: Sequence[Source], ledger: Ledger, days: range | None
+) -> tuple[list[Source], dict[int, int]]:
+    """FILE is each record's index in `sources`. Records outside `days` are left out.
+
+    Returns the sources with their days, hours and counts; and by source, how many records `instants` has got.
+    """
+    found: dict[int, Tally] = defaultdict(Tally)
+    outside, live, horizon = found.copy(), found.copy(), draft.manifest.horizon
     if ledger.kept:
-        barred = _barred(draft, sources)
-        rows = _write(draft, _less(draft, _numbered(draft, records, sources), barred), ledger.kept)
-        days = rows.groupBy(SOURCE, DAY).agg(F.sum(WEIGHT), F.min(HOUR), F.max(HOUR))
-        for number, day, count, first_hour, last_hour in days.collect():
-            found[number].append((day, count, first_hour, last_hour))
-        stored = sum(count for days in found.values() for _, count, _, _ in days)
-        if stored > ledger.kept or (stored < ledger.kept and not (draft.manifest.forgotten or barred)):
+        rows = numbered = _numbered(draft, records, sources)
+        if days:
+            is_inside = F.col(DAY).between(days[0], days[-1])
+            rows, outside = rows.where(is_inside), tallies(rows.where(~is_inside))
+        rows = _less_barred(draft, rows, sources)
+        may_leave_out = draft.manifest.forgotten or rows is not numbered
+        rows = _write(draft, rows, ledger.kept)
+        found = live = tallies(rows)
+        stored = sum(tally.records for tally in found.values())
+        if stored > ledger.kept or (stored < ledger.kept and not may_leave_out):
             raise UniquesError(f"{ledger.kept:,} records were kept, but {stored:,} were written. Nothing was loaded.")
         ledger.set_aside("filtered", ledger.kept - stored)
-        if (horizon := draft.manifest.horizon) is not None:
-            late = sum(count for days in found.values() for day, count, _, _ in days if day < horizon)
-            if late:
-                draft.add(FIRSTS, as_firsts(rows.where(F.col(DAY) < horizon)), late)
-    return [_filled(source, sorted(found[source.number])) for source in sources]
+        if horizon is not None and any(min(tally.hours) < horizon for tally in found.values()):
+            live = tallies(rows.where(F.col(DAY) >= horizon))
+            draft.add(FIRSTS, as_firsts(rows.where(F.col(DAY) < horizon)), stored)
+    filled = [_filled(source, found[source.number], outside[source.number]) for source in sources]
+    return filled, {source.number: live[source.number].records for source in sources}
+
+
+def with_fewer_kept(source: Source, fewer: int, reason: str) -> Source:
+    counts = Counter(source.counts)
+    counts.update({"kept": -fewer, reason: fewer})
+    return replace(source, counts={name: count for name, count in counts.items() if count or name == "kept"})
 
 
 def _numbered(draft: Draft, records: DataFrame, sources: Sequence[Source]) -> DataFrame:
@@ -65,38 +80,29 @@ def _numbered(draft: Draft, records: DataFrame, sources: Sequence[Source]) -> Da
     return rows.withColumn(CLOCK, F.col(CLOCK) - F.col(DAY).cast("bigint") * times.DAY)
 
 
-def _barred(draft: Draft, sources: Sequence[Source]) -> list[tuple[int, int, int]]:
-    """Each grown source's number, with the first and last of some days that have been cleared since it came."""
-    return [
+def _less_barred(draft: Draft, rows: DataFrame, sources: Sequence[Source]) -> DataFrame:
+    """A grown file gets no records where its shorter version was replaced or unloaded."""
+    cleared = [
         (source.number, first, last)
         for first, last, version in draft.manifest.cleared
         for source in sources
         if source.since < version and source.span
         if source.span[0] // times.DAY - 1 <= last and first <= source.span[1] // times.DAY + 1
     ]
-
-
-def _less(draft: Draft, rows: DataFrame, barred: Sequence[tuple[int, int, int]]) -> DataFrame:
-    if not barred:
-        return rows
-    is_barred = (F.col(SOURCE) == F.col("barred")) & F.col(DAY).between(F.col("first_day"), F.col("last_day"))
-    return rows.join(draft.small_table(barred, "barred int, first_day int, last_day int"), is_barred, "left_anti")
+    replaced = [(source.number, *span) for source in sources for span in source.replaced]
+    return less_spans(draft, less_spans(draft, rows, cleared, DAY), replaced)
 
 
 def _write(draft: Draft, records: DataFrame, about: int) -> DataFrame:
     """Returns the rows with their keys, those of dropped days too, without computing them again."""
     rows, horizon = with_keys(draft, records, about), draft.manifest.horizon
-    if horizon is not None:
-        rows = draft.engine.hold(rows)
-    live = rows if horizon is None else rows.where(F.col(DAY) >= horizon)
-    instants = draft.read(INSTANTS, draft.add(INSTANTS, live, about, in_haste=True))
-    draft.add(VISITS, folded(instants.drop(HOUR, CLOCK)), about, in_haste=True)
-    return instants if horizon is None else rows
+    if horizon is None:
+        return draft.read(INSTANTS, draft.add(INSTANTS, rows, about, in_haste=True))
+    rows = draft.engine.hold(rows)
+    draft.add(INSTANTS, rows.where(F.col(DAY) >= horizon), about, in_haste=True)
+    return rows
 
 
-def _filled(source: Source, days: Sequence[tuple[int, int, int, int]]) -> Source:
-    kept = sum(count for _, count, _, _ in days)
-    left_out = source.counts.get("filtered", 0) + source.counts.get("kept", 0) - kept
-    counts = source.counts | {"kept": kept} | ({"filtered": left_out} if left_out else {})
-    hours = {str(day): ends for day, _, *ends in days if source.has_clock and ends != [0, LAST_HOUR]}
-    return replace(source, days=[day for day, *_ in days], hours=hours, counts=counts)
+def _filled(source: Source, stored: Tally, outside: Tally) -> Source:
+    source = with_fewer_kept(source, source.counts.get("kept", 0) - stored.records, "filtered")
+    return replace(tallied(source, stored, None), lost_days=sorted({*source.lost_days, *outside.hours}))

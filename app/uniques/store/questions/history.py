@@ -1,7 +1,7 @@
 """What each change did: the days that it touched, and the history as a table."""
 
-from collections.abc import Collection, Iterator
-from typing import Any
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, NamedTuple
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
@@ -18,23 +18,32 @@ _NAMED_FILES = 20
 _HISTORY = "number long, at string, command string, item string, name string, records long, before long, after long"
 
 
-def changed_days(draft: Draft, touched: Collection[int], certain: Collection[int] = ()) -> list[dict[str, Any]]:
-    """Those of the touched days whose counts the draft changes, and the `certain` ones, whose ids may differ anyway."""
+class Counts(NamedTuple):
+    uniques: int = 0
+    records: int = 0
+
+
+def day_counts(draft: Draft, touched: Collection[int]) -> dict[int, tuple[Counts, Counts]]:
+    """Of those days that are not dropped, before the draft's change and after it."""
     horizon = draft.manifest.horizon
     days = sorted({day for day in touched if horizon is None or day >= horizon})
     if not days:
-        return []
+        return {}
 
     def side(manifest: Manifest, is_after: bool) -> DataFrame:
         return draft.read(VISITS, manifest.holding(VISITS, DAY, days)).withColumn("is_after", F.lit(is_after))
 
     both = side(draft.base, False).union(side(draft.manifest, True)).where(F.col(DAY).between(days[0], days[-1]))
     rows = count_keys(both, [DAY, "is_after"]).collect()
-    found = {(row[DAY], row["is_after"]): (row[UNIQUES], row[RECORDS]) for row in rows}
-    sides = ((day, found.get((day, False), (0, 0)), found.get((day, True), (0, 0))) for day in days)
+    found = {(row[DAY], row["is_after"]): Counts(row[UNIQUES], row[RECORDS]) for row in rows}
+    return {day: (found.get((day, False), Counts()), found.get((day, True), Counts())) for day in days}
+
+
+def changed_days(counts: Mapping[int, tuple[Counts, Counts]], certain: Collection[int]) -> list[dict[str, Any]]:
+    """The days whose counts differ, and the `certain` ones, whose ids may differ anyway."""
     return [
-        {"day": day_text(day), "before": before[0], "after": after[0]}
-        for day, before, after in sides
+        {"day": day_text(day), "before": before.uniques, "after": after.uniques}
+        for day, (before, after) in counts.items()
         if before != after or day in certain
     ]
 

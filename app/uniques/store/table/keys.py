@@ -14,7 +14,8 @@ from pyspark.sql import functions as F
 
 from uniques.read.wanted import names
 from uniques.store.table.draft import Draft
-from uniques.store.table.manifest import FIRSTS, IDS, KEY, VISITS, Part
+from uniques.store.table.manifest import FIRSTS, IDS, INSTANTS, KEY, VISITS, Part
+from uniques.store.table.respelling import since_it_was_made
 
 WORD_BITS = 64
 # Which 64-bit word a key belongs in, and its bit there.
@@ -41,7 +42,10 @@ def with_keys(draft: Draft, records: DataFrame, about: int) -> DataFrame:
     fresh = fresh.groupBy(*ids).agg(F.min(F.hash(F.lit(0), *groups)).alias("group"))
     if manifest.forgotten:
         hashes = draft.engine.spark.createDataFrame([(found,) for found in manifest.forgotten], "hash string")
-        fresh = fresh.join(F.broadcast(hashes), salted(manifest.salt, ids) == hashes["hash"], "left_anti")
+        # A hash cannot be respelt, so an id is also tried in each spelling that it may have been forgotten in.
+        columns = [F.col(name) for name in ids]
+        for parts in (columns, *([rule.as_old(part) for part in columns] for rule in since_it_was_made(manifest))):
+            fresh = fresh.join(F.broadcast(hashes), salted(manifest.salt, parts) == F.col("hash"), "left_anti")
 
     # Each lane is numbered on its own, and takes every so-manieth word. A retried task numbers its lane alike.
     lanes = -(-about // _IDS_PER_LANE)
@@ -59,11 +63,15 @@ def with_keys(draft: Draft, records: DataFrame, about: int) -> DataFrame:
     return records.join(keyed.hint("shuffle_hash") if about > _FEW_RECORDS else keyed, _same_id(ids))
 
 
-def drop_unused_ids(draft: Draft) -> None:
-    """Of the ids in the rows that the draft has removed, those that no other row has."""
+def drop_unused_ids(draft: Draft, with_instants: bool = False) -> None:
+    """Of the ids in the visits that the draft has removed, those that no other visit has.
+
+    `with_instants` is for a draft that has removed records before they had visits.
+    """
     standing, before = ({part.name for part in manifest.parts} for manifest in (draft.manifest, draft.base))
+    tables = (VISITS, FIRSTS, *[INSTANTS] * with_instants)
     known = {part.name: part for part in (*draft.base.parts, *draft.checked.values())}
-    known = {name: part for name, part in known.items() if part.table in (VISITS, FIRSTS)}
+    known = {name: part for name, part in known.items() if part.table in tables}
     if not (gone := [part for name, part in known.items() if name not in standing]):
         return
 
@@ -88,15 +96,14 @@ def drop_unused_ids(draft: Draft) -> None:
 
 
 def _keys(draft: Draft, parts: Sequence[Part], is_gone: bool) -> DataFrame:
-    visits, firsts = (draft.read(name, [p for p in parts if p.table == name]).select(KEY) for name in (VISITS, FIRSTS))
-    return visits.union(firsts).withColumn("is_gone", F.lit(is_gone))
+    tables = dict.fromkeys([VISITS, *(part.table for part in parts)])
+    keys = (draft.read(table, [part for part in parts if part.table == table]).select(KEY) for table in tables)
+    return reduce(lambda one, other: one.union(other), keys).withColumn("is_gone", F.lit(is_gone))
 
 
-def salted(salt: str, ids: Sequence[str]) -> Column:
+def salted(salt: str, ids: Sequence[Column]) -> Column:
     """As `salted_id`, for the id in these columns."""
-    parts = [
-        F.coalesce(F.concat(F.octet_length(name).cast("string"), F.lit(":"), F.col(name)), F.lit("-")) for name in ids
-    ]
+    parts = [F.coalesce(F.concat(F.octet_length(part).cast("string"), F.lit(":"), part), F.lit("-")) for part in ids]
     return F.sha2(F.concat(F.lit(salt), *parts), 256)
 
 

@@ -10,11 +10,12 @@ from typing import Any
 from uniques.errors import DataError
 from uniques.store.table.days import LAST_HOUR, Hours, partial_among
 
-FORMAT = 2
-VISITS, INSTANTS, IDS, FIRSTS = "visits", "instants", "ids", "firsts"
-# The tables that hold the records of loaded files, day by day. Whatever leaves one must leave the other.
-BY_DAY = (VISITS, INSTANTS)
+FORMAT = 3
+VISITS, INSTANTS, REPEATS, IDS, FIRSTS = "visits", "instants", "repeats", "ids", "firsts"
+# The tables that hold the records of loaded files, day by day. Whatever leaves one must leave the others.
+BY_DAY = (VISITS, INSTANTS, REPEATS)
 SOURCE, DAY, KEY, SHARED, HOUR, CLOCK = "source", "day", "key", "shared", "hour", "clock"
+_DAY_LENGTH = 86_400_000_000
 RESTORE = "Restore the store from a backup, or load the logs into a new one."
 
 
@@ -54,6 +55,7 @@ class Source:
     # The earliest and latest instant of its records, in microseconds.
     span: list[int] = field(default_factory=list)
     has_clock: bool = False
+    # The days on which records count through it.
     days: list[int] = field(default_factory=list)
     # The digests of the versions that it has replaced.
     earlier: list[str] = field(default_factory=list)
@@ -65,6 +67,20 @@ class Source:
     counts: dict[str, int] = field(default_factory=dict)
     # By day number, the first and last hour of its records, where those are known and are not 0 and 23.
     hours: dict[str, list[int]] = field(default_factory=dict)
+    # The part files that one load took from one job have the same number here. Any other source has its own.
+    delivery: int = 0
+    # The deliveries whose records it repeats, and the days of those records.
+    twins: list[int] = field(default_factory=list)
+    repeat_days: list[int] = field(default_factory=list)
+    # The version in which --add let it count beside whatever was loaded.
+    added_in: int = 0
+    # The days on which its records were replaced, unloaded or left out.
+    lost_days: list[int] = field(default_factory=list)
+    # The first and last instant of each time in which a correction took its place.
+    replaced: list[list[int]] = field(default_factory=list)
+    # Checksums of its column names, and of its first and last lines; see `fingerprints.line_marks`.
+    layout: str = ""
+    lines: str = ""
 
     def without(self, days: Container[int]) -> "Source":
         hours = {day: ends for day, ends in self.hours.items() if int(day) not in days}
@@ -109,6 +125,9 @@ class Manifest:
     # Files that running queries may still need, and when each fell out of use.
     retired: dict[str, int] = field(default_factory=dict)
     history: list[Change] = field(default_factory=list)
+    # The format that the store was made in, and the changes of spelling since then that its values have been through.
+    first_format: int = FORMAT
+    respelt: list[str] = field(default_factory=list)
     # The format that it was read in. It is always written in the newest.
     format: int = field(default=FORMAT, compare=False)
 
@@ -161,7 +180,8 @@ def decode(data: bytes, path: str) -> Manifest:
         lists = {"parts": Part, "sources": Source, "history": Change}
         found |= {name: [kind(**item) for item in found[name]] for name, kind in lists.items()}
         manifest = Manifest(**found, format=header["uniques_store"])
-        return _with_counts(manifest) if manifest.format == 1 else manifest
+        manifest = _with_counts(manifest) if manifest.format == 1 else manifest
+        return _with_deliveries(manifest) if manifest.format < 3 and manifest.version else manifest
     except (ValueError, KeyError, TypeError):
         raise DataError(f"{path}: the store's manifest is damaged. {RESTORE}") from None
 
@@ -174,3 +194,15 @@ def _with_counts(manifest: Manifest) -> Manifest:
         for digest in parsed:
             counts[digest] = {} if parsed[1:] else {"kept": ledger["kept"], **ledger["skipped"], **ledger["rejected"]}
     return replace(manifest, sources=[replace(s, counts=counts.get(s.digest, {})) for s in manifest.sources])
+
+
+def _with_deliveries(manifest: Manifest) -> Manifest:
+    """Before format 3 each source stands alone, and only `cleared` tells which days it has lost."""
+
+    def upgraded(source: Source) -> Source:
+        reach = range(source.span[0] // _DAY_LENGTH, source.span[1] // _DAY_LENGTH + 1) if source.span else ()
+        cleared = [(first, last) for first, last, version in manifest.cleared if source.since < version]
+        lost = {day for day in reach if any(first <= day <= last for first, last in cleared)} if cleared else set()
+        return replace(source, delivery=source.number, lost_days=sorted(lost.difference(source.days)))
+
+    return replace(manifest, sources=list(map(upgraded, manifest.sources)), first_format=manifest.format)

@@ -26,6 +26,7 @@ from uniques.store.table.manifest import (
     IDS,
     INSTANTS,
     KEY,
+    REPEATS,
     RESTORE,
     SHARED,
     SOURCE,
@@ -102,10 +103,11 @@ class Snapshot:
 
     def columns(self, table: str) -> dict[str, str]:
         ids, groups = (dict.fromkeys(names(fields), "string") for fields in (self.ids, self.groups))
-        moment = {HOUR: "int", CLOCK: "bigint"}
+        timed = {SOURCE: "int", DAY: "int", **groups, KEY: "bigint", HOUR: "int", CLOCK: "bigint", WEIGHT: "bigint"}
         return {
             VISITS: {SOURCE: "int", DAY: "int", **groups, KEY: "bigint", WEIGHT: "bigint"},
-            INSTANTS: {SOURCE: "int", DAY: "int", **groups, KEY: "bigint", **moment, WEIGHT: "bigint"},
+            INSTANTS: timed,
+            REPEATS: timed,
             IDS: {KEY: "bigint", **ids},
             FIRSTS: {SOURCE: "int", DAY: "int", KEY: "bigint", SHARED: "boolean"},
         }[table]

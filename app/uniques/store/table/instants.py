@@ -1,0 +1,104 @@
+"""A source's instants are the truth about it. Its visits, days and hours are worked out from them."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from uniques.store.table.days import LAST_HOUR
+from uniques.store.table.draft import Draft, folded
+from uniques.store.table.manifest import CLOCK, DAY, HOUR, INSTANTS, REPEATS, SOURCE, VISITS, Part, Source
+from uniques.store.table.snapshot import Snapshot, among
+from uniques.values import times
+from uniques.values.rules import WEIGHT
+
+# An instant in microseconds since 1970.
+MOMENT = "moment"
+_MOMENT_SQL = f"CAST({DAY} AS BIGINT) * {times.DAY} + {CLOCK}"
+
+
+@dataclass
+class Tally:
+    """What some rows hold of one source."""
+
+    records: int = 0
+    # By day, the first and last hour.
+    hours: dict[int, list[int]] = field(default_factory=dict)
+
+
+def instants_of(
+    snapshot: Snapshot, numbers: Collection[int], days: range | None = None, table: str = INSTANTS
+) -> DataFrame:
+    """The rows of these sources, with MOMENT."""
+    parts = snapshot.manifest.holding(table, SOURCE, numbers)
+    rows = snapshot.read(table, [part for part in parts if not days or part.reaches(DAY, days[0], days[-1])])
+    rows = rows.where(F.col(DAY).between(days[0], days[-1])) if days else rows
+    return rows.where(among(SOURCE, numbers)).withColumn(MOMENT, F.expr(_MOMENT_SQL))
+
+
+def less_spans(
+    snapshot: Snapshot, rows: DataFrame, spans: Sequence[Sequence[int]], measure: str = _MOMENT_SQL
+) -> DataFrame:
+    """Each span is a source's number, and a first and last instant; or the ends of some other `measure`."""
+    if not spans:
+        return rows
+    table = snapshot.small_table(spans, "barred int, since bigint, until bigint")
+    is_barred = (F.col(SOURCE) == F.col("barred")) & F.expr(f"{measure} BETWEEN since AND until")
+    # An engine may keep the left side of a join in memory.
+    return table.join(rows, is_barred, "right").where("barred IS NULL").select(*rows.columns)
+
+
+def tallies(rows: DataFrame) -> dict[int, Tally]:
+    found: dict[int, Tally] = defaultdict(Tally)
+    for number, day, records, *ends in rows.groupBy(SOURCE, DAY).agg(F.sum(WEIGHT), F.min(HOUR), F.max(HOUR)).collect():
+        found[number].records += records
+        found[number].hours[day] = ends
+    return found
+
+
+def tallied(source: Source, tally: Tally, horizon: int | None) -> Source:
+    """With the days and hours of the tally, after those that `compact --before` has dropped."""
+    days = {*tally.hours, *(day for day in source.days if horizon is not None and day < horizon)}
+    hours = {str(day): ends for day, ends in sorted(tally.hours.items()) if source.has_clock and ends != [0, LAST_HOUR]}
+    return replace(source, days=sorted(days), hours=hours)
+
+
+def restate(draft: Draft, numbers: Collection[int]) -> Mapping[int, Tally]:
+    """After the instants of these sources have changed. Returns what counts of each."""
+    if not numbers:
+        return {}
+    counted = tallies(instants_of(draft, numbers))
+    has_repeats = draft.manifest.holding(REPEATS, SOURCE, numbers)
+    repeated = tallies(instants_of(draft, numbers, table=REPEATS)) if has_repeats else defaultdict(Tally)
+    remove_rows(draft, VISITS, draft.manifest.holding(VISITS, SOURCE, numbers), SOURCE, numbers)
+    add_visits(draft, numbers, sum(tally.records for tally in counted.values()))
+
+    def restated(source: Source) -> Source:
+        source = tallied(source, counted[source.number], draft.manifest.horizon)
+        return replace(source, repeat_days=sorted(repeated[source.number].hours))
+
+    draft.update(sources=[restated(s) if s.number in numbers else s for s in draft.manifest.sources])
+    return counted
+
+
+def add_visits(draft: Draft, numbers: Collection[int], about: int) -> None:
+    if about:
+        draft.add(VISITS, folded(instants_of(draft, numbers).drop(HOUR, CLOCK, MOMENT)), about, in_haste=True)
+
+
+def remove_rows(draft: Draft, table: str, parts: Sequence[Part], column: str, values: Collection[int]) -> None:
+    def holds_others(part: Part) -> bool:
+        least, greatest = part.ranges[column]
+        return greatest - least >= len(values) or not set(values).issuperset(range(least, greatest + 1))
+
+    # A file that holds nothing else needs no reading.
+    draft.drop([part for part in parts if not holds_others(part)])
+    draft.rewrite(table, list(filter(holds_others, parts)), lambda rows: rows.where(~among(column, values)))
+
+
+def remove_days(draft: Draft, table: str, numbers: Collection[int], days: Collection[int]) -> None:
+    """Of these sources only."""
+    parts = [part for part in draft.manifest.holding(table, SOURCE, numbers) if part.reaches_any(DAY, sorted(days))]
+    draft.rewrite(table, parts, lambda rows: rows.where(~(among(SOURCE, numbers) & among(DAY, days))))
