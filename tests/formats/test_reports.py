@@ -23,6 +23,8 @@ def both_ways(text, columns, **options):
         ",,amount,\ncity,uid,gross,net\n",
         "city,uid,2025,\n,,gross,net\n",
         "city,uid,gross,net\ncity,uid,(EUR),(EUR)\n",
+        "city,uid,gross,net\n城市,uid,含税,不含税\n",
+        "Orders,Orders,Orders,March\ncity,uid,gross,net\n",
     ],
 )
 def test_a_header_of_two_rows_names_its_columns_from_both(header):
@@ -52,6 +54,7 @@ def test_a_first_record_is_no_second_row_of_the_header(first):
             for label in ("小计", "合 计：", "汇总", "East 汇总", "East小计", "Subtotal", "East Total", "Total")
         ),
         ',小计,"3.00"',
+        "小计（East）,two ids,3",
         "East,小计,3",
         "East,汇总,3",
         "East,Total,¥3",
@@ -80,7 +83,7 @@ def test_a_name_like_a_totals_is_a_record(name, end):
     assert both_ways(f"name,n\na,1\n{name},5\nb,3\n{end}", "name").values == ["a", name, "b"]
 
 
-@pytest.mark.parametrize("total", ["合计", "Total"])
+@pytest.mark.parametrize("total", ["合计", "Total", "Total (2 rows)"])
 @pytest.mark.parametrize("notes", ["制表人：某某,,\n", "\nAnn,,\n", "Made by Ann\n", "Rows:,2,\n,,\nSource: shop,,\n"])
 def test_notes_under_a_total_are_no_records(total, notes):
     found = both_ways(f"uid,city,n\na,x,1\nb,y,2\n{total},,3\n{notes}", "uid")

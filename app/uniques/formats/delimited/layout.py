@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from statistics import median_high
 
 from uniques.errors import DataError, UniquesError, UsageError
@@ -206,7 +206,13 @@ def _first_below_titles(sample: Sample, has_sep_line: bool) -> int:
         return sample.widths.index(most_usual(sample.widths[start:]), start)
     for place in range(start, len(filled)):
         names, height = header_at(sample, place)
-        if 2 * (filled[place] if height == 1 else _filled(names)) > usual:
+        if height == 1 and place + 1 < len(filled) and 2 * filled[place + 1] > usual:
+            # A title in merged cells stands in each of them. It is one if a row of words follows.
+            is_above_words = not any(NUMBER_OR_DATE.fullmatch(cell.strip()) for cell in sample.cells(place + 1))
+            has_runs = any(name == following != "" for name, following in pairwise(names))
+            if is_above_words and has_runs and 2 * _filled(list(set(names))) <= usual:
+                continue
+        if 2 * _filled(names) > usual:
             return place
     raise AssertionError("some row is as full as the median")
 

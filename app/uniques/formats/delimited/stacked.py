@@ -22,14 +22,15 @@ def header_at(sample: Sample, place: int) -> tuple[list[str], int]:
     names, height = sample.cells(place), 1
     while height < _MAX_ROWS and place + height < len(sample.filled):
         is_adjacent = sample.filled[place + height] == sample.filled[place] + height
-        if not is_adjacent or not (joined := _joined(names, sample.cells(place + height))):
+        if not is_adjacent or not (joined := _joined(names, sample, place + height)):
             break
         names, height = joined, height + 1
     return names, height
 
 
-def _joined(above: list[str], below: list[str]) -> list[str] | None:
-    """The names that the two rows give together, or None if the lower one is a record."""
+def _joined(above: list[str], sample: Sample, place: int) -> list[str] | None:
+    """The names that those above and this row give together, or None if it is a record."""
+    below = sample.cells(place)
     if len(above) != len(below) or (len(set(above)) == len(above) and all(above) and not set(above) & set(below)):
         return None
     upper, lower = list(map(fold, above)), list(map(fold, below))
@@ -42,7 +43,12 @@ def _joined(above: list[str], below: list[str]) -> list[str] | None:
     if upper == lower or not (repeated or any(not lower[index] for index in single)):
         return None
     has_values = any(NUMBER_OR_DATE.fullmatch(name) and not _YEAR.fullmatch(name) for name in lower)
-    if not ((divided and (repeated or not has_values)) or (repeated > 1 and not has_values)):
+    if divided:
+        is_header = repeated or not has_values
+    else:
+        # Such a row gives units or translations, unless it is a record whose value happens to be its column's name.
+        is_header = repeated and not has_values and (repeated > 1 or _stands_above_numbers(lower, sample, place))
+    if not is_header:
         return None
     # Where the lower row has one name under several headings, as `net` under each month, the heading tells them apart.
     uses = Counter(name or upper[index] for index, name in enumerate(lower))
@@ -52,3 +58,8 @@ def _joined(above: list[str], below: list[str]) -> list[str] | None:
         else (below[index] if uses[lower[index]] == 1 else f"{above[cell].strip()} {below[index].strip()}")
         for index, cell in enumerate(covering)
     ]
+
+
+def _stands_above_numbers(words: list[str], sample: Sample, place: int) -> bool:
+    values = sample.cells(place + 1) if place + 1 < len(sample.filled) else []
+    return any(word and NUMBER_OR_DATE.fullmatch(value.strip()) for word, value in zip(words, values, strict=False))

@@ -12,7 +12,7 @@ from uniques.formats.delimited.rows import Rows
 from uniques.formats.lines import looked_up
 from uniques.formats.placeholders import NO_RESULT
 from uniques.formats.records import Reason
-from uniques.values.arrays import Bytes, Ints, matches
+from uniques.values.arrays import Bytes, Flags, Ints, matches
 from uniques.values.columns import fold
 
 # Signs, which add up over a file: it has a total; it has a row that is a subtotal only if its amounts are sums.
@@ -32,13 +32,19 @@ _SUMS_HEADER = "总交易单数"
 _LABEL_COLUMNS = 3
 
 
-# A regular expression is slow, so it sees only the rows in which one of the first cells ends as a label does.
-# The table is by the last byte, and then the one before it.
-_LABEL_ENDS = np.zeros((256, 256), bool)
-_LABEL_ENDS[list(b": \t")] = True
-for _word in ("al", "AL", "ls", "LS", "计", "計", "总", "總", "单数", "：", "\u3000", "\xa0"):
-    _LABEL_ENDS[_word.encode()[-1], _word.encode()[-2]] = True
-_LAST_BYTES = _LABEL_ENDS.any(axis=1)
+def _table(pairs: list[bytes]) -> Flags:
+    found = np.zeros((256, 256), bool)
+    found[[pair[0] for pair in pairs], [pair[1] for pair in pairs]] = True
+    return found
+
+
+# A regular expression is slow, so it sees only the rows that start as a label does, or in which one of the first cells
+# ends as one does. The tables are by the outermost byte, and then by the one next to it.
+_STARTS = _table([word.encode() for word in ("To", "TO", "小", "合", "总", "總")])
+_ENDS = _table(
+    [word.encode()[::-1] for word in ("al", "AL", "ls", "LS", "计", "計", "总", "總", "：", "\u3000", "\xa0")]
+)
+_ENDS[list(b": \t")] = True
 
 
 @dataclass(frozen=True)
@@ -62,10 +68,13 @@ def _patterns(separator: str) -> _Patterns:
         amount = cell(rf"`?共?{_AMOUNT}|[-—/]+|{NO_RESULT}|(?:{label})[:：]?")
         return rf'\A(?:{cell("")}{sep})*(?:(?:"[^"]*"|[^"{sep}]*){sep}){{0,{groups}}}{labelled}(?:{sep}{amount})*\s*\z'
 
-    name = f'[^"{sep}]+'
+    name, remark = f'[^"{sep}]+', f'(?:{_SPACE}[:：(（][^"{sep}]*)?'
     sure = row(f"{_SUMMARY}|{_ENGLISH}|{name} {_SUMMARY}|{name}{_CHINESE}") + "|" + row(_CHINESE, _LABEL_COLUMNS - 1)
     doubtful = row(f"(?:{name} )?(?:{_TOTAL}|{_ENGLISH})|(?:{name})?(?:{_SUMMARY}|{_CHINESE})", _LABEL_COLUMNS - 1)
-    return _Patterns(rf"{sure}|\A{cell(_SUMS_HEADER)}{sep}", row(_TOTAL), doubtful)
+    # No record starts with one of these, whatever follows it.
+    first = rf"\A(?:{cell('')}{sep})*{cell(f'{_CHINESE}{remark}|{_SUMS_HEADER}')}(?:{sep}|\z)"
+    last = row(_TOTAL + remark)
+    return _Patterns(f"{sure}|{first}", last, f"{doubtful}|{last}")
 
 
 @dataclass
@@ -147,13 +156,16 @@ def _heads_sums(rows: Rows, row: int) -> bool:
 
 def _likely(rows: Rows, reasons: Bytes) -> Ints:
     likely, buffer = rows.initials == ord(rows.dialect.sep), rows.buffer
-    for ends in rows.cell_ends(range(min(_LABEL_COLUMNS, rows.widest))):
-        last = buffer.take(places := ends - 1)
-        if rows.quoting and (is_quoted := last == QUOTE).any():
-            places -= is_quoted
-            last = buffer.take(places)
-        if len(some := np.flatnonzero(looked_up(last, _LAST_BYTES))):
-            likely[some[_LABEL_ENDS[last[some], buffer.take(places[some] - 1, mode="clip")]]] = True
+    edges = [(_STARTS, rows.starts, 1)]
+    edges += [(_ENDS, ends - 1, -1) for ends in rows.cell_ends(range(min(_LABEL_COLUMNS, rows.widest)))]
+    for table, edge, inwards in edges:
+        outermost = rows.initials if edge is rows.starts else buffer.take(edge)
+        places = edge
+        if rows.quoting and (is_quoted := outermost == QUOTE).any():
+            places = edge + is_quoted if inwards > 0 else edge - is_quoted
+            outermost = buffer.take(places, mode="clip")
+        if len(some := np.flatnonzero(looked_up(outermost, table.any(axis=1)))):
+            likely[some[table[outermost[some], buffer.take(places[some] + inwards, mode="clip")]]] = True
     found = np.flatnonzero(likely)
     return found[reasons[found] == Reason.KEPT]
 

@@ -20,7 +20,6 @@ _FORMAT_CODE = re.compile(rb'(?<=formatCode=")[^"]*')
 # In `.xls` a format's record has a type, a size and a number; then its text's length, and whether that is UTF-16.
 _FORMAT_RECORD = re.compile(rb"\x1e\x04(?=(..)..(.)\0([\0\1]))", re.DOTALL)
 _DIMENSION = re.compile(rb'<(?:\w+:)?dimension\s[^>]*?\bref="(?:[A-Z]*0|[A-Z]*\d+:[A-Z]*0"|[A-Z]*")[^>]*/>')
-_HAS_FORMULA = re.compile(rb"[<:]f[\s/>]")
 _FORMULA = re.compile(
     rb"<(?P<prefix>(?:\w+:)?)c(?P<attributes>(?:\s[^<>]*)?)>\s*<(?P=prefix)f\b[^<>]*(?:/>|>[^<]*</(?P=prefix)f>)\s*"
     rb"(?P<saved><(?P=prefix)v\b[^<>]*(?:/>|>(?P<result>[^<]*)</(?P=prefix)v>))?\s*</(?P=prefix)c>"
@@ -59,7 +58,7 @@ def _mended_part(name: str, part: bytes, is_uncalculated: bool) -> bytes:
     # The range of cells is only a hint, and some exports write one that no sheet can have.
     if dimension := _DIMENSION.search(part, 0, 4096):
         part = part[: dimension.start()] + part[dimension.end() :]
-    return _with_marked_formulas(part, is_uncalculated) if _HAS_FORMULA.search(part) else part
+    return _with_marked_formulas(part, is_uncalculated) if b"</f>" in part or b":f>" in part else part
 
 
 def _is_for_numbers(number_format: str) -> bool:
@@ -90,7 +89,8 @@ def _with_marked_formulas(sheet: bytes, is_uncalculated: bool) -> bytes:
         untyped = re.sub(rb'\st="[^"]*"', b"", attributes)
         return b'<%bc%b t="str"><%bv>%b</%bv></%bc>' % (prefix, untyped, prefix, NO_RESULT.encode(), prefix, prefix)
 
-    return _FORMULA.sub(marked, sheet)
+    # A large sheet is copied only if it must be.
+    return _FORMULA.sub(marked, sheet) if any(marked(cell) != cell[0] for cell in _FORMULA.finditer(sheet)) else sheet
 
 
 def _marked_open_cell(cell: re.Match[bytes]) -> bytes:
