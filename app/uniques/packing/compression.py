@@ -86,14 +86,14 @@ DECOMPRESSORS: dict[str, Any] = {
 def quick_gzip(stream: IO[bytes]) -> Iterator[bytes] | None:
     """With isal, which is over twice as fast as zlib; None where the tasks lack it."""
     try:
-        from isal import igzip, isal_zlib  # noqa: PLC0415 - native code, which --py-files cannot carry
+        from isal import igzip, igzip_lib  # noqa: PLC0415 - native code, which --py-files cannot carry
     except ImportError:
         return None
 
     def chunks() -> Iterator[bytes]:
         try:
             yield from chunks_of(igzip.open(stream))  # type: ignore[no-untyped-call]
-        except isal_zlib.error as error:
+        except igzip_lib.IsalError as error:  # type: ignore[misc]
             raise ValueError(error) from error
 
     return chunks()

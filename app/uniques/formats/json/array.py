@@ -61,7 +61,8 @@ class _Items:
 
     def _take(self, text: str, last: bool) -> tuple[list[bytes], str]:
         """The whole items at the start of the text, as one chunk of lines if there are any; and what is left."""
-        items, position, fault = [], 0, "it has no closing ]"
+        items: list[str] = []
+        position, fault = 0, "it has no closing ]"
         while (position := next(_SPACE.finditer(text, position)).end()) < len(text):
             if text[position] == ("]" if self.in_array else "["):
                 self.in_array, self.has_array, position = not self.in_array, True, position + 1

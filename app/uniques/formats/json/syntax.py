@@ -79,7 +79,8 @@ def _odd_words(data: Bytes) -> Ints:
     is_null = _AFTER_VALUE.take(near(len("null")))
     for step, letter in enumerate(b"null"):
         is_null &= near(step) == letter
-    return found[~is_null]
+    odd: Ints = found[~is_null]
+    return odd
 
 
 def _word_starts(data: Bytes) -> Ints:
