@@ -56,6 +56,7 @@ def test_a_first_record_is_no_second_row_of_the_header(first):
         ',小计,"3.00"',
         "小计（East）,two ids,3",
         "East,小计,3",
+        "East 汇总,,1.5",
         "East,汇总,3",
         "East,Total,¥3",
     ],
@@ -77,7 +78,9 @@ def test_subtotals_of_subtotals_are_known_by_their_sums():
     assert both_ways(text, "n").values == ["1", "2", "4", "5"]
 
 
-@pytest.mark.parametrize("name", ["Colgate Total", "Total", "Total Recall", "面试题汇总", "汇总表", "total"])
+@pytest.mark.parametrize(
+    "name", ["Colgate Total", "Total", "Total Recall", "面试题汇总", "问题 汇总", "汇总表", "total"]
+)
 @pytest.mark.parametrize("end", ["", "Grand Total,9\n"])
 def test_a_name_like_a_totals_is_a_record(name, end):
     assert both_ways(f"name,n\na,1\n{name},5\nb,3\n{end}", "name").values == ["a", name, "b"]
@@ -92,6 +95,10 @@ def test_notes_under_a_total_are_no_records(total, notes):
 
 def test_notes_end_at_the_header_of_a_joined_file():
     assert both_ways("uid,n\na,1\n合计,1\n制表人：某某,\n" * 2, "uid").values == ["a", "a"]
+
+
+def test_a_label_with_no_amount_after_it_is_a_value():
+    assert read("uid,query\na,合计\nb,Total\n", "uid").values == ["a", "b"]
 
 
 def test_records_may_follow_a_total():

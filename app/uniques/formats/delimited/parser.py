@@ -14,7 +14,8 @@ from uniques.formats.delimited.repeats import Repeats, SecondTables, footers
 from uniques.formats.delimited.rows import Rows
 from uniques.formats.delimited.signs import LOG, USUALLY_QUOTED, Witness, excerpt
 from uniques.formats.delimited.styles import AmbiguousQuotes, UnclosedQuote, guess
-from uniques.formats.delimited.totals import Sums, Totals
+from uniques.formats.delimited.sums import Sums
+from uniques.formats.delimited.totals import Totals
 from uniques.formats.reading import Reading
 from uniques.formats.records import MAX_RECORD_BYTES, Block, Reason, Shape
 from uniques.formats.registry import ending

@@ -68,19 +68,19 @@ class Rows:
         """For each index, that cell's value in every row; empty where a row is too short."""
         if not (indexes and len(self)):
             return [pa.nulls(0, pa.binary())] * len(indexes)
-        ascending = sorted(set(indexes))
+        ascending, style = sorted(set(indexes)), self.dialect.quote
         edges = self._edges(ascending)
-        was_quoted = self._drop_quotes(edges) if self.quoting and self.quoting.is_tidy else None
-        cells = _by_column(self.data, edges)
-        found = [cells.slice(place * len(self), len(self)) for place in range(len(ascending))]
-        if was_quoted is not None:
-            escapes = self.quoting and self.quoting.has_backslash and self.dialect.quote == BACKSLASH
-            if (content(cells) == QUOTE).any() or self.dialect.quote == BACKSLASH:
-                for place in np.flatnonzero(was_quoted.any(axis=0) | bool(escapes)):
-                    found[place] = unescaped(found[place], was_quoted[:, place], self.dialect.quote)
-        elif self.quoting:
-            found = [unquoted(column, self.dialect.quote) for column in found]
-        if b'"' in self.data and b"=" in self.data and (content(cells) == QUOTE).any():
+        were_quoted = self._drop_quotes(edges) if self.quoting and self.quoting.is_tidy else None
+        cells, count = _by_column(self.data, edges), len(self)
+        found = [cells.slice(start, count) for start in range(0, len(cells), count)]
+        has_quotes = b'"' in self.data and (content(cells) == QUOTE).any()
+        if were_quoted is None:
+            found = [unquoted(column, style) for column in found] if self.quoting else found
+        elif has_quotes or style == BACKSLASH:
+            # A backslash escapes a quote in a field without quotes too.
+            for place in np.flatnonzero(were_quoted.any(axis=0) | (style == BACKSLASH)):
+                found[place] = unescaped(found[place], were_quoted[:, place], style)
+        if has_quotes and b"=" in self.data:
             found = [without_formulas(column) if _may_start_with(column, "=") else column for column in found]
         if self._backticked is not None:
             mask = from_flags(self._backticked)
@@ -150,7 +150,8 @@ def _by_column(data: bytes, edges: np.ndarray) -> pa.Array:
     """The cells in one array, column after column, so that thousands of columns cost no more calls than one."""
     # The cells and the gaps between them form one array over the data, without a copy.
     pieces = pa.Array.from_buffers(pa.binary(), edges.size - 1, [None, pa.py_buffer(edges), pa.py_buffer(data)])
-    order = np.arange(0, edges.size, edges[0].size, np.int32) + np.arange(0, edges[0].size, 2, np.int32)[:, None]
+    first_row = np.arange(0, edges[0].size, 2, dtype=np.int32)
+    order = first_row[:, None] + np.arange(0, edges.size, edges[0].size, dtype=np.int32)
     return pc.take(pieces, from_numbers(order.ravel()), boundscheck=False)
 
 

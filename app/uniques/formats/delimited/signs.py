@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import SupportsInt
 
 import numpy as np
 import pyarrow as pa
@@ -131,7 +132,7 @@ class Witness:
         if len(texts) and not self.signs.get(sign) and (found := matches(texts, pattern) == matching).any():
             self._add(sign, 1, excerpt(texts[int(found.argmax())].as_py()))
 
-    def _add(self, sign: str, count: int, example: str | None = None) -> None:
+    def _add(self, sign: str, count: SupportsInt, example: str | None = None) -> None:
         self.signs[sign] = self.signs.get(sign, 0) + int(count)
         if example is not None:
             self.examples.setdefault(sign, example)

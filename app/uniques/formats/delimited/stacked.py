@@ -8,7 +8,6 @@ A workbook gives each of the merged cells their value, and a CSV file only the f
 
 import re
 from collections import Counter
-from itertools import accumulate
 
 from uniques.formats.delimited.head import NUMBER_OR_DATE, Sample
 from uniques.values.columns import fold
@@ -35,7 +34,9 @@ def _joined(above: list[str], sample: Sample, place: int) -> list[str] | None:
         return None
     upper, lower = list(map(fold, above)), list(map(fold, below))
     # For each column, the cell above that covers it.
-    covering = list(accumulate(range(len(upper)), lambda left, own: left if upper[own] in ("", upper[left]) else own))
+    covering = [0]
+    for index, name in enumerate(upper[1:], 1):
+        covering.append(covering[-1] if name in ("", upper[covering[-1]]) else index)
     parts = Counter(cell for cell, name in zip(covering, lower, strict=True) if name and upper[cell] not in ("", name))
     divided = {cell for cell, count in parts.items() if count > 1 and lower[cell] != lower[cell + 1]}
     single = [index for index, cell in enumerate(covering) if cell not in divided and upper[index]]

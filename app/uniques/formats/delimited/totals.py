@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from uniques.formats.delimited.quotes import QUOTE
 from uniques.formats.delimited.rows import Rows
+from uniques.formats.delimited.sums import AMOUNT, IS_AMOUNT, Sums
 from uniques.formats.lines import looked_up
 from uniques.formats.placeholders import NO_RESULT
 from uniques.formats.records import Reason
@@ -17,7 +18,7 @@ from uniques.values.columns import fold
 
 # Signs, which add up over a file: it has a total; it has a row that is a subtotal only if its amounts are sums.
 TOTALS, DOUBTFUL_TOTALS = "totals", "doubtful totals"
-MAX_NOTES = 100
+_MAX_NOTES = 100
 
 _SPACE = "[ \t\u3000\xa0]*"
 _CHINESE = f"(?:[小合总總]{_SPACE}[计計])"
@@ -25,8 +26,6 @@ _SUMMARY = f"(?:[汇匯彙]{_SPACE}[总總])"
 _ENGLISH = "(?:(?:Sub|SUB|Grand|GRAND)[- ]?(?:[Tt]otals?|TOTALS?))"
 # Also the name of a company, and of a toothpaste.
 _TOTAL = "(?:Totals?|TOTALS?)"
-_AMOUNT = r"[-+(]?[$€£¥￥]?[\d.,\s]*[%元笔人件个条]?\)?"
-_IS_AMOUNT = re.compile(rf"(?=.*\d){_AMOUNT}")
 # WeChat Pay ends a bill with a small table of sums, which starts so.
 _SUMS_HEADER = "总交易单数"
 _LABEL_COLUMNS = 3
@@ -65,11 +64,12 @@ def _patterns(separator: str) -> _Patterns:
     def row(label: str, groups: int = 0) -> str:
         labelled = cell(f"(?:{label}){_SPACE}[:：]?")
         # A label in merged cells stands in each of them.
-        amount = cell(rf"`?共?{_AMOUNT}|[-—/]+|{NO_RESULT}|(?:{label})[:：]?")
-        return rf'\A(?:{cell("")}{sep})*(?:(?:"[^"]*"|[^"{sep}]*){sep}){{0,{groups}}}{labelled}(?:{sep}{amount})*\s*\z'
+        amount = cell(rf"`?共?{AMOUNT}|[-—/]+|{NO_RESULT}|(?:{label})[:：]?")
+        rest = f"(?:{sep}{amount})" + ("+" if groups else "*")
+        return rf'\A(?:{cell("")}{sep})*(?:(?:"[^"]*"|[^"{sep}]*){sep}){{0,{groups}}}{labelled}{rest}\s*\z'
 
     name, remark = f'[^"{sep}]+', f'(?:{_SPACE}[:：(（][^"{sep}]*)?'
-    sure = row(f"{_SUMMARY}|{_ENGLISH}|{name} {_SUMMARY}|{name}{_CHINESE}") + "|" + row(_CHINESE, _LABEL_COLUMNS - 1)
+    sure = row(f"{_SUMMARY}|{_ENGLISH}|{name}{_CHINESE}") + "|" + row(_CHINESE, _LABEL_COLUMNS - 1)
     doubtful = row(f"(?:{name} )?(?:{_TOTAL}|{_ENGLISH})|(?:{name})?(?:{_SUMMARY}|{_CHINESE})", _LABEL_COLUMNS - 1)
     # No record starts with one of these, whatever follows it.
     first = rf"\A(?:{cell('')}{sep})*{cell(f'{_CHINESE}{remark}|{_SUMS_HEADER}')}(?:{sep}|\z)"
@@ -84,28 +84,30 @@ class Totals:
     width: int
     signs: dict[str, int]
     # Given once the whole file has shown both signs. One task then reads it, from its start.
-    sums: "Sums | None" = None
+    sums: Sums | None = None
     _doubtful: Ints = field(init=False)
 
     def mark(self, rows: Rows, reasons: Bytes, last: bool) -> int:
         """Gives totals and notes their reasons. Returns how many rows are settled; the others wait for more rows."""
         likely, patterns = _likely(rows, reasons), _patterns(rows.dialect.sep)
+        if not len(likely):
+            self._doubtful = likely
+            return len(rows)
         texts = rows.whole(likely).view(pa.string())
-        is_sure = matches(texts, patterns.sure) if len(likely) else likely > 0
-        is_doubtful = matches(texts, patterns.doubtful) & ~is_sure if len(likely) else is_sure
-        sure, doubtful, settled = likely[is_sure], likely[is_doubtful], len(rows)
+        is_sure = matches(texts, patterns.sure)
+        sure, doubtful, settled = likely[is_sure], likely[matches(texts, patterns.doubtful) & ~is_sure], len(rows)
         reasons[sure] = Reason.TOTAL_ROW
         # Only the last doubtful row can be one under which the file ends.
         for total in sorted([*sure.tolist(), *doubtful[-1:].tolist()]):
-            is_plain_total = reasons[total] == Reason.KEPT
-            notes, end = self._notes_below(rows, reasons, total, is_plain_total)
+            is_doubtful = reasons[total] == Reason.KEPT
+            notes, end = self._notes_below(rows, reasons, total, is_doubtful)
             if end == len(rows) and not last:
                 settled = total
                 break
-            if end is None or (is_plain_total and end < len(rows)):
+            if end is None or (is_doubtful and end < len(rows)):
                 continue
             self.signs[TOTALS] = 1
-            if not is_plain_total or matches(rows.whole(doubtful[-1:]).view(pa.string()), patterns.last)[0]:
+            if not is_doubtful or matches(rows.whole(doubtful[-1:]).view(pa.string()), patterns.last)[0]:
                 reasons[total] = Reason.HEADER if _heads_sums(rows, total) else Reason.TOTAL_ROW
                 reasons[notes] = Reason.HEADER
         if len(sure):
@@ -131,7 +133,7 @@ class Totals:
             elif reasons[row] == Reason.HEADER:
                 if not is_strict:
                     return notes, row
-            elif reasons[row] == Reason.KEPT and len(notes) < MAX_NOTES:
+            elif reasons[row] == Reason.KEPT and len(notes) < _MAX_NOTES:
                 if not (_heads_sums(rows, total) or self._is_note(rows.cells(row), is_strict and not after_gap)):
                     return [], None
                 notes.append(row)
@@ -147,7 +149,7 @@ class Totals:
         if must_be_prose and len(cells) == self.width and " " not in filled[0]:
             return False
         is_sparse = 2 * len(filled) <= self.width or len(cells) < self.width
-        return is_sparse and not any(map(_IS_AMOUNT.fullmatch, filled))
+        return is_sparse and not any(map(IS_AMOUNT.fullmatch, filled))
 
 
 def _heads_sums(rows: Rows, row: int) -> bool:
@@ -155,7 +157,11 @@ def _heads_sums(rows: Rows, row: int) -> bool:
 
 
 def _likely(rows: Rows, reasons: Bytes) -> Ints:
-    likely, buffer = rows.initials == ord(rows.dialect.sep), rows.buffer
+    """The rows that may be totals."""
+    buffer, sep = rows.buffer, ord(rows.dialect.sep)
+    # Behind blank cells, a label may stand in any column.
+    likely = rows.initials == sep
+    likely[likely] = buffer.take(rows.starts[likely] + 1, mode="clip") == sep
     edges = [(_STARTS, rows.starts, 1)]
     edges += [(_ENDS, ends - 1, -1) for ends in rows.cell_ends(range(min(_LABEL_COLUMNS, rows.widest)))]
     for table, edge, inwards in edges:
@@ -164,60 +170,7 @@ def _likely(rows: Rows, reasons: Bytes) -> Ints:
         if rows.quoting and (is_quoted := outermost == QUOTE).any():
             places = edge + is_quoted if inwards > 0 else edge - is_quoted
             outermost = buffer.take(places, mode="clip")
-        if len(some := np.flatnonzero(looked_up(outermost, table.any(axis=1)))):
+        if len(some := np.flatnonzero(looked_up(outermost, np.logical_or.reduce(table, axis=1)))):
             likely[some[table[outermost[some], buffer.take(places[some] + inwards, mode="clip")]]] = True
-    found = np.flatnonzero(likely)
-    return found[reasons[found] == Reason.KEPT]
-
-
-@dataclass
-class Sums:
-    """Tells `East Total` from `Colgate Total`: a subtotal has an amount that is the sum of the records above it."""
-
-    width: int
-    # Each column's sum from the file's start: so far, and where each group began that has no subtotal yet.
-    so_far: np.ndarray = field(init=False)
-    at_groups: list[np.ndarray] = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.so_far = np.zeros(self.width)
-        self.at_groups = [self.so_far]
-
-    def mark(self, rows: Rows, reasons: Bytes, doubtful: Ints) -> None:
-        may_be_sums = set(doubtful.tolist())
-        for row, reason in enumerate(reasons.tolist()):
-            amounts = np.zeros(self.width)
-            if reason in (Reason.KEPT, Reason.TOTAL_ROW):
-                found = [_number(cell) for cell in rows.cells(row)[: self.width]]
-                amounts[: len(found)] = found
-            if reason == Reason.KEPT and not (row in may_be_sums and self._closes_group(amounts)):
-                self.so_far = self.so_far + np.nan_to_num(amounts)
-                continue
-            if reason == Reason.KEPT:
-                reasons[row] = Reason.TOTAL_ROW
-            if self.at_groups[-1] is not self.so_far:
-                self.at_groups = [*self.at_groups[-MAX_NOTES:], self.so_far]
-
-    def _closes_group(self, amounts: np.ndarray) -> bool:
-        if np.isnan(amounts).any() and not np.nan_to_num(amounts).any():
-            # Its only amounts are formulas, which were never worked out.
-            return True
-        for depth in reversed(range(len(self.at_groups))):
-            # The amounts as shown may be rounded, and so differ a little from their shown sum.
-            is_sum = np.isclose(self.so_far - self.at_groups[depth], amounts, rtol=1e-4, atol=0.011)
-            if (is_sum & (amounts != 0)).any():
-                del self.at_groups[depth + 1 :]
-                return True
-        return False
-
-
-def _number(cell: str) -> float:
-    """An amount, near enough to compare sums; 0 for any other cell, and NaN for a formula with no saved result."""
-    if cell == NO_RESULT:
-        return np.nan
-    if not _IS_AMOUNT.fullmatch(text := cell.strip()):
-        return 0
-    digits = re.sub(r"[^\d.,]", "", text)
-    fraction = re.search(r"(?:\.(\d*)|,(\d\d?))\Z", digits)
-    value = float(re.sub(r"\D", "", digits)[:300]) / 10 ** min(300, len(fraction[0]) - 1 if fraction else 0)
-    return -value if text[0] in "-(" else value
+    found = np.flatnonzero(likely & (reasons == Reason.KEPT))
+    return found[matches(rows.whole(found).view(pa.string()), "otal|OTAL|[计計总總]")] if len(found) else found
