@@ -12,7 +12,7 @@ from typing import Any
 _WANTED = ("uniques", "filetype", "crawleruseragents", "maxminddb", "fastavro")
 FOR_TASKS = tuple(name for name in _WANTED if find_spec(name))
 _DISTRIBUTIONS = {"crawleruseragents": "crawler-user-agents"}
-FOR_DRIVER = (*FOR_TASKS, "sqlglot", "wcwidth")
+FOR_DRIVER = (*FOR_TASKS, "wcwidth")
 
 
 def write_bundle(target: Path, packages: Sequence[str] = FOR_DRIVER) -> Path:

@@ -1,15 +1,18 @@
 """Where a column's value must lie for a condition to be true, so that a reader can skip data by its statistics."""
 
+import re
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from decimal import Context, Decimal
 from functools import reduce
 from typing import Any
 
-from uniques.sql.datatypes import BOOLEAN, DATE, NUMBERS, TEXT, TIMES
+from uniques.sql.datatypes import BOOLEAN, DATE, DECIMAL, DIGITS, DOUBLE, EXACT, INTEGER, NUMBERS, TEXT, TIMES, family
 from uniques.sql.tree import Constant, Read, Step, Typed
 
 _MIRRORED = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_WIDENING = (INTEGER, DECIMAL, DIGITS, EXACT, DOUBLE)
+_SPAN = re.compile(r"INTERVAL '(-?\d{1,6})' (WEEK|DAY|HOUR|MINUTE|SECOND)")
 # More than a number moves when it is rounded to 12 places, or to a double.
 _ROUNDING, _RELATIVE_ROUNDING, _ALL_DIGITS = Decimal("1e-12"), Decimal("1e-15"), Context(prec=100)
 
@@ -54,11 +57,14 @@ def bounds_of(node: Typed) -> list[Bound]:
 
 
 def _compared(value: Typed, sign: str, limit: Typed) -> list[Bound]:
-    days = 0
-    while isinstance(value, Step) and value.name.startswith("as ") and _keeps_order(value):
-        days, value = days + (value.type == DATE), value.args[0]
-    while isinstance(limit, Step) and limit.name.startswith("as ") and _keeps_order(limit):
-        days, limit = days + (limit.type == DATE), limit.args[0]
+    value, days = _unconverted(value)
+    limit, limit_days = _unconverted(limit)
+    shift = timedelta()
+    match limit:
+        case Step("+" | "-" as plus, [start, Constant(interval)]) if span := _SPAN.fullmatch(interval):
+            shift = timedelta(**{f"{span[2].lower()}s": int(span[1]) * (1 if plus == "+" else -1)})
+            limit, start_days = _unconverted(start)
+            limit_days += start_days
     if not (isinstance(value, Read) and isinstance(limit, Constant)):
         return []
     if value.type == limit.type and value.type in (TEXT, BOOLEAN) and sign == "=":
@@ -67,15 +73,15 @@ def _compared(value: Typed, sign: str, limit: Typed) -> list[Bound]:
     low: Any
     high: Any
     try:
-        if value.type in NUMBERS and limit.type in NUMBERS:
+        if family(value.type) in _WIDENING and family(limit.type) in NUMBERS:
             kind, number = "number", Decimal(limit.value)
             margin = _ROUNDING + abs(number) * _RELATIVE_ROUNDING
             low, high = _ALL_DIGITS.subtract(number, margin), _ALL_DIGITS.add(number, margin)
         elif value.type in TIMES and limit.type in TIMES:
             # A date stands for any time of its day, and no clock is a day away from UTC.
-            kind, time = "time", datetime.fromisoformat(limit.value.split("'")[1])
-            span = timedelta(days + (value.type == DATE) + (value.kind == "utc"))
-            low, high = time - span, time + span
+            kind, time = "time", datetime.fromisoformat(limit.value.split("'")[1]) + shift
+            slack = timedelta(days + limit_days + (value.type == DATE) + (value.kind == "utc"))
+            low, high = time - slack, time + slack
         else:
             return []
     except (ArithmeticError, ValueError):
@@ -83,10 +89,15 @@ def _compared(value: Typed, sign: str, limit: Typed) -> list[Bound]:
     return [Bound(value.column, kind, None if "<" in sign else low, None if ">" in sign else high)]
 
 
-def _keeps_order(conversion: Step) -> bool:
-    types = (conversion.args[0].type, conversion.type)
-    is_wider = set(types) <= set(NUMBERS) and NUMBERS.index(types[0]) <= NUMBERS.index(types[1])
-    return is_wider or set(types) <= set(TIMES)
+def _unconverted(node: Typed) -> tuple[Typed, int]:
+    """Without the conversions that keep its order, and by how many days those may have moved it."""
+    if isinstance(node, Step) and node.name == f"as {family(node.type)}":
+        types = [family(node.args[0].type), family(node.type)]
+        is_wider = set(types) <= set(_WIDENING) and types == sorted(types, key=_WIDENING.index)
+        if is_wider or set(types) <= set(TIMES):
+            inner, days = _unconverted(node.args[0])
+            return inner, days + (node.type == DATE)
+    return node, 0
 
 
 def _either(these: list[Bound], those: list[Bound]) -> list[Bound]:

@@ -4,9 +4,9 @@ Spark would compare the text `'1.5'` with 1 by cutting it to an integer or faili
 scan converts each column by our rules, and enters a value that does not convert in the ledger.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 from typing import Any
 
@@ -15,8 +15,10 @@ from uniques.sql.bounds import Bound, bounds_of
 from uniques.sql.datatypes import (
     BOOLEAN,
     DATE,
-    DECIMAL,
-    DECIMAL_DDL,
+    DIGITS,
+    DOUBLE,
+    EXACT,
+    EXACT_DDL,
     INTEGER,
     NULL,
     NUMBERS,
@@ -24,20 +26,35 @@ from uniques.sql.datatypes import (
     TEXT,
     TIMESTAMP,
     UNKNOWN,
+    family,
+    size,
 )
+from uniques.sql.dialects import DIALECTS
 from uniques.sql.functions import UNSTEADY, is_foreign
 from uniques.sql.parse import parse
-from uniques.sql.portable import is_portable
-from uniques.sql.resolve import Resolver
-from uniques.sql.tree import Call, Column, Constant, Node, Read, Step, Typed, WrongSql, spell, typed_parts, walk
+from uniques.sql.resolve import Resolver, Setting
+from uniques.sql.tree import (
+    Call,
+    Column,
+    Constant,
+    Node,
+    Read,
+    Step,
+    Typed,
+    WrongSql,
+    backticked,
+    replaced,
+    spell,
+    typed_parts,
+    walk,
+)
 from uniques.sql.wants import refuse_foreign
 from uniques.sql.write import write
-from uniques.sql.zones import in_zone
-from uniques.values.columns import fold
+from uniques.values.columns import find_column, fold
 from uniques.values.rules import FILE_NAME
 
 _DDL = {TEXT: "string", BOOLEAN: "boolean", DATE: "date", TIMESTAMP: "timestamp_ntz"}
-_DDL |= {INTEGER: "bigint", DECIMAL: DECIMAL_DDL.lower()}
+_DDL |= {INTEGER: "bigint", EXACT: EXACT_DDL.lower(), DOUBLE: "double"}
 
 
 @dataclass(frozen=True)
@@ -49,7 +66,8 @@ class Use:
     time      a TIMESTAMP_NTZ: what the clock read in the run's zone
     utc       a TIMESTAMP_NTZ: the same time in UTC if it names its own offset, and else null
     boolean   a boolean
-    json      a list, map or struct as JSON text
+    json      text, and a list, map or struct as JSON text
+    frame     no scan: it is a frame's column, as it is
 
     If `takes_number`, the SQL casts the field to the type that it wants, so the scan may give a column of integers,
     decimals or doubles as it is, in place of text. That is so for the kind `number`, and for a column that `type_of`
@@ -78,12 +96,12 @@ class Expression:
     def sql_for(self, dialect: str) -> str:
         """What an engine is to run, in a session whose zone is UTC. `dialect` is that of `Engine.dialect`."""
         names = {(use.column, use.kind, use.takes_number): use.name for use in self.uses}
-        sql = write(self.tree, lambda read: names[_field(read)])
+        sql = write(self.tree, DIALECTS[dialect], lambda read: names[_field(read)])
         return f"CAST({sql} AS {self.ddl})" if self.ddl and self.tree.type in (INTEGER, TIMESTAMP) else sql
 
     def runs_on(self, dialect: str) -> bool:
         """Whether an engine of this dialect is known to give Spark's values. If not, the run needs Spark."""
-        return dialect == "spark" or is_portable(self.tree)
+        return DIALECTS[dialect].can_run(self.tree)
 
     @property
     def ddl(self) -> str | None:
@@ -91,7 +109,7 @@ class Expression:
         parts = [part for part in typed_parts(self.tree) if not isinstance(part, Constant)]
         if self.tree.type not in (BOOLEAN, TIMESTAMP) and any(part.type == UNKNOWN for part in parts):
             return None
-        return _DDL.get(self.tree.type)
+        return self.tree.type if size(self.tree.type) else _DDL.get(self.tree.type)
 
     @property
     def is_deterministic(self) -> bool:
@@ -115,7 +133,7 @@ class Expression:
 
     @property
     def sql(self) -> str:
-        return self.sql_for("sail")
+        return self.sql_for("sail" if self.is_portable else "spark")
 
     @property
     def is_portable(self) -> bool:
@@ -146,37 +164,74 @@ def read_expression(
     `now` is the run's one moment, with a zone, for `now()` and its kin.
     `has_session` says that the run is in a session that may define functions. If not, an unknown one is refused.
     """
-    with _as_usage_error(sql, option, condition):
-        tree = parse(sql)
-        if not has_session:
-            refuse_foreign(tree)
-        is_steady = not any(map(_is_unsteady, walk(tree)))
-        tree = _bound_to_run(in_zone(tree, tz), now or datetime.now(timezone.utc))
-        resolver = Resolver(tz, time_column, lambda column: None if column == FILE_NAME else type_of(column))
-        if condition:
-            _check_condition(tree, resolver.type_of(tree))
-        typed = resolver.resolve(tree, BOOLEAN if condition else "any")
-        uses = (Use(f"{prefix}{place}", *field) for place, field in enumerate(_fields(typed)))
-        return Expression(tuple(uses), typed, is_steady)
+    with as_usage_error(sql, option, condition):
+        setting = Setting(type_of, now or datetime.now(timezone.utc), tz, time_column)
+        return on_records(parsed(sql, has_session), setting, prefix, BOOLEAN if condition else "any")
+
+
+def read_on_frame(
+    sql: str,
+    *,
+    option: str,
+    condition: bool,
+    columns: Mapping[str, str],
+    tz: str | None = None,
+    now: datetime | None = None,
+    has_session: bool = True,
+) -> Expression:
+    """SQL on a frame that has these `columns`, by name and Spark type. It can be given to that frame as it is.
+
+    No scan is there to reject a value, so text that is wanted as a number or a time, and is none, is NULL.
+    """
+    with as_usage_error(sql, option, condition):
+        tree, names = parsed(sql, has_session), list(columns)
+        setting = Setting(columns.get, now or datetime.now(timezone.utc), tz, is_scanned=False)
+        named = replaced(tree, lambda node: Column(own_name(node.name, names)) if isinstance(node, Column) else None)
+        return on_frame(_resolved(named, setting, BOOLEAN if condition else "any"), _is_steady(tree))
+
+
+def parsed(sql: str, has_session: bool) -> Node:
+    tree = parse(sql)
+    if not has_session:
+        refuse_foreign(tree)
+    return tree
+
+
+def on_records(tree: Node, setting: Setting, prefix: str, want: str) -> Expression:
+    def file_name(node: Node) -> Node | None:
+        is_asked = isinstance(node, Call) and (node.name, node.args) == ("input_file_name", ())
+        return Call("cast", (Column(FILE_NAME), Constant("STRING"))) if is_asked else None
+
+    of_files = replace(setting, ddl_of=lambda column: None if column == FILE_NAME else setting.ddl_of(column))
+    typed = _resolved(replaced(tree, file_name), of_files, want)
+    uses = (Use(f"{prefix}{place}", *field) for place, field in enumerate(_fields(typed)))
+    return Expression(tuple(uses), typed, _is_steady(tree))
+
+
+def on_frame(typed: Typed, is_steady: bool = True) -> Expression:
+    return Expression(tuple(Use(backticked(field[0]), *field) for field in _fields(typed)), typed, is_steady)
+
+
+def own_name(name: str, names: Sequence[str]) -> str:
+    """The frame's spelling of a column's name."""
+    if fold(name) not in map(fold, names):
+        raise WrongSql(f"no column {name!r}. The columns are: {', '.join(names)}.")
+    return names[find_column(name, names)]
+
+
+def _resolved(tree: Node, setting: Setting, want: str) -> Typed:
+    resolver = Resolver(setting)
+    if want == BOOLEAN:
+        _check_condition(tree, resolver.type_of(tree))
+    return resolver.resolve(tree, want)
 
 
 def _field(read: Read) -> tuple[str, str, bool]:
-    return read.column, read.kind, read.type in NUMBERS
+    return read.column, read.kind, family(read.type) in (DIGITS, *NUMBERS)
 
 
 def _fields(tree: Typed) -> list[tuple[str, str, bool]]:
     return list(dict.fromkeys(_field(part) for part in typed_parts(tree) if isinstance(part, Read)))
-
-
-def _bound_to_run(node: Node, now: datetime) -> Node:
-    match node:
-        case Call("current_timestamp", []):
-            return Constant(f"TIMESTAMP '{now.astimezone(timezone.utc):%Y-%m-%d %H:%M:%S.%f}'", TIMESTAMP)
-        case Call("input_file_name", []):
-            return Column(FILE_NAME)
-        case Call(name, args):
-            return Call(name, tuple(_bound_to_run(arg, now) for arg in args))
-    return node
 
 
 def first_not_portable(
@@ -207,7 +262,7 @@ def first_not_portable(
 
 def conjuncts(sql: str, option: str) -> list[str]:
     """The parts that a condition joins with AND, each a condition itself. One that names no column is left out."""
-    with _as_usage_error(sql, option, condition=True):
+    with as_usage_error(sql, option, condition=True):
         parts = (part for part in _and_parts(parse(sql)) if _names_column(part))
         return [f"{spell(part)} = TRUE" if isinstance(part, Column) else spell(part) for part in parts]
 
@@ -229,12 +284,12 @@ def _names_column(tree: Node) -> bool:
     return any(isinstance(node, Column) for node in walk(tree))
 
 
-def _is_unsteady(node: Node) -> bool:
-    return isinstance(node, Call) and node.name in UNSTEADY
+def _is_steady(tree: Node) -> bool:
+    return not any(isinstance(node, Call) and node.name in UNSTEADY for node in walk(tree))
 
 
 @contextmanager
-def _as_usage_error(sql: str, option: str, condition: bool) -> Iterator[None]:
+def as_usage_error(sql: str, option: str, condition: bool) -> Iterator[None]:
     try:
         yield
     except WrongSql as error:

@@ -7,6 +7,7 @@ A signature lists what is wanted, then the result. `x?` may be left out, and `[x
     number    any number; as a result, the widest of those given
     int       an integer of 32 bits
     days      an interval of whole days, months or years
+    json      JSON text, which a column may hold as a list or an object
     date!     a value that has this very type already; likewise for other types
     formatted what the function's pattern prints there
     element   what the list or map in the first place holds
@@ -37,8 +38,10 @@ _TABLE = {
     "number -> number": "abs negative positive",
     "number number -> number": "+ - * % pmod",
     "number number -> quotient": "/",
+    "exact exact -> exact": "exact/",
     "number number -> integer": "div",
     "double! -> integer": "floor ceil",
+    "float! -> integer": "floor ceil",
     "number int? -> number": "round bround floor ceil",
     "-> double": "e pi",
     "double -> double": "acos acosh asin asinh atan atanh cbrt cos cosh cot csc degrees exp expm1 ln log10 log1p log2 "
@@ -66,15 +69,17 @@ _TABLE = {
     "timestamp text -> timestamp": "from_utc_timestamp to_utc_timestamp",
     "text timestamp -> timestamp": "date_trunc convert_timezone",
     "text text timestamp -> timestamp": "convert_timezone",
-    "text timestamp -> decimal": "date_part",
-    "text any -> decimal": "date_part",
+    "text timestamp -> integer": "date_part",
+    "text any -> integer": "date_part",
     "any int timestamp -> timestamp": "timestampadd",
     "any timestamp timestamp -> integer": "timestampdiff",
     "interval timestamp timestamp? -> timestamp": "time_bucket",
     "date! days -> date": "+ -",
     "timestamp interval -> timestamp": "+ -",
     "interval timestamp -> timestamp": "+",
-    "timestamp timestamp -> interval": "-",
+    "timestamp! timestamp -> interval": "-",
+    "timestamp timestamp! -> interval": "-",
+    "date date -> elapsed": "-",
     "date! int -> date": "+ -",
     "int date! -> date": "+",
     "interval interval -> interval": "+ -",
@@ -82,22 +87,22 @@ _TABLE = {
     "double interval -> interval": "*",
     "interval -> interval": "abs negative positive",
     "int -> date": "date_from_unix_date",
-    "decimal -> timestamp": "timestamp_seconds",
+    "exact -> timestamp": "timestamp_seconds",
     "integer -> timestamp": "timestamp_millis timestamp_micros",
     "int int int -> date": "make_date",
-    "int int int int int decimal text? -> timestamp": "make_timestamp",
+    "int int int int int exact text? -> timestamp": "make_timestamp",
     "date any? text? -> timestamp": "make_timestamp",
-    "int? int? int? int? int? int? decimal? -> interval": "make_interval try_make_interval",
-    "int? int? int? decimal? -> interval": "make_dt_interval",
+    "int? int? int? int? int? int? exact? -> interval": "make_interval try_make_interval",
+    "int? int? int? exact? -> interval": "make_dt_interval",
     "int? int? -> interval": "make_ym_interval",
-    "int int decimal -> unknown": "make_time",
+    "int int exact -> unknown": "make_time",
     "number -> unknown": "time_from_seconds",
     "integer -> unknown": "time_from_millis time_from_micros",
     # With a pattern, the user says how the text is to be read.
     "date! text -> timestamp": "to_timestamp",
     "timestamp! text -> timestamp": "to_timestamp",
     "text text -> timestamp": "to_timestamp",
-    "text text -> wide": "try_to_number",
+    "text text -> decimal": "try_to_number",
     "formatted text -> text": "to_char",
     "text [formatted] -> text": "format_string",
     # Text.
@@ -106,11 +111,11 @@ _TABLE = {
     "-> integer": "input_file_block_length input_file_block_start",
     "text -> text": "lower upper initcap reverse soundex quote md5 sha1 base64 url_encode url_decode collation "
     "make_valid_utf8 validate_utf8 try_validate_utf8",
-    "text -> integer": "length bit_length octet_length ascii crc32 json_array_length",
+    "text -> integer": "length bit_length octet_length ascii crc32",
     "text -> boolean": "luhn_check is_valid_utf8",
     "text text -> integer": "instr find_in_set regexp_count xpath_int xpath_long xpath_short",
     "text text? -> text": "trim ltrim rtrim",
-    "text text -> text": "regexp_substr get_json_object xpath_string collate decode",
+    "text text -> text": "regexp_substr xpath_string collate decode",
     "text text -> boolean": "rlike contains startswith endswith xpath_boolean",
     "text text -> double": "xpath_double xpath_float xpath_number",
     "text text text? -> boolean": "like ilike",
@@ -139,7 +144,10 @@ _TABLE = {
     "integer integer integer? -> list of integer": "sequence",
     "date! date interval? -> list of date": "sequence",
     "timestamp timestamp interval? -> list of timestamp": "sequence",
-    "text -> list of text": "json_object_keys",
+    "json text -> text": "get_json_object",
+    "json -> integer": "json_array_length",
+    "json -> list of text": "json_object_keys",
+    "json any any? -> unknown": "from_json",
     "text text -> list of text": "xpath",
     "text text int? -> list of text": "split regexp_extract_all",
     "text text? text? -> map of text": "str_to_map",
@@ -175,7 +183,7 @@ _TABLE = {
     "list list -> double": "vector_cosine_similarity vector_inner_product vector_l2_distance",
     # The rest take and give what no text column is read as: bytes, variants, sketches, shapes and times of day.
     "[any] -> unknown": ". [] named_struct raise_error sentences encode unbase64 unhex try_to_binary "
-    "aes_encrypt try_aes_decrypt from_json from_csv from_xml from_avro to_avro schema_of_avro "
+    "aes_encrypt try_aes_decrypt from_csv from_xml from_avro to_avro schema_of_avro "
     "from_protobuf to_protobuf try_parse_json to_variant_object try_variant_get "
     "current_time try_to_time time_diff time_trunc time_to_micros time_to_millis time_to_seconds "
     "bitmap_count approx_top_k_estimate vector_norm vector_normalize",
@@ -191,7 +199,7 @@ ONE_RECORD = "SQL looks at one record at a time: no subquery, aggregate, window,
 # Random values, calls into Java, and whatever takes or gives more than one record.
 REFUSED = re.compile(
     r"rand|randn|random|randstr|shuffle|uniform|uuid|monotonically_increasing_id|spark_partition_id|"
-    r"(try_)?reflect|java_method|"
+    r"(try_)?reflect|java_method|distinct|every column|filter where|"
     r"\w+_agg(_\w+)?|any|any_value|approx_(count_distinct|percentile|top_k(_accumulate|_combine)?)|"
     r"(try_|vector_)?(avg|sum)|(bit|bool)_(and|or|xor)|collect_\w+|corr|count(_if|_min_sketch)?|covar_\w+|every|"
     r"(first|last|nth)(_value)?|grouping(_id)?|histogram_numeric|kurtosis|listagg|(max|min)(_by)?|mean|measure|"

@@ -1,18 +1,14 @@
-"""Functions that only abbreviate others are written out, so that each rule needs to know one spelling."""
+"""Gives a function with several names one, and writes out those that Spark defines by others.
 
-import re
+Each rule about types and zones then needs to know one spelling.
+"""
 
-from uniques.sql.datatypes import INTEGER, INTERVAL, NULL, TEXT
-from uniques.sql.patterns import spelt_out
+from uniques.sql.datatypes import INTEGER, NULL, TEXT
 from uniques.sql.tree import Call, Column, Constant, Node
 
 NOTHING = Constant("NULL", NULL)
 _ZERO = Constant("0", INTEGER)
 _DATE_AND_TIME = Constant("yyyy-MM-dd HH:mm:ss", TEXT)
-_OFFSET = re.compile(r"UTC|GMT|Z|(?:UTC|GMT)?(?P<sign>[+-])(?P<hours>[01]?\d)(?::?(?P<minutes>[0-5]\d))?")
-_WITH_REGEX = (
-    "rlike split regexp_count regexp_extract regexp_extract_all regexp_instr regexp_replace regexp_substr".split()
-)
 
 # A `try_` function is the plain one here, since any function that has no value gives NULL.
 SYNONYMS = {
@@ -23,7 +19,14 @@ SYNONYMS = {
         "*": "try_multiply",
         "/": "try_divide",
         "%": "mod try_mod",
+        "=": "==",
+        "<>": "!=",
+        "<=": "!>",
+        ">=": "!<",
         "<=>": "equal_null",
+        "case": "if",
+        "concat": "||",
+        "locate": "position",
         "ceil": "ceiling",
         "char": "chr",
         "coalesce": "ifnull nvl",
@@ -53,17 +56,25 @@ SYNONYMS = {
         "bit_get": "getbit",
         "format_string": "printf",
         "to_char": "to_varchar",
-        # These fail on bad input whatever the ANSI mode, so the `try_` form is the one that is run.
-        **{f"try_{name}": name for name in "aes_decrypt parse_json to_binary to_number to_time variant_get".split()},
     }.items()
     for synonym in synonyms.split()
+}
+# Spark 3.5 has no such signs. The functions fail on bad input whatever the ANSI mode, so the `try_` form is run.
+_REPLACED = {"<<": "shiftleft", ">>": "shiftright", ">>>": "shiftrightunsigned"} | {
+    name: f"try_{name}" for name in "aes_decrypt parse_json to_binary to_number to_time variant_get".split()
 }
 CASTS = "bigint binary boolean date decimal double float int smallint string time timestamp tinyint".split()
 
 
 def call(name: str, *args: Node) -> Node:
+    return written_out(name, args) or Call(SYNONYMS.get(name, name), args)
+
+
+def written_out(name: str, args: tuple[Node, ...]) -> Node | None:
     name = SYNONYMS.get(name, name)
     match name, args:
+        case _ if name in _REPLACED:
+            return Call(_REPLACED[name], args)
         case _, [value] if name in CASTS:
             return Call("cast", (value, Constant(name.upper())))
         case "to_date" | "to_timestamp", [value]:
@@ -77,8 +88,6 @@ def call(name: str, *args: Node) -> Node:
             return call("ln", value)
         case "isnotnull", [value]:
             return call("not", call("isnull", value))
-        case "if", [_, _, _]:
-            return Call("case", args)
         case "nvl2", [value, present, absent]:
             return call("if", call("isnull", value), absent, present)
         case "nullif", [value, unwanted]:
@@ -106,18 +115,9 @@ def call(name: str, *args: Node) -> Node:
             return call("unix_seconds", call("to_timestamp", *args) if args else call("current_timestamp"))
         case "from_unixtime", [seconds, *pattern]:
             return call("date_format", call("timestamp_seconds", seconds), *(pattern or [_DATE_AND_TIME]))
-        case "from_utc_timestamp" | "to_utc_timestamp", [time, Constant(zone)] if offset := _OFFSET.fullmatch(zone):
-            # Sail knows only zones that have a name.
-            is_later = (offset["sign"] == "-") == (name == "to_utc_timestamp")
-            minutes = Constant(
-                f"INTERVAL '{int(offset['hours'] or 0) * 60 + int(offset['minutes'] or 0)}' MINUTE", INTERVAL
-            )
-            return call("+" if is_later else "-", time, minutes)
-        case _, [value, Constant(pattern, "text"), *rest] if name in _WITH_REGEX:
-            return Call(name, (value, Constant(spelt_out(pattern), TEXT), *rest))
         case "struct", _:
             return Call("named_struct", tuple(part for place, arg in enumerate(args) for part in _named(arg, place)))
-    return Call(name, args)
+    return None
 
 
 def _named(node: Node, place: int) -> tuple[Node, Node]:

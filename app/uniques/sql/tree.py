@@ -1,8 +1,8 @@
 """SQL as a small tree, in which every operator is a call by name, and the way back from the tree to SQL."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 
 from uniques.sql.datatypes import TEXT, UNKNOWN
 
@@ -11,20 +11,22 @@ class WrongSql(Exception):
     """What is wrong with the SQL, in words for the user."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Column:
     name: str
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Constant:
     """`value` is the text itself for a quoted text, and SQL for anything else."""
 
     value: str
     type: str = UNKNOWN
+    # Of a time that names its offset: the same time in UTC.
+    utc: "Constant | None" = None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Variable:
     """A lambda's parameter, under a name of our own."""
 
@@ -34,8 +36,11 @@ class Variable:
 
 @dataclass(frozen=True, eq=False)
 class Call:
+    """`written` is the user's own text before, between and after the arguments. A call that we made up has none."""
+
     name: str
     args: tuple["Node", ...]
+    written: tuple[str, ...] = ()
 
 
 # SQL as the user wrote it.
@@ -59,6 +64,7 @@ class Step:
     name: str
     args: tuple["Typed", ...]
     type: str
+    written: tuple[str, ...] = field(default=(), compare=False)
 
 
 # SQL in which every type is known.
@@ -73,6 +79,8 @@ _SYNTAX = {
     "cast": "TRY_CAST({} AS {})",
     "[]": "{}[{}]",
     ".": "{}.{}",
+    "every column": "*",
+    "filter where": "{} FILTER (WHERE {})",
 }
 
 
@@ -80,6 +88,17 @@ def walk(node: Node) -> Iterator[Node]:
     yield node
     for arg in node.args if isinstance(node, Call) else ():
         yield from walk(arg)
+
+
+def replaced(node: Node, swap: Callable[[Node], Node | None]) -> Node:
+    """The tree with whatever `swap` gives in place of a node."""
+    if other := swap(node):
+        return other
+    return (
+        Call(node.name, tuple(replaced(arg, swap) for arg in node.args), node.written)
+        if isinstance(node, Call)
+        else node
+    )
 
 
 def typed_parts(node: Typed) -> Iterator[Typed]:

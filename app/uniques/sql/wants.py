@@ -9,7 +9,10 @@ from uniques.sql.datatypes import (
     BOOLEAN,
     DECIMAL,
     DOUBLE,
+    ELAPSED,
+    EXACT,
     INTEGER,
+    INTEGER_DIGITS,
     INTERVAL,
     NULL,
     NUMBERS,
@@ -19,31 +22,36 @@ from uniques.sql.datatypes import (
     TIMESTAMP,
     UNKNOWN,
     common_type,
-    container,
+    decimal,
     element,
+    family,
     from_ddl,
     widest,
 )
+from uniques.sql.decimals import result_type
 from uniques.sql.functions import ONE_RECORD, REFUSED, SIGNATURES, is_foreign, signatures
-from uniques.sql.literals import is_iso_time, looks_like_time, read_as
+from uniques.sql.literals import PLAIN_NUMBER, decimal_of, is_iso_time, looks_like_time, read_as
 from uniques.sql.tree import Call, Column, Constant, Node, Variable, WrongSql, spell, walk
 from uniques.values.columns import fold
 
 _SHARED = ("same", "equal", "ordered")
+_SECONDS = ("s", "sec", "secs", "second", "seconds")
+# A double tells apart all numbers of so many digits.
+_DOUBLE_DIGITS = 15
 
 
 @dataclass(frozen=True)
-class Plan:
-    """A want is a type, or `any`, `int`, `list` or `map` as in the table of functions."""
+class Wants:
+    """A want is a type, or `any`, `int`, `json`, `list` or `map` as in the table of functions."""
 
-    wants: list[str]
+    args: list[str]
     result: str
 
 
-class Planner:
+class Types:
     def __init__(self, time_column: str | None, ddl_of: Callable[[str], str | None]) -> None:
         self._time_column, self._ddl_of = fold(time_column or ""), ddl_of
-        self._plans: dict[Call, Plan] = {}
+        self._found: dict[Call, Wants] = {}
         self._variables: dict[Variable, str] = {}
 
     def type_of(self, node: Node) -> str:
@@ -52,60 +60,98 @@ class Planner:
             ddl = self._ddl_of(node.name) or "string"
             return OPEN if from_ddl(ddl) in (TEXT, NULL) or ddl.lower() == "binary" else from_ddl(ddl)
         if isinstance(node, Call):
-            return self.plan(node).result
-        return node.type if isinstance(node, Constant) else self._variables.get(node, UNKNOWN)
+            return self.wants(node).result
+        return node.type if isinstance(node, Constant) else self._variables.get(node, node.type)
 
-    def plan(self, call: Call) -> Plan:
-        if call not in self._plans:
-            self._plans[call] = self._new_plan(call)
-        return self._plans[call]
+    def wants(self, call: Call) -> Wants:
+        if call not in self._found:
+            self._found[call] = self._new_wants(call)
+        return self._found[call]
 
-    def _new_plan(self, call: Call) -> Plan:
+    def _new_wants(self, call: Call) -> Wants:
         if call.name == "cast":
-            return Plan([], from_ddl(spell(call.args[1])))
+            return Wants([], from_ddl(spell(call.args[1])))
         if call.name == "->":
-            return Plan([], _decided(self.type_of(call.args[-1])))
-        plan = self._signature(call)
-        stands_for = self._placeholders(call, plan)
-        printed = iter(self._printed_types(call) if "formatted" in plan.wants else [])
-        wants = [next(printed, TEXT) if want == "formatted" else stands_for.get(want, want) for want in plan.wants]
-        outer, of, inner = plan.result.rpartition(" of ")
+            return Wants([], _decided(self.type_of(call.args[-1])))
+        wanted = self._signature(call)
+        stands_for = self._placeholders(call, wanted)
+        printed = iter(self._printed_types(call) if "formatted" in wanted.args else [])
+        wants = [next(printed, TEXT) if want == "formatted" else stands_for.get(want, want) for want in wanted.args]
+        outer, of, inner = wanted.result.rpartition(" of ")
         inner = stands_for.get(inner, inner)
-        return Plan([want.rstrip("!") for want in wants], f"{outer}{of}{_decided(inner)}" if outer else inner)
+        if inner == DECIMAL and DECIMAL in wants:
+            inner = self._decimal_result(call, wants)
+        elif call.name == "date_part" and (
+            spell(call.args[0]).lower().strip("'") in _SECONDS or not _is_fixed(call.args[0])
+        ):
+            inner = DECIMAL
+        return Wants([want.rstrip("!") for want in wants], f"{outer}{of}{_decided(inner)}" if outer else inner)
 
-    def _signature(self, call: Call) -> Plan:
+    def as_decimal(self, node: Node, is_operand: bool = True) -> str:
+        """The decimal that Spark takes a number for, when it meets one."""
+        if self.type_of(node) != INTEGER:
+            return self.type_of(node)
+        match node:
+            case Constant(digits):
+                return decimal_of(digits) if is_operand else decimal(10 if abs(int(digits)) < 2**31 else 20, 0)
+            case Column(name):
+                return decimal(INTEGER_DIGITS[str(self._ddl_of(name)).lower()], 0)
+            case Call("cast", [_, Constant(ddl)]):
+                return decimal(INTEGER_DIGITS.get(ddl.lower(), 20), 0)
+            case Call("+" | "-" | "*"):
+                return decimal(20, 0)
+        return DECIMAL
+
+    def _decimal_result(self, call: Call, wants: Sequence[str]) -> str:
+        numbers = [arg for arg, want in zip(call.args, wants, strict=True) if want == DECIMAL]
+        types = [self.as_decimal(arg, not call.name.isalpha()) for arg in numbers if self.type_of(arg) != NULL]
+        places: int | None = 0
+        if wants[-1] == "int":
+            last = call.args[-1]
+            places = int(last.value) if isinstance(last, Constant) and last.type == INTEGER else None
+        return result_type(call.name, types, places)
+
+    def _signature(self, call: Call) -> Wants:
         if REFUSED.fullmatch(call.name):
             raise WrongSql(f"{call.name}() cannot be used. {ONE_RECORD}")
         if not (known := signatures(call.name)):
             if not call.name.isidentifier():
                 raise WrongSql(f"Spark has no function {call.name!r}.")
             # It may be one of the session's own. If not, Spark says so before anything is read.
-            return Plan([TEXT] * len(call.args), UNKNOWN)
+            return Wants([TEXT] * len(call.args), UNKNOWN)
         match call:
             case Call("exists" | "forall" | "filter" | "transform", [items, Call("->", [Variable() as item, *_])]):
                 self._variables[item] = element(self.type_of(items))
-        plans = [Plan(wants, each.result) for each in known if (wants := each.wants(len(call.args))) is not None]
-        if not plans:
+        options = [Wants(wants, each.result) for each in known if (wants := each.wants(len(call.args))) is not None]
+        if not options:
             raise WrongSql(f"{call.name}() has the wrong number of arguments.")
         # A column of numbers can hold epochs, but it is taken for times only where no signature takes a number.
         for fits in (self._fits, self._fits_as_epoch):
-            if plan := next((plan for plan in plans if all(map(fits, call.args, plan.wants))), None):
-                return plan
+            if wanted := next((wanted for wanted in options if all(map(fits, call.args, wanted.args))), None):
+                return wanted
+        if "json" in options[0].args:
+            first = spell(call.args[0])
+            raise WrongSql(
+                f"{call.name}() reads JSON text, and {first} is a {family(self.type_of(call.args[0]))}. "
+                f"Pick from it as in {first}[0], or give to_json({first})."
+            )
         given = " and ".join(_decided(self.type_of(arg)) for arg in call.args)
         raise WrongSql(f"{spell(call)} cannot be worked out from {given}.")
 
     def _fits(self, node: Node, want: str) -> bool:
-        own, want = self.type_of(node), DECIMAL if want in ("int", "number") else want
+        own, want = family(self.type_of(node)), {"int": EXACT, "number": EXACT, "json": TEXT}.get(want, want)
+        own = INTERVAL if own == ELAPSED else own
         if want == "days":
-            return own == INTERVAL and bool(re.fullmatch(r"INTERVAL '-?\d+' (DAY|WEEK|MONTH|YEAR)", spell(node)))
+            is_whole = re.fullmatch(r"INTERVAL '-?\d+' (DAY|WEEK|MONTH|YEAR)", spell(node))
+            return bool(is_whole) or self.type_of(node) == ELAPSED
         if want.endswith("!"):
             return own == want.rstrip("!")
-        if want in (*_SHARED, "any", "element", "formatted", container(own)) or own in (NULL, UNKNOWN):
+        if want in (*_SHARED, "any", "element", "formatted", own) or own in (NULL, UNKNOWN):
             return True
         if isinstance(node, Constant) and own == TEXT:
             return read_as(node.value, want, None) is not None
         if want == TEXT:
-            return container(own) not in ("list", "map")
+            return own not in ("list", "map")
         if want in TIMES:
             return own in (OPEN, TEXT, *TIMES)
         if want in NUMBERS:
@@ -113,22 +159,23 @@ class Planner:
         return own in (OPEN, TEXT) if want == BOOLEAN else own == OPEN and want in ("list", "map")
 
     def _fits_as_epoch(self, node: Node, want: str) -> bool:
-        return self._fits(node, want) or (want in TIMES and isinstance(node, Column) and self.type_of(node) in NUMBERS)
+        holds_numbers = isinstance(node, Column) and family(self.type_of(node)) in NUMBERS
+        return self._fits(node, want) or (want in TIMES and holds_numbers)
 
-    def _placeholders(self, call: Call, plan: Plan) -> dict[str, str]:
+    def _placeholders(self, call: Call, wanted: Wants) -> dict[str, str]:
         """The type that each of the table's words stands for in this call."""
         types = [self.type_of(arg) for arg in call.args]
         found = {"days": INTERVAL, "same": TEXT}
         if types:
-            first = f"{plan.wants[0]} of {TEXT}" if types[0] == OPEN else types[0]
+            first = f"{wanted.args[0]} of {TEXT}" if types[0] == OPEN else types[0]
             found |= {"first": first, "last": types[-1], "element": element(first)}
-        if shared := [arg for arg, want in zip(call.args, plan.wants, strict=True) if want in _SHARED]:
-            type_ = self._chosen_type(shared) if "same" in plan.wants else self._compared_type(call, plan.wants[0])
-            found |= dict.fromkeys(_SHARED, type_ if plan.result == "same" else _decided(type_))
-        if "number" in plan.wants:
-            number = widest(type_ for type_, want in zip(types, plan.wants, strict=True) if want == "number")
-            found |= {"number": number, "quotient": DOUBLE if number == INTEGER else number}
-        if "element" in plan.wants and found["element"] == INTEGER:
+        if shared := [arg for arg, want in zip(call.args, wanted.args, strict=True) if want in _SHARED]:
+            type_ = self._chosen_type(shared) if "same" in wanted.args else self._compared_type(call, wanted.args[0])
+            found |= dict.fromkeys(_SHARED, type_ if wanted.result == "same" else _decided(type_))
+        if "number" in wanted.args:
+            number = widest(type_ for type_, want in zip(types, wanted.args, strict=True) if want == "number")
+            found |= {"number": number, "quotient": DECIMAL if number == DECIMAL else DOUBLE}
+        if "element" in wanted.args and found["element"] == INTEGER:
             # 1.5 is not to be cut to 1 and then found in a list of integers.
             found["element"] = widest([types[-1]])
         return found
@@ -158,14 +205,29 @@ class Planner:
             type_ = common_type(types)
             if (type_, how) == (UNKNOWN, "ordered") and OPEN in types:
                 raise unclear_order(call)
-            return type_
+            if type_ in NUMBERS and INTERVAL in types:
+                raise WrongSql(
+                    f"{spell(call)} compares an interval with a number. "
+                    "Compare it with one such as INTERVAL 2 HOURS, or use timestampdiff(HOUR, a, b)."
+                )
+            return DOUBLE if type_ == EXACT and self._doubles_serve(call) else type_
         if OPEN in types and self._compares_times(call.args, how):
             return TIMESTAMP
+        if orders_by_quoted_number(call) and all(_is_fixed(arg) or self.type_of(arg) == OPEN for arg in call.args):
+            return DOUBLE if self._doubles_serve(call) else EXACT
         if how == "ordered" and TEXT not in types and own.count(OPEN) > 1:
             if call.name not in ("greatest", "least"):
                 raise unclear_order(call)
             return OPEN
         return TEXT
+
+    def _doubles_serve(self, call: Call) -> bool:
+        """Text compares with short numbers as a double, as in Spark. That is quicker, and holds 1e-15."""
+        texts = [arg for arg in call.args if not _is_fixed(arg)]
+        limits = [spell(arg) for arg in call.args if _is_fixed(arg)]
+        is_short = all(len(re.sub(r"\D", "", limit).lstrip("0")) <= _DOUBLE_DIGITS for limit in limits)
+        is_one_text = len(texts) == 1 and self.type_of(texts[0]) in (OPEN, TEXT)
+        return is_short and is_one_text and call.name not in ("greatest", "least")
 
     def _compares_times(self, operands: Sequence[Node], how: str) -> bool:
         """Whether text that is compared with text is meant as times."""
@@ -175,6 +237,19 @@ class Planner:
                 return all(read_as(text, TIMESTAMP, None) for text in texts)
             return how == "ordered" and TEXT not in map(self.type_of, operands)
         return bool(texts) and all(map(looks_like_time if how == "ordered" else is_iso_time, texts))
+
+
+def orders_by_quoted_number(call: Call) -> bool:
+    """As `amount > '100'` does. A cast to text says that text is meant."""
+    limits = [arg for arg in call.args if isinstance(arg, Constant)]
+    is_plain = all(limit.type == TEXT and PLAIN_NUMBER.fullmatch(limit.value) for limit in limits)
+    is_cast = any(isinstance(arg, Call) and arg.name == "cast" for arg in call.args)
+    is_order = call.name in ("<", "<=", ">", ">=", "between")
+    return is_order and 0 < len(limits) < len(call.args) and is_plain and not is_cast
+
+
+def _is_fixed(node: Node) -> bool:
+    return isinstance(node, Constant)
 
 
 def refuse_foreign(tree: Node) -> None:

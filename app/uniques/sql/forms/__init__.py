@@ -1,5 +1,5 @@
-"""The SQL that a step is written as, where the plain call would fail on some value or differ between engines.
+"""What every engine is given in place of a step, where Spark's own call would break one of our rules.
 
-A form is found by the step's name and the types of its arguments, and has `#0`, `#1` and so on in their places.
-Every function in a form exists in Spark 3.5.
+A form is SQL with `#0`, `#1` and so on in the places of the step's arguments. Its key is the step's name, with or
+without the types of the arguments. Every function in a form exists in Spark 3.5.
 """

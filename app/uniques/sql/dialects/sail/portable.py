@@ -1,4 +1,4 @@
-"""The SQL that gives the same values on the JVM and on Sail.
+"""The SQL to which Sail gives the values that Spark does.
 
 The differential test generates its SQL from this table, and fails if it leaves a row out.
 """
@@ -6,13 +6,30 @@ The differential test generates its SQL from this table, and fails if it leaves 
 import re
 from collections.abc import Callable, Iterator
 
-from uniques.sql.datatypes import BOOLEAN, DATE, DECIMAL, DOUBLE, INTEGER, INTERVAL, NULL, TEXT, TIMESTAMP, UNKNOWN
+from uniques.sql.datatypes import (
+    BOOLEAN,
+    DATE,
+    DECIMAL,
+    DIGITS,
+    DOUBLE,
+    EXACT,
+    INTEGER,
+    INTERVAL,
+    NULL,
+    TEXT,
+    TIMESTAMP,
+    UNKNOWN,
+    family,
+    size,
+)
+from uniques.sql.dialects.sail.arithmetic import ON_TWO_DECIMALS, on_decimals
+from uniques.sql.dialects.sail.patterns import WITH_REGEX, compiled, with_regex
+from uniques.sql.dialects.sail.times import OFFSET
 from uniques.sql.functions import Signature
-from uniques.sql.patterns import compiled
 from uniques.sql.tree import Constant, Step, Typed
 
 # Columns and constants of these types are portable. In the table, `T` stands for each of them.
-TYPES = (TEXT, INTEGER, DECIMAL, DOUBLE, BOOLEAN, DATE, TIMESTAMP)
+TYPES = (TEXT, INTEGER, DECIMAL, EXACT, DOUBLE, BOOLEAN, DATE, TIMESTAMP)
 
 
 def _matching(pattern: str) -> Callable[[str], object]:
@@ -22,12 +39,12 @@ def _matching(pattern: str) -> Callable[[str], object]:
 # Arguments that are portable only as a constant of a certain type and spelling.
 CONSTANTS: dict[str, tuple[str, Callable[[str], object]]] = {
     "count": (INTEGER, _matching(r"[1-9]\d?")),
-    "places": (INTEGER, _matching(r"[0-4]")),
+    "places": (INTEGER, _matching(r"[0-9]")),
     "group": (INTEGER, _matching(r"[01]")),
     "bits": (INTEGER, _matching(r"256")),
     "integer_type": (UNKNOWN, _matching(r"(BIG)?INT")),
-    "decimal_type": (UNKNOWN, _matching(r"DECIMAL(\(([12]\d|3[0-8]), \d\))?")),
-    "double_type": (UNKNOWN, _matching(r"DOUBLE")),
+    "decimal_type": (UNKNOWN, _matching(r"DECIMAL(\(([12]\d|3[0-8]),\d\))?")),
+    "offset": (TEXT, OFFSET.fullmatch),
     "days": (INTERVAL, _matching(r"INTERVAL '\d{1,3}' (DAY|MONTH|YEAR)")),
     "span": (INTERVAL, _matching(r"INTERVAL '\d{1,4}' (SECOND|MINUTE|HOUR|DAY|MONTH)")),
     "word": (TEXT, _matching(r"\w+")),
@@ -58,49 +75,65 @@ _TABLE = {
     "T T [T] -> T": "coalesce, greatest, least",
     "boolean T [boolean T] T -> T": "case",
     "integer -> text": "as text",
+    "exact -> text": "as text",
     "decimal -> text": "as text",
     "boolean -> text": "as text",
     "date -> text": "as text, dayname",
     "timestamp -> text": "as text",
-    "text -> decimal": "as decimal",
+    "text -> digits": "as digits",
+    "digits -> exact": "as exact",
+    "integer -> exact": "as exact",
+    "decimal -> exact": "as exact",
+    "double -> exact": "as exact",
+    "boolean -> exact": "as exact",
     "integer -> decimal": "as decimal",
+    "exact -> integer": "as integer",
     "decimal -> integer": "as integer",
     "boolean -> integer": "as integer",
+    "elapsed -> integer": "as integer",
     "double -> integer": "as integer, floor, ceil",
-    "text -> double": "as double",
+    "digits -> double": "as double",
     "integer -> double": "as double",
+    "exact -> double": "as double",
     "decimal -> double": "as double",
     "integer integer_type -> integer": "cast",
+    "integer decimal_type -> decimal": "cast",
     "decimal decimal_type -> decimal": "cast",
-    "double double_type -> double": "cast",
-    "integer integer -> integer": "+, -, *, %, div, &, |",
+    "double decimal_type -> decimal": "cast",
+    "exact decimal_type -> decimal": "cast",
+    "integer integer -> integer": "+, -, *, %, div, &, |, ^",
     "integer integer -> double": "/",
     "integer count -> integer": "pmod",
     "integer -> integer": "abs, negative",
+    "exact exact -> exact": "+, -, *, exact/, %",
+    "exact exact -> integer": "div",
+    "exact -> exact": "abs, negative, positive, floor, ceil, round",
+    "exact places -> exact": "round",
     "decimal decimal -> decimal": "+, -, *, /, %",
-    "decimal decimal -> integer": "div",
-    "decimal -> decimal": "abs, negative, positive, floor, ceil, round",
+    "decimal -> decimal": "abs, negative, floor, ceil, round",
     "decimal places -> decimal": "round",
-    "double double -> double": "+, -, *, /",
-    "double -> double": "abs, sqrt",
+    "double double -> double": "+, -, *, /, %, quotient",
+    "double -> double": "abs, negative, round, sqrt",
     "double places -> double": "round",
     "timestamp -> date": "as date",
     "date -> timestamp": "as timestamp",
     "date -> integer": "year, quarter, month, day, dayofweek, dayofyear, weekday, weekofyear",
-    "timestamp -> integer": "hour, minute, second, unix_seconds, unix_millis",
-    "field timestamp -> decimal": "date_part",
+    "timestamp -> integer": "hour, minute, second, unix_seconds, unix_millis, unix_micros",
+    "field timestamp -> integer": "date_part",
     "date -> date": "last_day",
     "date integer -> date": "date_add, date_sub, add_months, +, -",
     "date days -> date": "+, -",
     "timestamp span -> timestamp": "+, -",
     "date date -> integer": "datediff",
+    "date date -> elapsed": "-",
+    "timestamp offset -> timestamp": "from_utc_timestamp, to_utc_timestamp",
     "date period -> date": "trunc",
     "unit timestamp -> timestamp": "date_trunc",
     "timestamp time_pattern -> text": "date_format",
-    "decimal -> timestamp": "timestamp_seconds",
-    "integer -> timestamp": "timestamp_millis",
+    "exact -> timestamp": "timestamp_seconds",
+    "integer -> timestamp": "timestamp_millis, timestamp_micros",
     "integer integer integer -> date": "make_date",
-    "text -> text": "lower, upper, initcap, reverse, trim, ltrim, rtrim, md5, sha1, url_decode",
+    "text -> text": "lower, upper, reverse, trim, ltrim, rtrim, md5, sha1, url_decode",
     "text -> integer": "length, octet_length, crc32, hash, xxhash64",
     "text bits -> text": "sha2",
     "word text -> text": "trim, ltrim, rtrim",
@@ -135,15 +168,21 @@ KINDS: list[Kind] = [
 
 
 def is_portable(node: Typed) -> bool:
-    return node.type in TYPES and all(kinds_in(node))
+    return family(node.type) in TYPES and all(kinds_in(node))
 
 
 def kinds_in(node: Typed) -> Iterator[Kind | None]:
     """The row of the table for each step, and None for whatever the table does not cover."""
+    if family(node.type) == DECIMAL and not size(node.type):
+        yield None
     if not isinstance(node, Step):
-        if node.type not in TYPES:
+        if family(node.type) not in (*TYPES, DIGITS):
             yield None
         return
+    if node.name in ON_TWO_DECIMALS and DECIMAL in (family(arg.type) for arg in node.args) and not on_decimals(node):
+        yield None
+    if node.name in WITH_REGEX and not with_regex(node):
+        yield None
     if [arg.type for arg in node.args] == [NULL] and node.name.startswith("as "):
         return
     kind = next((kind for kind in KINDS if kind[0] == node.name and _fits(node, kind[1])), None)
@@ -160,6 +199,8 @@ def _fits(step: Step, signature: Signature) -> bool:
 
 def _is_a(node: Typed, want: str) -> bool:
     if want not in CONSTANTS:
-        return node.type == (f"list of {TEXT}" if want == "texts" else want)
+        if want == "texts":
+            return node.type == f"list of {TEXT}"
+        return family(node.type) == want or (node.type, want) == (NULL, DECIMAL)
     type_, is_allowed = CONSTANTS[want]
     return isinstance(node, Constant) and node.type == type_ and bool(is_allowed(node.value))

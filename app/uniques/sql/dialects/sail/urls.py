@@ -50,12 +50,6 @@ def _part(part: str, layout: str) -> str:
 _WITH_AUTHORITY = f"{_TO_AUTHORITY}(?:{_AUTHORITY}){_AFTER_AUTHORITY}"
 _WITH_HOST = f"{_TO_AUTHORITY}(?:{_USER}@)?(?:{_HOST}){_PORT}{_AFTER_AUTHORITY}"
 _QUERY = _part(r"^[^?#]*\?([^#]*)", _HIERARCHICAL)
-_MORE = "%[89ab][0-9a-f]"
-# One character of UTF-8, escaped. Any other `%` makes one engine fail or the other guess.
-_ESCAPED_CHARACTER = (
-    f"(?i)%[0-7][0-9a-f]|(?:%c[2-9a-f]|%d[0-9a-f]|%e0%[ab][0-9a-f]|%ed%[89][0-9a-f]|%e[1-9abcef]{_MORE}"
-    f"|(?:%f0%[9ab][0-9a-f]|%f[1-3]{_MORE}|%f4%8[0-9a-f]){_MORE}){_MORE}"
-)
 _PARAMETER = "concat('(?:&|^)', #2, '=([^&]*)')"
 
 FORMS = {
@@ -69,5 +63,4 @@ FORMS = {
     "parse_url(text, 'ref')": _part("#(.*)", _ANY_URL),
     "parse_url(text, 'query', text)": f"IF({_QUERY} RLIKE {_PARAMETER}, "
     f"regexp_extract({_QUERY}, {_PARAMETER}, 1), NULL)",
-    "url_decode": f"url_decode(IF(contains(regexp_replace(#0, '{_ESCAPED_CHARACTER}', ''), '%'), NULL, #0))",
 }
