@@ -19,9 +19,8 @@ os.environ.pop("UNIQUES_ENGINE", None)
 @pytest.fixture(scope="session")
 def spark():
     """The suite's one session. A task may fail once, as on a cluster."""
-    # With a setting of its own, the JVM does not spend its exit on saving a class archive.
-    options = EngineOptions(master="local[2,2]", memory="2g", conf=("spark.app.name=tests",))
-    engine = open_engine(options, None, input_bytes=0)
+    options = EngineOptions(master="local[2,2]", memory="2g")
+    engine = open_engine(options)
     engine.close()
     yield engine.spark
     stop_own_sessions()

@@ -7,11 +7,11 @@ from uniques.errors import DataError, UniquesError, UsageError
 
 if TYPE_CHECKING:
     from uniques import rdd
+    from uniques.facade import Store
     from uniques.frames import count_uniques, dedup_records, distinct_values, funnel
     from uniques.ledger import Ledger
     from uniques.result import Result
     from uniques.runner import run
-    from uniques.store.store import Store
 
 __version__ = "0.1.0"
 __all__ = [
@@ -33,7 +33,7 @@ __all__ = [
 _HOMES = {
     "Ledger": "ledger",
     "Result": "result",
-    "Store": "store.store",
+    "Store": "facade",
     "run": "runner",
     "count_uniques": "frames",
     "dedup_records": "frames",

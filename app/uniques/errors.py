@@ -1,10 +1,21 @@
 """The failures that users see: each message names the cause and the cure."""
 
+import copy
+from typing import TypeVar
+
+Error = TypeVar("Error", bound="UniquesError")
+
 
 class UniquesError(Exception):
     """A run that could not finish."""
 
     exit_code = 1
+
+    def saying(self: Error, message: str) -> Error:
+        """The same kind of failure in other words, such as with its place in front."""
+        other = copy.copy(self)
+        other.args = (message,)
+        return other
 
 
 class DataError(UniquesError):
@@ -15,3 +26,9 @@ class UsageError(UniquesError):
     """A job, option or column that does not exist, or options that do not go together."""
 
     exit_code = 2
+
+
+class UnknownColumn(UsageError):
+    def __init__(self, message: str, column: str = "") -> None:
+        super().__init__(message)
+        self.column = column

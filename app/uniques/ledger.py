@@ -1,11 +1,29 @@
 """The accounts of a run: `read = kept + sum(skipped) + sum(rejected)`."""
 
 import json
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 SKIP_REASONS = ("blank", "header", "missing_id", "filtered", "duplicate")
+LEDGER_FILE = "_ledger.json"
 _SHOWN_REJECTS = 5
+
+
+class ResultLayout(NamedTuple):
+    """What the ledger says of a result in TSV or CSV, so that it can be read back with its names and values."""
+
+    format: str
+    columns: Sequence[str]
+    # CSV has an apostrophe before text that a spreadsheet would run.
+    guards_formulas: bool
+
+    @classmethod
+    def in_ledger(cls, text: bytes) -> "ResultLayout | None":
+        try:
+            found = json.loads(text)["layout"]
+            return cls(found["format"], tuple(found["columns"]), found["guards_formulas"])
+        except (ValueError, KeyError, TypeError):
+            return None
 
 
 class Ledger(dict[str, Any]):
@@ -33,6 +51,12 @@ class Ledger(dict[str, Any]):
             side = "skipped" if reason in SKIP_REASONS else "rejected"
             self["kept"] -= count
             self[side] = dict(sorted({**self[side], reason: self[side].get(reason, 0) + count}.items()))
+
+    @property
+    def had_no_records(self) -> bool:
+        """Whether input was read, and held nothing but headers and blank rows."""
+        others: int = self["read"] - sum(self["skipped"].get(reason, 0) for reason in ("header", "blank"))
+        return bool(self["files"]) and not others and not self.get("pruned")
 
     def to_json(self) -> bytes:
         # A file name that is not UTF-8 holds surrogates, which become JSON escapes here.

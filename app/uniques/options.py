@@ -15,6 +15,8 @@ from uniques.errors import UsageError
 from uniques.values.rules import WHITE_SPACE
 
 Group = TypeVar("Group")
+# What stands in help for a value that is a path.
+PATH_VALUES = ("DIR", "FILE", "INPUT")
 
 
 @dataclass(frozen=True)
@@ -47,13 +49,15 @@ def parse(group: type[Group], given: Mapping[str, Any]) -> Group:
     return group(**{name: _value(name, each, given[name]) for name, each in wanted})
 
 
-def parse_only(command: str, group: type[Group], given: Mapping[str, Any]) -> Group:
-    return parse(group, known_only(command, given, group))
-
-
 def given_in(*groups: Any) -> dict[str, Any]:
     """The keyword arguments that would give these groups."""
     return {name: getattr(group, name) for group in groups for name in options_of(group)}
+
+
+def paths_in(group: Any) -> list[Any]:
+    """The values of its options that name a file, a folder or an input."""
+    named = (getattr(group, name) for name, each in options_of(group).items() if each.value in PATH_VALUES)
+    return flat_inputs([value for value in named if value])
 
 
 def known_only(command: str, given: Mapping[str, Any], *groups: Any) -> dict[str, Any]:
@@ -87,6 +91,24 @@ def as_columns(value: Any) -> tuple[str, ...]:
     if "" in columns:
         raise ValueError("a column's name is empty")
     return columns
+
+
+def as_definitions(example: str) -> Callable[[Any], tuple[str, ...]]:
+    """For an option that takes NAME=SQL: a text, a list of such, or a dict."""
+
+    def convert(value: Any) -> tuple[str, ...]:
+        pairs = [f"{name}={sql}" for name, sql in value.items()] if isinstance(value, Mapping) else as_texts(value)
+        if not all(re.fullmatch(r"\s*[^=\s][^=]*=[^=]?.*\S\s*", pair, re.DOTALL) for pair in pairs):
+            raise ValueError(f"give NAME=SQL, such as '{example}'")
+        return tuple(pairs)
+
+    return convert
+
+
+def defined(definition: str) -> tuple[str, str]:
+    """The name and the SQL."""
+    name, _, sql = definition.partition("=")
+    return name.strip().strip("`"), sql
 
 
 def matching(pattern: str, expected: str) -> Callable[[Any], str]:

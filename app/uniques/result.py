@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from pyspark.sql import DataFrame
 
 from uniques.engines.engine import Engine, total
-from uniques.engines.session import Session
 from uniques.errors import UsageError
 from uniques.ledger import Ledger
 from uniques.report.charts import require_plotly
@@ -18,13 +17,10 @@ if TYPE_CHECKING:
 
 
 class Result:
-    def __init__(self, job: str, answer: Answer) -> None:
+    def __init__(self, job: str, answer: Answer, engine: Engine) -> None:
         self.job, self.answer = job, answer
-
-    def note_engine(self, session: Session) -> None:
-        if session.started:
-            self.ledger["engine"] = session.started.name
-            self.answer.notes = [*self.notes, *session.choice.notes]
+        answer.ledger["engine"] = engine.name
+        answer.notes = [*answer.notes, *engine.notes]
 
     def keep(self, engine: Engine) -> None:
         """Compute the rows now, so that they outlast the run."""

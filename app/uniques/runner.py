@@ -1,25 +1,31 @@
-"""From a job's name to its function."""
+"""From a job's name to its function, and the stages of a run: declare, plan, start, answer, deliver."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from typing import TYPE_CHECKING, Any, Protocol
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from datetime import datetime, timezone
+from typing import TYPE_CHECKING, Any, Literal, Protocol, overload
 
-from uniques.engines.choice import Choice, choose_for_command
-from uniques.engines.options import EngineOptions, engine_options
+from uniques.engines.choice import Needs
+from uniques.engines.failures import plain_failures
+from uniques.engines.options import engine_options
+from uniques.engines.surroundings import look_around
 from uniques.errors import UsageError
-from uniques.formats.reading import Reading
-from uniques.fs.names import is_elsewhere
+from uniques.fs.locate import FileSystems
+from uniques.fs.names import is_in_catalog
+from uniques.fs.pipes import Pipes
 from uniques.jobs import count, dedup, describe, distinct, filter_count, funnel, store, users
-from uniques.jobs.job import Job, Run
-from uniques.options import flag, flat_inputs, guess, known_only, parse
-from uniques.read.rules import Rules
-from uniques.write.answer import Facts
+from uniques.jobs.job import Call, Job
+from uniques.options import flag, flat_inputs, guess, known_only, parse, paths_in
+from uniques.plan.columns import Context
+from uniques.plan.explain import explained
+from uniques.plan.plan import make_plan
 from uniques.write.options import Accounting, Writing
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
     from uniques.result import Result
+    from uniques.write.printed import Printed
 
 JOBS: dict[str, Job] = {
     "describe": describe.describe,
@@ -27,12 +33,6 @@ JOBS: dict[str, Job] = {
     "distinct": distinct.distinct,
     "dedup": dedup.dedup,
     "funnel": funnel.funnel,
-    "uv": count.uv,
-    "product-kinds": count.product_kinds,
-    "distinct-users": users.distinct_users,
-    "user-count": users.user_count,
-    "comments-per-user": users.comments_per_user,
-    "filter-count": filter_count.filter_count,
     "load": store.load,
     "query": store.query,
     "retention": store.retention,
@@ -43,56 +43,95 @@ JOBS: dict[str, Job] = {
     "forget": store.forget,
     "compact": store.compact,
     "report": store.report,
+    "uv": count.uv,
+    "product-kinds": count.product_kinds,
+    "distinct-users": users.distinct_users,
+    "user-count": users.user_count,
+    "comments-per-user": users.comments_per_user,
+    "filter-count": filter_count.filter_count,
 }
 
 
 class Console(Protocol):
     """How the command line watches a run."""
 
-    def progress(self, tasks: Callable[[], tuple[int, int] | None]) -> AbstractContextManager[None]: ...
+    def progress(self) -> AbstractContextManager[Callable[[Callable[[], tuple[int, int] | None]], None]]:
+        """Gives a function to call once the engine runs, with one that tells how many tasks are done, of how many."""
 
-    def show(self, result: "Result", writing: Writing, text: Iterator[bytes]) -> None: ...
+    def show(self, rows: "Printed | None", remarks: Sequence[str]) -> None: ...
 
 
-def run(
-    job: str, *inputs: Any, spark: "SparkSession | None" = None, console: Console | None = None, **options: Any
-) -> "Result":
+@overload
+def run(job: str, *inputs: Any, spark: "SparkSession | None" = None, explain: Literal[True], **options: Any) -> str: ...
+
+
+@overload
+def run(job: str, *inputs: Any, spark: "SparkSession | None" = None, **options: Any) -> "Result": ...
+
+
+def run(job: str, *inputs: Any, spark: "SparkSession | None" = None, **options: Any) -> "Result | str | None":
     """Run a job on paths or on a DataFrame, with the command line's options as keyword arguments.
 
     Without `spark`, the active session is used, or one is started that lasts until Python exits.
+    With `explain=True` nothing runs, and the plan is returned as text.
     Raises `UsageError` or `DataError`, both of which are `UniquesError`s.
     """
-    chosen, paths = find_job(job), flat_inputs(inputs)
-    given = known_only(job, options, chosen.options, *chosen.shared)
-    own = parse(chosen.options, given)
-    _refuse_incomplete(job, paths, own)
-    shared = {name: value for name, value in given.items() if not hasattr(own, name)}
-    reading, rules, writing = parse(Reading, shared), parse(Rules, shared), parse(Writing, shared)
-    engine = engine_options(shared)
-    choice = _choose_engine(engine, own, [*paths, *given.values()]) if console else None
+    return run_job(job, flat_inputs(inputs), options, spark)
 
-    # Imported only now, so that help and usage errors load neither Spark nor Arrow.
-    from uniques.engines.session import Session, session_of
-    from uniques.fs.locate import FileSystems
-    from uniques.result import Result
-    from uniques.write.deliver import deliver, text_of_facts
-    from uniques.write.outputs import Outputs
 
-    with Session(engine, session_of(paths) or spark, choice) as session:
-        session.check_api(getattr(own, "api", None))
-        with console.progress(session.progress) if console else nullcontext():
-            outputs = Outputs(FileSystems(session), writing, parse(Accounting, shared))
-            result = Result(job, chosen.answer(Run(paths, reading, rules, outputs), own))
-            result.note_engine(session)
+def run_job(
+    name: str, paths: list[Any], options: dict[str, Any], spark: Any = None, console: Console | None = None
+) -> "Result | str | None":
+    job = find_job(name)
+    given = known_only(name, options, job.options, *job.shared)
+    own = parse(job.options, given)
+    _refuse_incomplete(name, paths, own)
+    shared = {option: value for option, value in given.items() if not hasattr(own, option)}
+    writing, accounting, chosen = parse(Writing, shared), parse(Accounting, shared), engine_options(shared)
+    named = [*paths, *paths_in(own)]
+    spark = _session_of(named) or spark
+    around = look_around(spark, is_command=console is not None)
+
+    with plain_failures(), ExitStack() as cleanup:
+        filesystems = FileSystems(Pipes(cleanup), around.may_have_remote_default(chosen))
+        request = job.declare(Call(paths, shared, filesystems), own)
+
+        # Imported only now, so that help and usage errors load neither Spark nor Arrow.
+        from uniques.engines.start import running, stop_own_sessions
+        from uniques.read.records import preview
+        from uniques.read.run import Run, look_at
+        from uniques.result import Result
+        from uniques.write.outputs import Outputs
+        from uniques.write.printed import printed_rows
+
+        if console and request.known and not (writing.output or chosen.explain):
+            console.show(printed_rows(*request.known, writing), [])
+            return None
+        outputs = Outputs(filesystems, writing, accounting, request.duplicates)
+        sources = look_at(request.inputs, outputs)
+        needs = request.needs | outputs.needs | _needs_of(named, filesystems)
+        context = Context(datetime.now(timezone.utc), around.may_have_functions(chosen))
+        plan = make_plan(request.inputs, sources, needs, chosen, around, context)
+        if chosen.explain:
+            return explained(name, request.inputs, sources, plan, outputs.described)
+        for each in plan.columns if plan.choice.starts_slowly and request.previews else ():
+            preview(sources[each], plan.columns[each])
+
+        if console and not around.session:
+            cleanup.callback(stop_own_sessions)
+        watching = cleanup.enter_context(ExitStack())
+        follow = watching.enter_context(console.progress()) if console else lambda _: None
+        with running(plan.choice, chosen, spark, plan.needs.connectors) as engine:
+            follow(engine.progress)
+            outputs = outputs.through(engine)
+            result = Result(name, request.answer(Run(engine, plan, sources, outputs)), engine)
             if console is None:
-                result.keep(session.engine)
-            if console and isinstance(result.answer, Facts) and not writing.output:
-                text = text_of_facts(outputs, result.answer)
-            else:
-                text = deliver(session.engine, outputs, result.answer, as_text=console is not None)
-        if console:
-            console.show(result, writing, text)
-        return result
+                result.keep(engine)
+            rows = outputs.deliver(engine, result.answer, prints=console is not None)
+            watching.close()
+            if console:
+                console.show(rows, result.remarks)
+            return result
 
 
 def find_job(name: str) -> Job:
@@ -101,20 +140,27 @@ def find_job(name: str) -> Job:
     return JOBS[name]
 
 
-def _choose_engine(engine: EngineOptions, own: Any, values: list[Any]) -> Choice:
-    """As far as the options tell. The SQL has its say later, when the types of its columns are known."""
-    is_remote = any(isinstance(value, str) and is_elsewhere(value) for value in flat_inputs(values))
-    choice = choose_for_command(engine, is_remote or getattr(own, "api", None) == "rdd")
-    if getattr(own, "approx", False):
-        choice.need_spark("Sail's estimates differ from Spark's")
-    return choice
+def _session_of(inputs: Sequence[Any]) -> Any:
+    """That of the first DataFrame, if there is one."""
+    frames = [given for given in inputs if not isinstance(given, str)]
+    for frame in frames:
+        if not hasattr(frame, "sparkSession"):
+            raise UsageError(f"an input is a path or a Spark DataFrame, not a {type(frame).__name__}.")
+    return frames[0].sparkSession if frames else None
+
+
+def _needs_of(inputs: Sequence[Any], filesystems: FileSystems) -> Needs:
+    paths = [given for given in inputs if isinstance(given, str)]
+    connectors = frozenset("catalog" for path in paths if is_in_catalog(path))
+    return Needs(remote_paths=not all(map(filesystems.reaches, paths)), connectors=connectors)
 
 
 def _refuse_incomplete(name: str, paths: Sequence[Any], own: Any) -> None:
     job = JOBS[name]
     words = sum(not word.startswith("[") for word in job.paths.split())
-    if len(paths) < words or (len(paths) > words and "..." not in job.paths) or "" in paths:
+    is_empty = any(isinstance(path, str) and not path for path in paths)
+    if len(paths) < words or (len(paths) > words and "..." not in job.paths) or is_empty:
         raise UsageError(f"{name} takes {job.paths}, as in: {job.example}")
-    for needed in job.needs:
-        if not getattr(own, needed):
-            raise UsageError(f"{name} needs {flag(needed)}, as in: {job.example}")
+    for required in job.required:
+        if not getattr(own, required):
+            raise UsageError(f"{name} needs {flag(required)}, as in: {job.example}")

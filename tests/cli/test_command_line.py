@@ -12,7 +12,6 @@ import psutil
 import pytest
 
 from uniques.cli.terminal import lines_of, table
-from uniques.engines.spark.jvm import ClassArchive, java_command
 from uniques.runner import JOBS
 
 COMMAND = [sys.executable, "-m", "uniques"]
@@ -129,15 +128,3 @@ def _children(process):
     with suppress(psutil.NoSuchProcess):
         return [child for child in process.children(recursive=True) if child.name() and child.ppid() != process.pid]
     return []
-
-
-def test_the_class_cache_is_private_and_a_damaged_one_does_no_harm(cli, write, tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    archive = ClassArchive(java_command())
-    assert archive.java_options(may_write=True)
-    assert archive.path.parent.stat().st_mode & 0o777 == 0o700
-    archive.path.write_bytes(b"not an archive" * 1000)
-    assert cli("dedup", write("a", "k\nk\n"), *ON_SPARK).stdout == "k\n"
-
-    archive.path.parent.chmod(0o777)
-    assert archive.java_options(may_write=True) == []

@@ -169,7 +169,7 @@ def hive(spark):
 
 
 def first_column(options, needs, kind, place):
-    with closing(open_engine(options, None, 0, needs)) as engine:
+    with closing(open_engine(options, None, needs)) as engine:
         try:
             return sorted(str(row[0]) for row in open_table(engine, kind, place, "").collect())
         except UniquesError as error:
@@ -179,7 +179,7 @@ def first_column(options, needs, kind, place):
 def main(what, *opened):
     """`opened` are the tables to read as a run does, each as kind:place."""
     options, needs = EngineOptions(engine="spark"), frozenset({"catalog", "delta"} if what == "hive" else {what})
-    with closing(open_engine(options, None, 0, needs)) as engine:
+    with closing(open_engine(options, None, needs)) as engine:
         engine.spark.conf.set("spark.sql.shuffle.partitions", "1")
         {"delta": delta, "iceberg": iceberg, "hive": hive}[what](engine.spark)
     found = [first_column(options, needs, *each.split(":", 1)) for each in opened]

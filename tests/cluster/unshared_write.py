@@ -5,6 +5,7 @@ import sys
 from pyspark.sql import SparkSession
 
 from uniques.engines.engine import Engine
+from uniques.engines.options import EngineOptions
 
 spark = SparkSession.builder.getOrCreate()
-Engine(spark).write(spark.range(0, 80, 1, 8), f"file://{sys.argv[1]}", "parquet")
+Engine(spark, EngineOptions()).write(spark.range(0, 80, 1, 8), f"file://{sys.argv[1]}", "parquet")

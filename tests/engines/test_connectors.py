@@ -13,7 +13,7 @@ from uniques.errors import DataError, UsageError
 
 @pytest.fixture
 def engine(spark):
-    with closing(open_engine(EngineOptions(), spark, None)) as engine:
+    with closing(open_engine(EngineOptions(), spark)) as engine:
         yield engine
 
 

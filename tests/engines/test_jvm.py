@@ -9,6 +9,7 @@ import time
 import psutil
 import pytest
 
+from uniques.engines.claims import claim
 from uniques.engines.spark.jvm import default_settings, names_a_collector
 
 SERIAL = "-XX:+UseSerialGC"
@@ -36,29 +37,25 @@ def test_a_collector_is_found_wherever_it_is_named(place, conf_dir, write, monke
 
 def test_the_users_collector_and_disk_are_used(cli, conf_dir, write, tmp_path):
     write("conf/spark-defaults.conf", f"spark.driver.extraJavaOptions {SERIAL}\nspark.local.dir {tmp_path}/disk\n")
-    write("disk/uniques-process-dead/blockmgr/ids", "k").parents[1].chmod(0o700)
+    with claim(write("disk/uniques-process-dead/blockmgr/ids", "k").parents[1]):
+        pass
     done = cli("dedup", write("a", "k\nk\n"), "--engine", "spark")
     assert (done.stdout, os.listdir(tmp_path / "disk")) == ("k\n", []), done.stderr
 
 
 def test_a_signal_while_the_jvm_starts_ends_it(write, tmp_path):
-    # This Java never gets ready, and does not mind that its standard input closes.
-    write("java/bin/java", "#!/bin/sh\nexec sleep 600\n").chmod(0o755)
     (tmp_path / "tmp").mkdir()
-    env = {**os.environ, "JAVA_HOME": str(tmp_path / "java"), "TMPDIR": str(tmp_path / "tmp")}
     command = [sys.executable, "-m", "uniques", "dedup", write("a", "k\n"), "--engine", "spark"]
-    with psutil.Popen(command, env=env, stderr=subprocess.PIPE) as run:
-        while not (java := [child for child in run.children(recursive=True) if _is_asleep(child)]):
+    with psutil.Popen(command, env={**os.environ, "TMPDIR": str(tmp_path / "tmp")}, stderr=subprocess.PIPE) as run:
+        while not (launcher := run.children()):
             assert run.poll() is None
-            time.sleep(0.05)
+            time.sleep(0.01)
         run.send_signal(signal.SIGTERM)
         assert (run.stderr.read(), run.wait()) == (b"", 128 + signal.SIGTERM)
-    assert not [process for process in psutil.wait_procs(java, 2)[1] if _is_asleep(process)]
+    assert not launcher[0].is_running()
     assert os.listdir(tmp_path / "tmp") == []
 
 
-def _is_asleep(process):
-    try:
-        return process.name() == "sleep" and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
+def test_too_small_a_heap_is_named(cli, write):
+    done = cli("dedup", write("a", "k\n"), "--engine", "spark", "--memory", "256m")
+    assert (done.returncode, "less than 480m" in done.stderr) == (2, True)

@@ -91,23 +91,39 @@ assert uniques.run("count", "a.csv", id="u", approx=True).frame.first()[0] == py
 with pytest.raises(uniques.UsageError, match="spark.driver.memory: Sail has no such setting"):
     uniques.run("count", "a.csv", id="u", conf="spark.driver.memory=1g")
 options = EngineOptions(conf=("spark.sql.ansi.enabled=true", "spark.sql.shuffle.partitions=3"))
-with closing(open_engine(options, None, None)) as engine:
+with closing(open_engine(options)) as engine:
     assert engine.spark.conf.get("spark.sql.shuffle.partitions") == "3"
     assert tuple(engine.spark.sql("SELECT 1 / 0, size(cast(null AS array<int>))").first()) == (None, None)
-assert type(open_engine(EngineOptions(), engine.spark, None)) is type(engine)
+assert type(open_engine(EngineOptions(), engine.spark)) is type(engine)
 """)
 
 
-def test_ctrl_c_ends_a_run_whose_task_would_never_end(on_sail):
+def test_ctrl_c_ends_a_run_and_leaves_the_session(on_sail):
     on_sail("""
-import signal
+import signal, pyarrow
 signal.signal(signal.SIGINT, signal.default_int_handler)
 def endless(batches):
     os.kill(os.getpid(), signal.SIGINT)
     while True:
-        sum(range(1000))
-    yield
-with pytest.raises(KeyboardInterrupt), closing(open_engine(EngineOptions(engine="sail"), None, None)) as engine:
-    engine.hold(engine.spark.range(0, 1, 1, 1).mapInArrow(endless, "id long"))
+        yield pyarrow.record_batch({"id": [1]})
+with pytest.raises(KeyboardInterrupt), closing(open_engine(EngineOptions(engine="sail"))) as engine:
+    engine.hold(engine.spark.range(0, 1, 1, 1).mapInArrow(endless, "id long").where("id = 0"))
 assert engine.spark.range(3).count() == 3
+""")
+
+
+def test_a_session_outlasts_idle_time_and_a_lost_one_is_replaced(on_sail, write):
+    write("a.csv", "u\na\nb\n")
+    on_sail("""
+import time
+from uniques.engines.sail.privacy import hang_up
+from uniques.engines.sail.sockets import tcp_sockets
+os.environ["SAIL_SPARK__SESSION_TIMEOUT_SECS"] = "1"
+first = uniques.run("count", "a.csv", id="u")
+time.sleep(1.5)
+assert first.frame.first()[0] == 2
+hang_up(next(each.own for each in tcp_sockets() if each.peer is None))
+time.sleep(0.2)
+second = uniques.run("count", "a.csv", id="u")
+assert second.frame.first()[0] == 2 and second.frame.sparkSession is not first.frame.sparkSession
 """)

@@ -6,8 +6,6 @@ import sys
 import tempfile
 from contextlib import closing
 
-import pytest
-
 import uniques
 from support import rows
 from uniques.engines import scratch
@@ -15,34 +13,30 @@ from uniques.engines.options import EngineOptions
 from uniques.engines.start import open_engine
 
 HOLD_A_FOLDER = """
-import sys, pyarrow, tempfile
 from uniques.engines.scratch import process_folder
-folder = process_folder() if sys.argv[1] == "locked" else tempfile.mkdtemp(prefix="uniques-")
+folder = process_folder()
 open(f"{folder}/log", "w").close()
 print(folder, flush=True)
 input()
 """
 
 
-@pytest.mark.parametrize("kind", ["locked", "unlocked"])
-def test_a_folder_stays_while_its_process_lives_and_no_longer(kind, tmp_path, monkeypatch):
+def test_a_folder_stays_while_its_process_lives_and_no_longer(tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    command, env = [sys.executable, "-c", HOLD_A_FOLDER, kind], {**os.environ, "TMPDIR": str(tmp_path)}
+    command, env = [sys.executable, "-c", HOLD_A_FOLDER], {**os.environ, "TMPDIR": str(tmp_path)}
     with subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as owner:
         folder = owner.stdout.readline().strip()
         scratch.clear_abandoned()
         assert os.path.isdir(folder)
         owner.kill()
-    if kind == "unlocked":
-        # Any Python process that was running when the folder last changed could be its owner.
-        os.utime(folder, (0, 0))
     scratch.clear_abandoned()
     assert os.listdir(tmp_path) == []
 
 
 def test_what_only_looks_like_ours_is_left(write, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    files = [write(name, "") for name in ("uniques-testdata/a.csv", "uniques-checkout-2/log", "elsewhere/log")]
+    names = "uniques-20250301/log", "uniques-a1b2c3d4/store", "uniques-process-mine/a.csv", "elsewhere/.claimed-"
+    files = [write(name, "") for name in names]
     for file in files:
         file.parent.chmod(0o700)
         os.utime(file.parent, (0, 0))
@@ -71,7 +65,7 @@ def test_a_result_that_is_freed_is_computed_again_without_its_shuffle_files(spar
 
 def test_a_callers_own_cache_outlasts_the_run(spark):
     cached = spark.range(77).cache()
-    with closing(open_engine(EngineOptions(), spark, None)) as engine:
+    with closing(open_engine(EngineOptions(), spark)) as engine:
         assert engine.hold(spark.range(77)).count() == 77
     assert cached.storageLevel.useMemory
     cached.unpersist()

@@ -77,7 +77,7 @@ def test_expressions_mean_the_same_whatever_is_set_or_asked_for(hostile):
         "ID": 0,
     }
     options = EngineOptions(conf=("spark.sql.ansi.enabled=true", "spark.sql.shuffle.partitions=3"))
-    with closing(open_engine(options, hostile, None)):
+    with closing(open_engine(options, hostile)):
         assert list(hostile.range(1).selectExpr(*cases).first()) == list(cases.values())
         assert hostile.conf.get("spark.sql.shuffle.partitions") == "3"
 
@@ -87,11 +87,11 @@ def test_runs_take_turns_may_nest_and_all_know_the_callers_zone(hostile):
 
     def run():
         asked.set()
-        with closing(open_engine(EngineOptions(), hostile, None)) as engine:
+        with closing(open_engine(EngineOptions(), hostile)) as engine:
             return engine.callers_zone, hostile.conf.get("a.setting", None)
 
     with ThreadPoolExecutor(1) as pool:
-        with closing(open_engine(EngineOptions(), hostile, None)) as outer:
+        with closing(open_engine(EngineOptions(), hostile)) as outer:
             outer.set("a.setting", "outer")
             assert run() == ("Asia/Shanghai", "outer")
             asked.clear()
@@ -103,5 +103,5 @@ def test_runs_take_turns_may_nest_and_all_know_the_callers_zone(hostile):
 
 
 def test_a_session_of_our_own_has_no_callers_zone(spark):
-    with closing(open_engine(EngineOptions(), None, None)) as engine:
+    with closing(open_engine(EngineOptions())) as engine:
         assert (engine.spark, engine.callers_zone) == (spark, None)

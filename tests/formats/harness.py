@@ -16,15 +16,15 @@ from uniques.formats import opening
 from uniques.formats.reading import Reading
 from uniques.formats.stream import Blocks
 from uniques.ledger import Ledger
+from uniques.plan.rules import Rules
+from uniques.plan.wanted import RECORD, Field, Wanted
 from uniques.read.account import Account
-from uniques.read.audit import Audit, check_columns_occur, check_evidence, check_rejects
+from uniques.read.audit import Audit, check_columns_occur, check_rejects, weigh_evidence
 from uniques.read.files.cuts import with_proven_cuts
 from uniques.read.files.splits import plan_tasks
 from uniques.read.files.task import FileTask
-from uniques.read.files.window import feed_task
-from uniques.read.rules import Rules
+from uniques.read.files.window import in_windows
 from uniques.read.task import ACCOUNTS, REJECTS, ROWS, Task
-from uniques.read.wanted import RECORD, Field, Wanted
 from uniques.values.rules import WEIGHT
 
 
@@ -48,10 +48,11 @@ class Outcome:
 
 def read_files(paths, columns, *, tasks=1, block=None, record_type=None, **options):
     """`columns` is as in `--id`, with `name=kind` for a field that is not text. Options go to the three groups."""
+    given = dict(options)
     chosen = [Field(f"f{n}", *column.split("=")) for n, column in enumerate(filter(None, columns.split(",")))]
     reading, rules = (_taken(group, options) for group in (Reading, Rules))
     wanted = Wanted(tuple(chosen), **{"with_place": True, "with_rejects": True, **options})
-    task = FileTask(Task(wanted, rules, None, record_type or pa.string()), reading)
+    task = FileTask(Task(wanted, rules, record_type=record_type or pa.string()), reading)
     sized = [(str(path), Path(path).stat().st_size) for path in paths]
 
     def inspect(index):
@@ -60,20 +61,20 @@ def read_files(paths, columns, *, tasks=1, block=None, record_type=None, **optio
 
     def read(inspect, amendments):
         plan = plan_tasks(sized, tasks, inspect)
-        batches = list(
-            feed_task(plan, replace(task, amendments=amendments), "", iter([pa.record_batch({"id": range(len(plan))})]))
-        )
-        reports = (text for batch in batches for text in batch[ACCOUNTS].drop_null().to_pylist())
-        return batches, [Account.from_dict(found) for text in reports for found in json.loads(text)]
+        amended = replace(task, amendments=amendments)
+        tables = [table for splits in plan for table in in_windows(amended, splits)]
+        reports = (table[0][0].as_py() for kind, table in tables if kind == ACCOUNTS)
+        return tables, [Account.from_dict(found) for text in reports for found in json.loads(text)]
 
     with mock.patch.object(opening, "Blocks", _in_blocks_of(block)) if block else nullcontext():
-        batches, audit = with_proven_cuts([path for path, _ in sized], inspect, read)
-    check_evidence(audit.files)
+        tables, audit = with_proven_cuts([path for path, _ in sized], inspect, read)
+    if commas := weigh_evidence(audit.files):
+        return read_files(paths, columns, tasks=tasks, block=block, record_type=record_type, commas=commas, **given)
     check_rejects(audit.files, rules.max_rejects)
     if wanted.columns_must_occur:
         check_columns_occur(audit.files, wanted.columns)
     rows, rejects = (
-        [row for batch in batches for row in batch[kind].flatten().to_pylist()] for kind in (ROWS, REJECTS)
+        [row for kind, table in tables if kind == asked for row in table.to_pylist()] for asked in (ROWS, REJECTS)
     )
     shown = [field.name for field in chosen] + [RECORD] * wanted.with_record
     places = {part: (Path(file.path).name, lines) for part, (file, lines) in audit.parts.items()}

@@ -6,11 +6,11 @@ import pytest
 from formats.harness import read, refusal
 from uniques.formats.reading import Reading
 from uniques.packing.chunks import ChunkStream
+from uniques.plan.rules import Rules
+from uniques.plan.wanted import Field, Wanted
 from uniques.read.files.splits import Split
 from uniques.read.files.task import FileTask
-from uniques.read.rules import Rules
 from uniques.read.task import Task
-from uniques.read.wanted import Field, Wanted
 
 MIB = 1 << 20
 
@@ -30,7 +30,7 @@ def test_an_endless_record_is_refused_soon_after_the_limit(format_name, start, f
     chunks, accounts = repeat(filler * (MIB // len(filler)), 200), []
     task = FileTask(Task(Wanted((Field("f", "line"),)), Rules()), Reading(format=format_name))
     list(task.read(Split(0, 0, "a", 0), io.BufferedReader(ChunkStream(chain([start], chunks))), accounts))
-    assert accounts[0].fault.startswith("a record is over 64 MiB")
+    assert accounts[0].fault.message.startswith("a record is over 64 MiB")
     assert 200 - len(list(chunks)) < 90
 
 

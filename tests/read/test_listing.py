@@ -5,8 +5,6 @@ from types import SimpleNamespace
 import pytest
 
 from read.tables import commit, head
-from uniques.engines.options import EngineOptions
-from uniques.engines.session import Session
 from uniques.errors import DataError
 from uniques.fs.local import LocalFiles
 from uniques.read.files.listing import Listing
@@ -17,7 +15,7 @@ def listed(write, tmp_path):
     def listed(files, *paths):
         for name in files:
             write(name, files[name] if isinstance(files, dict) else "x")
-        local = SimpleNamespace(of=lambda _: LocalFiles(), session=Session(EngineOptions()))
+        local = SimpleNamespace(of=lambda _: LocalFiles())
         found = Listing.of([str(tmp_path / path) for path in paths], local).inputs
         return [
             ("table" if hasattr(each, "pieces") else None, each.name.removeprefix(f"{tmp_path}/")) for each in found

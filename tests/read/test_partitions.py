@@ -83,3 +83,24 @@ def test_dedup_keeps_text_unchanged_in_its_folders(spark, write, tmp_path):
     assert text_of(out / "dt=1/city=A%2FB") == "k,n\na,1\nb,2\n"
     back = spark.read.csv(str(out), header=True)
     assert sorted(map(tuple, back.collect())) == [("a", "1", 1, "A/B"), ("b", "2", 1, "A/B"), ("c", "5", 2, "x")]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("b.csv", "u,day\nb,1\n"),
+        ("b.jsonl", '{"u": "b", "day": 1}\n'),
+        ("b.parquet", parquet({"u": ["b"], "day": ["1"]})),
+    ],
+)
+def test_one_file_with_a_column_of_its_own_is_not_pruned(spark, write, tmp_path, name, content):
+    write("in/day=1/a.csv", "u\na\n")
+    write("in/day=2/a.csv", "u\nc\n")
+    write(f"in/day=2/{name}", content)
+    assert rows(uniques.run("distinct", tmp_path / "in", spark=spark, id="u", where="day = 1")) == [("a",), ("b",)]
+
+
+def test_an_own_key_that_pruning_would_miss_fails_a_full_read(spark, write, tmp_path):
+    write("in/day=2/a.jsonl", f'{{"u": "{"a" * 999}"}}\n' * 9000 + '{"u": "b", "day": 1}\n')
+    with pytest.raises(uniques.DataError, match="has its own 'day'"):
+        uniques.run("count", tmp_path / "in", spark=spark, id="u", by="day")

@@ -83,6 +83,6 @@ def on_both(spark, for_spark, for_sail):
 
 if __name__ == "__main__":
     queries = pickle.load(sys.stdin.buffer)
-    session = open_engine(EngineOptions(engine="sail"), None, input_bytes=0).spark
+    session = open_engine(EngineOptions(engine="sail")).spark
     session.conf.set("spark.sql.session.timeZone", "UTC")
     pickle.dump({name: Query(**parts).values(session) for name, parts in queries.items()}, sys.stdout.buffer)

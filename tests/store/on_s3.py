@@ -49,7 +49,7 @@ def spark(server):
             f"spark.hadoop.fs.s3a.bucket.{PLAIN}.create.conditional.enabled": "false",
         }
         conf = tuple(f"{key}={value}" for key, value in settings.items())
-        engine = open_engine(EngineOptions(master="local[2]", memory="2g", conf=conf), None, input_bytes=0)
+        engine = open_engine(EngineOptions(master="local[2]", memory="2g", conf=conf))
         engine.close()
         yield engine.spark
         stop_own_sessions()

@@ -13,7 +13,7 @@ from store.make_fixture import CORRECTION, FORGOTTEN, HORIZON, LOGS, TIMED, VISI
 from store.model import DEFINITIONS, Model, csv, label, manifest_of, shifted, stored, strays
 from support import totals
 from uniques import DataError, UniquesError, UsageError
-from uniques.store.ingest import load
+from uniques.read.run import Run
 from uniques.store.table import draft, keys
 from uniques.store.table.folder import StoreFolder
 from uniques.store.table.snapshot import Snapshot
@@ -94,7 +94,7 @@ def test_a_store_of_format_3_opens_and_goes_on(run, tmp_path):
 
 
 def test_a_load_in_which_nothing_is_new_parses_nothing_and_changes_nothing(run, shop, write, monkeypatch):
-    monkeypatch.setattr(load, "read", None)
+    monkeypatch.setattr(Run, "read", None)
     monkeypatch.setattr("uniques.store.ingest.fingerprints.open_member", None)
     before = manifest_of(shop)
     loaded = run("load", shop, write("logs/monday.csv", csv(LOGS["monday.csv"])).parent)
@@ -175,14 +175,14 @@ def test_a_log_that_is_rotated_between_fingerprint_and_parse(run, shop, write, m
         log.rename(log.with_name("log.1.csv"))
         log.write_text(csv(OTHERS))
 
-    once(monkeypatch, load, "read", rotate)
+    once(monkeypatch, Run, "read", rotate)
     run("load", shop, log.parent)
     assert stored(shop)[0] == Counter(SHOP.visits + MORE + OTHERS)
 
 
 def test_a_log_that_grows_between_fingerprint_and_parse(run, shop, write, monkeypatch):
     log = write("log.csv", csv(MORE))
-    once(monkeypatch, load, "read", lambda: log.write_text(csv(MORE + OTHERS)))
+    once(monkeypatch, Run, "read", lambda: log.write_text(csv(MORE + OTHERS)))
     assert run("load", shop, log).rows == [("2025-01-07", 0, 2)]
     assert run("load", shop, log).rows == [("2025-01-08", 0, 2)]
 

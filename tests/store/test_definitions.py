@@ -4,16 +4,15 @@ import pytest
 
 from store.model import manifest_of, stored
 from uniques import UsageError
-from uniques.formats.reading import Reading
 from uniques.options import given_in, parse
-from uniques.read.rules import Rules
+from uniques.plan.request import INPUT_OPTIONS
 from uniques.store.ingest.definitions import as_defined, define
 from uniques.store.options import LoadOptions
 from uniques.store.table.manifest import Manifest
 
 
 def given(**options):
-    return given_in(*(parse(group, options) for group in (LoadOptions, Reading, Rules)))
+    return given_in(*(parse(group, options) for group in (LoadOptions, *INPUT_OPTIONS)))
 
 
 def later(first, **options):

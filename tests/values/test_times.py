@@ -169,7 +169,7 @@ def test_options_load_no_arrow_and_times_no_pandas():
     program = """
 import sys
 from uniques.options import parse
-from uniques.read.rules import Rules
+from uniques.plan.rules import Rules
 parse(Rules, {"tz": "Asia/Shanghai", "time_format": "%d/%m/%Y"})
 assert "pyarrow" not in sys.modules
 from uniques.values import arrays, periods, times

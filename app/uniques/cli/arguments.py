@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from uniques import __version__
 from uniques.errors import UsageError
-from uniques.options import flag, options_of, unknown_option
+from uniques.options import PATH_VALUES, flag, options_of, unknown_option
 from uniques.runner import JOBS, find_job
 
 _SECTIONS = {
@@ -17,7 +17,6 @@ _SECTIONS = {
     "Accounting": "output",
     "EngineOptions": "engine",
 }
-_PATHS = ("DIR", "FILE", "INPUT")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -82,14 +81,18 @@ def _parser(job: str) -> argparse.ArgumentParser:
     parser.add_argument("paths", nargs="*", help=argparse.SUPPRESS)
     sections = {title: parser.add_argument_group(title) for title in dict.fromkeys(_SECTIONS.values())}
     for name, option, section in (
-        (name, option, sections.get(_SECTIONS.get(group.__name__, ""), parser))
+        (name, option, parser if group is command.options else sections[_SECTIONS.get(group.__name__, "values")])
         for group in (command.options, *command.shared)
         for name, option in options_of(group).items()
     ):
         text = f"{option.help}: {', '.join(option.choices)}" if option.choices else option.help
         how: dict[str, Any] = {"action": "store_true"}
         if option.value:
-            how = {"action": "append", "metavar": option.value, "type": str if option.value in _PATHS else _as_utf8}
+            how = {
+                "action": "append",
+                "metavar": option.value,
+                "type": str if option.value in PATH_VALUES else _as_utf8,
+            }
         flags = ["-o", flag(name)] if flag(name) == "--output" else [flag(name)]
         section.add_argument(*flags, dest=name, help=text.replace("%", "%%"), **how)
     return parser

@@ -9,9 +9,9 @@ import warnings
 from collections.abc import Sequence
 
 from uniques.cli.arguments import parse
-from uniques.cli.terminal import Terminal, say
+from uniques.cli.terminal import Terminal, printable, say
 from uniques.errors import UniquesError
-from uniques.runner import run
+from uniques.runner import run_job
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _SECONDS_TO_TIDY = 20
@@ -31,7 +31,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             warnings.simplefilter("ignore")
         # PySpark would load it, if installed, only to learn the terminal's width.
         sys.modules.setdefault("IPython", None)  # type: ignore[arg-type]
-        run(job, *paths, console=Terminal(), **options)
+        if isinstance(plan := run_job(job, paths, options, console=Terminal()), str):
+            print("\n".join(map(printable, plan.split("\n"))))
         return 0
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

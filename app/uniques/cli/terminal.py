@@ -7,20 +7,21 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from typing import TYPE_CHECKING, BinaryIO
 
-from uniques.engines.choice import under_spark_submit
+from uniques.engines.surroundings import under_spark_submit
 
 if TYPE_CHECKING:
-    from uniques.result import Result
-    from uniques.write.options import Writing
+    from uniques.write.printed import Printed
 
 _MEASURED_ROWS = 1000
 _MAX_COLUMN_WIDTH = 60
 _CONTROL = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _BAR_WIDTH = 20
+# Tells how many of the running tasks are done, and how many there are.
+Tasks = Callable[[], tuple[int, int] | None]
 
 
 class Terminal:
@@ -30,22 +31,28 @@ class Terminal:
         # The modules that a run starts by importing last as long as the process. Searching them for garbage, during
         # the import and at exit, only takes time.
         gc.disable()
+        self._tasks: Tasks = lambda: None
 
-    def progress(self, tasks: Callable[[], tuple[int, int] | None]) -> AbstractContextManager[None]:
+    @contextmanager
+    def progress(self) -> Iterator[Callable[[Tasks], None]]:
+        with progress(sys.stderr.buffer, lambda: self._tasks()):
+            yield self._follow
+
+    def show(self, rows: "Printed | None", remarks: Sequence[str]) -> None:
+        if rows:
+            text = rows.text
+            if sys.stdout.isatty():
+                lines = table(rows.columns, lines_of(text)) if rows.columns else lines_of(text)
+                text = (f"{line}\n".encode() for line in lines)
+            # Under `python -u`, `sys.stdout.buffer` may write only a part of what it is given.
+            with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
+                stdout.writelines(text)
+        say(remarks)
+
+    def _follow(self, tasks: Tasks) -> None:
+        self._tasks = tasks
         gc.freeze()
         gc.enable()
-        return progress(sys.stderr.buffer, tasks)
-
-    def show(self, result: "Result", writing: "Writing", text: Iterator[bytes]) -> None:
-        if sys.stdout.isatty() and result.answer.is_printed and not writing.output:
-            lines = lines_of(text)
-            if not result.answer.verbatim and writing.output_format in (None, "tsv"):
-                lines = table(result.answer.dtypes, lines)
-            text = (f"{line}\n".encode() for line in lines)
-        # Under `python -u`, `sys.stdout.buffer` may write only a part of what it is given.
-        with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
-            stdout.writelines(text)
-        say(result.remarks)
 
 
 def say(lines: Sequence[str]) -> None:
@@ -91,7 +98,7 @@ def table(columns: Sequence[tuple[str, str]], lines: Iterator[str]) -> Iterator[
 
 
 @contextmanager
-def progress(stream: BinaryIO, tasks: Callable[[], tuple[int, int] | None]) -> Iterator[None]:
+def progress(stream: BinaryIO, tasks: Tasks) -> Iterator[None]:
     """One line that is redrawn while the run lasts, and wiped afterwards."""
     if not stream.isatty() or os.environ.get("TERM") == "dumb":
         yield

@@ -1,96 +1,112 @@
-"""Spark or Sail? `--engine auto` takes Sail unless a reason against it turns up before the engine starts.
+"""Spark or Sail? The choice is a pure function of the options, what the run needs, and its surroundings."""
 
-Nothing here loads Spark or Arrow: their threads would keep `seal.prepare` from working.
-"""
-
-import os
-import re
-import sys
-import tempfile
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from uniques.engines.machine import sail_memory
 from uniques.engines.options import EngineOptions
-from uniques.engines.sail import seal
+from uniques.engines.surroundings import SAIL, SPARK, Surroundings
 from uniques.errors import UsageError
 
-# The releases on which tests hold the two engines equal, as the extra `sail` installs them.
-_TESTED = {"pysail": "0.7.", "pyspark": "4.2.", "grpcio": ""}
-_OPEN_PORT = "this system gives Sail no private network, so other users of the machine"
+if TYPE_CHECKING:
+    from uniques.sql.expression import Expression
+
+# A join, a window or a sort holds about so many copies of its input.
+_HELD_COPIES = 4
 
 
-@dataclass
-class Choice:
-    takes_sail: bool
-    # Sail was our choice, not the user's.
-    is_auto: bool = False
-    seals: bool = False
-    has_started: bool = False
-    # The size of Sail's pool, and what the input may need of it. Aggregates and their sort spill, and so always fit.
-    memory: int = 0
-    expected: int = 0
+@dataclass(frozen=True)
+class Needs:
+    """What a run asks of its engine."""
+
+    # Some path is not on this machine, or only a running Spark can tell.
+    remote_paths: bool = False
+    # The kinds of table that only Spark's connectors open: "catalog", "delta" or "iceberg".
+    connectors: frozenset[str] = frozenset()
+    rdds: bool = False
+    estimates: bool = False
+    # The first option whose SQL only Spark is known to compute rightly.
+    spark_sql: str | None = None
+    # About how many bytes the input has, unpacked.
+    size: int = 0
+    # The run only groups and sorts. Every engine can do that on disk.
     only_aggregates: bool = False
-    # For standard error.
-    notes: list[str] = field(default_factory=list)
+
+    def __or__(self, other: "Needs") -> "Needs":
+        """Both. Only the first, which is the job's, can tell whether the run only aggregates."""
+        return Needs(
+            self.remote_paths or other.remote_paths,
+            self.connectors | other.connectors,
+            self.rdds or other.rdds,
+            self.estimates or other.estimates,
+            self.spark_sql or other.spark_sql,
+            self.size + other.size,
+            self.only_aggregates,
+        )
+
+    def with_sql(self, expressions: Sequence[tuple[str, "Expression"]]) -> "Needs":
+        """Each expression comes with its option."""
+        unproven = (option for option, expression in expressions if not expression.runs_on(SAIL))
+        return replace(self, spark_sql=self.spark_sql or next(unproven, None))
+
+
+@dataclass(frozen=True)
+class Choice:
+    engine: str
+    # Finishes the sentence "It runs on this engine, since …".
+    reason: str
+    # The user would not expect it, so standard error gives the reason.
+    is_surprising: bool = False
+    # Nobody asked for this engine, so Spark takes its place if it does not start.
+    may_fall_back: bool = False
 
     @property
-    def is_open(self) -> bool:
-        return self.is_auto and self.takes_sail and not self.has_started
+    def starts_slowly(self) -> bool:
+        """If so, it is worth looking for mistakes in the input first."""
+        return self.engine == SPARK
 
-    def need_spark(self, reason: str) -> None:
-        """The run has something that Sail cannot do, or is not known to do as Spark does."""
-        if not (self.is_auto and self.takes_sail):
-            return
-        if self.has_started:
-            raise UsageError(f"{reason}, and Sail has opened the input already. Give --engine spark or --engine sail.")
-        self.takes_sail = False
-        self.notes.append(f"ran on Spark: {reason}")
-
-    def start(self) -> str:
-        """The engine's name. The choice is final now."""
-        if self.is_open and not self.only_aggregates and self.expected > self.memory:
-            self.need_spark("this input may not fit in Sail's memory, and its joins and windows do not spill to disk")
-        if self.takes_sail and self.seals and not self.has_started:
-            seal.seal()
-        self.has_started = True
-        return "sail" if self.takes_sail else "spark"
+    def __str__(self) -> str:
+        return f"{self.engine.capitalize()}, since {self.reason}"
 
 
-def choose_for_command(options: EngineOptions, calls_for_spark: bool) -> Choice:
-    """For a shell command, whose process is ours. `calls_for_spark` if its other options or its paths do."""
-    if "pyspark" in sys.modules or under_spark_submit() or options.engine == "spark":
-        return Choice(options.engine == "sail")
-    if options.engine == "sail":
-        seals = seal.prepare()
-        return Choice(True, seals=seals, notes=[] if seals else [f"{_OPEN_PORT} could run code as you meanwhile"])
-    names_a_cluster = options.master or options.remote or os.environ.get("SPARK_REMOTE") or has_cluster_settings()
-    if calls_for_spark or names_a_cluster or options.conf or not _has_tested_sail():
-        return Choice(False)
-    if not seal.prepare():
-        return Choice(False, notes=[f"ran on Spark: {_OPEN_PORT} could reach its port. --engine sail is faster"])
-    choice = Choice(True, is_auto=True, seals=True, memory=sail_memory(options.memory))
-    if not re.fullmatch(r"[\w/.+@=-]+", tempfile.gettempdir(), re.ASCII):
-        choice.need_spark("Sail cannot spell the path in TMPDIR")
+def choose(options: EngineOptions, needs: Needs, around: Surroundings) -> Choice:
+    choice = _settled(options, around) or _by_needs(options, needs, around)
+    if needs.rdds and (choice.engine == SAIL or options.remote or around.is_connect):
+        raise UsageError("--api rdd needs classic Spark: Spark Connect and Sail have no RDDs. Use --api dataframe.")
     return choice
 
 
-def _has_tested_sail() -> bool:
-    from importlib import metadata  # noqa: PLC0415 - slow to import, and help does without
+def _settled(options: EngineOptions, around: Surroundings) -> Choice | None:
+    """Where the run's needs have no say."""
+    if around.session:
+        return Choice(around.session, "this process has such a session already")
+    if around.under_spark_submit:
+        return Choice(SPARK, "spark-submit started the run")
+    if options.engine in (SPARK, SAIL):
+        return Choice(options.engine, "--engine or UNIQUES_ENGINE says so")
+    if not around.is_command:
+        return Choice(SPARK, "that is the default from Python")
+    if options.master or options.remote or options.conf or around.has_cluster_settings or around.has_remote_setting:
+        return Choice(SPARK, "the options or the environment configure it")
+    if not around.has_tested_sail:
+        return Choice(SPARK, "the extra `sail` is not installed")
+    return None
 
-    try:
-        return all(metadata.version(name).startswith(release) for name, release in _TESTED.items())
-    except metadata.PackageNotFoundError:
-        return False
 
-
-def under_spark_submit() -> bool:
-    return "PYSPARK_GATEWAY_PORT" in os.environ
-
-
-def has_cluster_settings() -> bool:
-    """Whether Hadoop's or Spark's own files could say that a plain path is not a local one."""
-    folder = Path(os.environ.get("SPARK_CONF_DIR") or f"{os.environ.get('SPARK_HOME') or os.devnull}/conf")
-    files = ("core-site.xml", "spark-defaults.conf", "spark-env.sh")
-    is_named = os.environ.get("HADOOP_CONF_DIR") or os.environ.get("YARN_CONF_DIR")
-    return bool(is_named) or any((folder / name).exists() for name in files)
+def _by_needs(options: EngineOptions, needs: Needs, around: Surroundings) -> Choice:
+    if needs.remote_paths or "catalog" in needs.connectors:
+        return Choice(SPARK, "only Spark reaches one of the inputs or outputs")
+    if needs.rdds:
+        return Choice(SPARK, "Sail has no RDDs")
+    may_not_fit = _HELD_COPIES * needs.size > sail_memory(options.memory, around.memory) and not needs.only_aggregates
+    obstacles = {
+        "a table has features that only Spark's connector reads": needs.connectors,
+        "Sail's estimates differ from Spark's": needs.estimates,
+        f"the SQL of {needs.spark_sql} is not known to give the same values on Sail": needs.spark_sql,
+        "this input may not fit in Sail's memory, and its joins and windows do not spill to disk": may_not_fit,
+        "Sail cannot spell the path in TMPDIR": not around.has_plain_temporary_folder,
+    }
+    if reason := next((reason for reason, holds in obstacles.items() if holds), None):
+        return Choice(SPARK, reason, is_surprising=True)
+    return Choice(SAIL, "it starts at once, and can do all that this run needs", may_fall_back=True)

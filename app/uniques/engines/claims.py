@@ -31,6 +31,11 @@ def claim(folder: str | Path) -> Iterator[None]:
         os.close(handle)
 
 
+def is_claimed(folder: str | Path) -> bool:
+    """Whether some process, live or dead, has claimed it."""
+    return any(name.startswith(_MARK) for name in os.listdir(folder))
+
+
 def is_abandoned(folder: str | Path) -> bool:
     try:
         handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)

@@ -20,7 +20,7 @@ _SECONDS_TO_ANSWER = 15
 def connect_to(url: str) -> Started:
     _check_server(url)
     spark = SparkSession.builder.remote(url).create()
-    return Started(spark, lambda _: spark.stop())
+    return Started(spark, spark.stop)
 
 
 def _check_server(url: str) -> None:

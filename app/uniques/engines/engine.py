@@ -13,9 +13,10 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from uniques.engines import private
+from uniques.engines.options import EngineOptions
 from uniques.engines.scratch import clear_abandoned, scratch_folder
 from uniques.engines.settings import TIME_ZONE, changes, is_of_meaning, turns_of
-from uniques.engines.shipping import is_local_master, shipped
+from uniques.engines.shipping import is_connect, is_local_master, sent_file, shipped
 from uniques.engines.spark.sharing import all_parts_arrive
 
 _ROWS_PER_SHUFFLE_PARTITION = 1_000_000
@@ -37,14 +38,16 @@ class Engine:
     name = "spark"
     # Which of `sql.dialects` writes the user's SQL for it.
     dialect = "spark"
-    # Whether it can load Spark's connectors for Delta and Iceberg.
+    # Whether Spark's connectors for tables can be loaded into it.
     has_connectors = True
-    # Whether `hold` uses Spark's cache, whose blocks may be lost and are then computed again.
-    has_cache = True
+    # Whether tasks are threads of this process. They then share its objects, and need no cache to hand over rows.
+    runs_tasks_here = False
 
-    def __init__(self, spark: SparkSession, chosen: Mapping[str, str] | None = None, is_ours: bool = False) -> None:
-        """`chosen` are the user's settings for this run. `is_ours` says that we started the session."""
-        self.spark, self.is_ours, self.cleanup = spark, is_ours, ExitStack()
+    def __init__(self, spark: SparkSession, options: EngineOptions, is_ours: bool = False) -> None:
+        """`is_ours` says that we started the session."""
+        self.spark, self.options, self.is_ours, self.cleanup = spark, options, is_ours, ExitStack()
+        # For standard error.
+        self.notes: list[str] = []
         self._chosen_by_us: set[str] = set()
         self._before_pinning: dict[str, str | None] = {}
         self._held: list[DataFrame] = []
@@ -55,7 +58,7 @@ class Engine:
             # The time zone in which the caller sees timestamps.
             self.callers_zone = None if is_ours else zone
             clear_abandoned()
-            self.choose(chosen or {})
+            self.choose(options.settings)
             self.pin()
             self.prepare()
         except BaseException:
@@ -126,6 +129,11 @@ class Engine:
     def is_local(self) -> bool:
         """Whether tasks run on this machine, and so see its files."""
         return is_local_master(self.spark.sparkContext.master)
+
+    @property
+    def reaches_hadoop(self) -> bool:
+        """Whether this process can list and publish files on HDFS and S3 through the session."""
+        return not is_connect(self.spark)
 
     @property
     def slots(self) -> int:
@@ -213,6 +221,10 @@ class Engine:
         folder = self.scratch() / "lines"
         count = self.write(frame, f"file://{folder}", "text", summed, render)
         return self.cleanup.enter_context(closing(_content(sorted(folder.glob("part-*"))))), count
+
+    def share(self, path: str) -> Callable[[], str]:
+        """Get a local file to the tasks. There, the function that is returned gives its path."""
+        return (lambda: path) if self.is_local else sent_file(self.spark, path)
 
     def scratch(self) -> Path:
         """A private local folder that lasts as long as the run."""

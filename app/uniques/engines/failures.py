@@ -1,16 +1,20 @@
 """Turns an engine's failure, with its pages of stack, into a few lines."""
 
+import errno
 import re
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
-from uniques.errors import DataError, UniquesError, UsageError
+from uniques.errors import DataError, UniquesError, UnknownColumn, UsageError
 
-_OUR_ERRORS = {kind.__name__: kind for kind in (UniquesError, DataError, UsageError)}
+_OUR_ERRORS = {kind.__name__: kind for kind in (UniquesError, DataError, UsageError, UnknownColumn)}
+_NO_SPACE = "No space left"
+# A failure inside an engine reaches us as text alone, so these are signs to look for in it.
 _CURES = {
     "OutOfMemoryError": "Give it more with --memory, or with spark-submit's --driver-memory and --executor-memory.",
     "Resources exhausted": "Give it more with --memory.",
-    "No space left": "Free some space for the output, or in {temporary}. $TMPDIR or spark.local.dir moves the latter.",
+    _NO_SPACE: "Free some space for the output, or in {temporary}. $TMPDIR or spark.local.dir moves the latter.",
     "PYTHON_VERSION_MISMATCH": "Give driver and executors the same minor version of Python, with PYSPARK_PYTHON.",
 }
 _SEE_MORE = "--debug shows the whole traceback."
@@ -18,6 +22,26 @@ _SEE_MORE = "--debug shows the whole traceback."
 
 def is_engine_failure(error: BaseException) -> bool:
     return type(error).__module__.partition(".")[0] in ("py4j", "pyspark", "grpc")
+
+
+@contextmanager
+def plain_failures() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if failure := in_plain_words(error):
+            raise failure from error
+        raise
+
+
+def in_plain_words(error: BaseException, tables: Mapping[str, str] | None = None) -> UniquesError | None:
+    """A short error in place of a failure of the engine or the system. Any other gives None."""
+    if isinstance(error, ConnectionRefusedError):
+        return UniquesError("Spark has stopped, most often for lack of memory. Give it more with --memory.")
+    if isinstance(error, OSError) and not isinstance(error, BrokenPipeError):
+        said = f"{error.filename}: {error.strerror}." if error.filename else f"{error}."
+        return UniquesError(f"{said} {_cure(_NO_SPACE)}" if error.errno == errno.ENOSPC else said)
+    return explain(error, tables) if is_engine_failure(error) else None
 
 
 def explain(error: BaseException, tables: Mapping[str, str] | None = None) -> UniquesError:
@@ -32,8 +56,8 @@ def explain(error: BaseException, tables: Mapping[str, str] | None = None) -> Un
             "lxml on every executor, or ship a Python that has them with --archives and PYSPARK_PYTHON."
         )
     cause = cause_of(error, tables or {})
-    if cure := next((cure for sign, cure in _CURES.items() if sign in text), None):
-        return UniquesError(f"the run failed: {cause}\n{cure.format(temporary=tempfile.gettempdir())}")
+    if sign := next((sign for sign in _CURES if sign in text), None):
+        return UniquesError(f"the run failed: {cause}\n{_cure(sign)}")
     if tables:
         return DataError(f"{', '.join(dict.fromkeys(tables.values()))}: reading failed: {cause}\n{_SEE_MORE}")
     return UniquesError(f"the run failed: {cause}\n{_SEE_MORE}")
@@ -49,6 +73,10 @@ def cause_of(error: BaseException, tables: Mapping[str, str]) -> str:
         r"^(?:Caused by: |: )?((?:\w+\.)*\w*(?:Error|Exception): .*)", text, re.MULTILINE
     )
     return str(causes[-1] if causes else next(iter(text.strip().splitlines()), type(error).__name__))[:500]
+
+
+def _cure(sign: str) -> str:
+    return _CURES[sign].format(temporary=tempfile.gettempdir())
 
 
 def _text_of(error: BaseException) -> str:

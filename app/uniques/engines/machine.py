@@ -1,7 +1,8 @@
 """What this machine, or the container on it, has to offer."""
 
 import os
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 MIB, GIB = 1 << 20, 1 << 30
@@ -27,14 +28,19 @@ def working_memory(chosen: str | None) -> int:
     return max(GIB, memory_size() // 3)
 
 
-def sail_memory(chosen: str | None) -> int:
+def sail_memory(chosen: str | None, machine: int) -> int:
     """Sail takes only what it uses, and needs no Python processes beside it, so it may have half of the machine."""
-    return working_memory(chosen) if chosen else max(GIB, memory_size() // 2)
+    return working_memory(chosen) if chosen else max(GIB, machine // 2)
 
 
-def young_generation(input_bytes: int) -> int:
-    """Java fills this part of the heap with garbage however little a run needs, so it is sized to the input.
-
-    The rest grows only with what is in use, and a small packed file may need all of it.
-    """
-    return min(working_memory(None), max(GIB, core_count() * 512 * MIB + 2 * input_bytes)) // 3
+@contextmanager
+def environment(variables: Mapping[str, str]) -> Iterator[None]:
+    """Set variables for what starts inside the block, and leave the caller's process as it was."""
+    before = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables:
+            del os.environ[name]
+        os.environ.update(before)

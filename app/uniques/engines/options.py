@@ -31,6 +31,7 @@ class EngineOptions:
     )
     conf: tuple[str, ...] = option("one Spark setting", "KEY=VALUE", (), repeats=True, convert=_settings)
     partitions: int | None = option("the number of tasks that read the input", "N", convert=as_positive)
+    explain: bool = option("print what the run would do, and on which engine; run nothing")
     debug: bool = option("show tracebacks and Spark's log")
 
     @property

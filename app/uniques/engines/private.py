@@ -1,11 +1,10 @@
 """The only place for PySpark's private names, which a new release may change."""
 
-import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from inspect import signature
 from typing import Any
 
-from pyspark import SparkConf, SparkContext, java_gateway
+from pyspark import SparkContext
 from pyspark.sql import SparkSession
 from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import StructType
@@ -25,22 +24,6 @@ def join_launcher() -> Any:
     """Connect to the JVM of the spark-submit that started this process, and give its classes."""
     SparkContext._ensure_initialized()
     return SparkContext._jvm
-
-
-def launch_gateway(conf: SparkConf, started: Callable[[Any], None], **popen_options: Any) -> Any:
-    """Start a JVM and wait for it. PySpark would show its process only after the wait, which a signal may cut short."""
-
-    def start(*arguments: Any, **options: Any) -> Any:
-        process = subprocess.Popen(*arguments, **options)
-        started(process)
-        return process
-
-    module: Any = java_gateway
-    module.Popen = start
-    try:
-        return module.launch_gateway(conf, popen_options)
-    finally:
-        module.Popen = subprocess.Popen
 
 
 def new_context(gateway: Any) -> SparkContext:
@@ -99,6 +82,11 @@ def streamed_answer(frame: Any) -> Iterator[Any]:
     """What a Connect server sends for a frame: its rows in order as Arrow tables, among other messages."""
     client = frame.sparkSession.client
     yield from client.to_table_as_iterator(frame._plan.to_proto(client), {})
+
+
+def recast(frame: Any, kind: type[Any]) -> Any:
+    """A Connect frame as an instance of a subclass."""
+    return kind(frame._plan, frame.sparkSession)
 
 
 def arrow_schema(schema: StructType) -> Any:

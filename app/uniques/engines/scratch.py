@@ -2,24 +2,17 @@
 
 import atexit
 import os
-import re
 import shutil
 import tempfile
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
-from uniques.engines.claims import claim, is_abandoned
+from uniques.engines.claims import claim, is_abandoned, is_claimed
 
 _PREFIX = "uniques-process-"
-# Earlier releases locked nothing. Their folders are known by their name and by what they hold.
-_UNLOCKED_FOLDER = re.compile(r"uniques-[a-z0-9_]{8}")
-_UNLOCKED_CONTENT = re.compile(
-    r"log|lines|store|warehouse|uniques\.zip|tmp[a-z0-9_]{8}|(\.tmp|datafusion-)\w{6}|"
-    r"(blockmgr|spark|artifacts)-[0-9a-f-]{36}|(lib|snappy-).*\.so(\.lck)?"
-)
 
 _lock = threading.Lock()
 # By process and parent folder, since a forked child must neither use nor remove its parent's.
@@ -48,6 +41,17 @@ def scratch_folder() -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
+@contextmanager
+def new_file(path: Path) -> Iterator[BinaryIO]:
+    """As `open`, but a failed write names the path. Python's own error for a full disk does not."""
+    try:
+        with path.open("wb") as file:
+            yield file
+    except OSError as error:
+        error.filename = error.filename or str(path)
+        raise
+
+
 @atexit.register
 def remove_own() -> None:
     for key in [key for key in _folders if key[0] == os.getpid()]:
@@ -57,31 +61,12 @@ def remove_own() -> None:
 
 
 def clear_abandoned() -> None:
-    """Remove what this user's dead processes left, in each place that this process uses."""
+    """Remove what this user's dead processes left, in each place that this process uses.
+
+    A name proves nothing, since a user may choose the same. Only our own mark inside the folder does.
+    """
     for parent in {tempfile.gettempdir(), *(parent for _, parent in list(_folders))}:
-        for folder in Path(parent).glob("uniques-*"):
+        for folder in Path(parent).glob(f"{_PREFIX}*"):
             with suppress(OSError):
-                found = folder.lstat()
-                if found.st_uid == os.getuid() and not found.st_mode & 0o077 and _is_dead(folder):
+                if folder.lstat().st_uid == os.getuid() and is_claimed(folder) and is_abandoned(folder):
                     shutil.rmtree(folder, ignore_errors=True)
-
-
-def _is_dead(folder: Path) -> bool:
-    if folder.name.startswith(_PREFIX):
-        return is_abandoned(folder)
-    names = os.listdir(folder) if _UNLOCKED_FOLDER.fullmatch(folder.name) else []
-    is_ours = bool(names) and all(map(_UNLOCKED_CONTENT.fullmatch, names))
-    return is_ours and not _may_have_owner(folder.stat().st_mtime)
-
-
-def _may_have_owner(changed: float) -> bool:
-    """Whether another Python process of this user was running by then. Only Linux tells."""
-    booted = time.time() - float(Path("/proc/uptime").read_text().split()[0])
-    for process in Path("/proc").glob("[0-9]*"):
-        with suppress(FileNotFoundError, ProcessLookupError, PermissionError):
-            if process.stat().st_uid == os.getuid() and int(process.name) != os.getpid():
-                ticks = int((process / "stat").read_bytes().rpartition(b")")[2].split()[19])
-                started = booted + ticks / os.sysconf("SC_CLK_TCK")
-                if started < changed + 1 and b"python" in (process / "cmdline").read_bytes():
-                    return True
-    return False

@@ -1,15 +1,18 @@
-"""Gets this package to the tasks of a session that does not have it."""
+"""Gets this package, and other local files, to the tasks of a session that does not have them."""
 
 import os
+import shutil
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 from weakref import WeakSet
 
-from pyspark import SparkContext
+from pyspark import SparkContext, SparkFiles
 from pyspark.sql import SparkSession
 
 from uniques.engines.bundle import FOR_TASKS, write_bundle
@@ -41,6 +44,20 @@ def shipped(spark: SparkSession) -> Iterator[None]:
     else:
         _add_bundle(spark.sparkContext)
         yield
+
+
+def sent_file(spark: Any, path: str) -> Callable[[], str]:
+    """In a task, the function that is returned gives the path of its copy."""
+    # Spark takes a file of one name only once, so each version travels under a name of its own.
+    found = os.stat(path)
+    name = f"sent-{sha256(repr((path, found.st_size, found.st_ctime_ns)).encode()).hexdigest()[:16]}"
+    if not (copy := process_folder() / name).exists():
+        shutil.copyfile(path, copy)
+    if is_connect(spark):
+        spark.addArtifacts(str(copy), file=True)
+    else:
+        spark.sparkContext.addFile(copy.as_uri())
+    return partial(SparkFiles.get, name)
 
 
 @contextmanager

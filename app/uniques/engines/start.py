@@ -1,58 +1,86 @@
-"""Chooses the session for a run, and keeps those that we started until they are stopped."""
+"""Starts the engine that a plan has chosen, and keeps the sessions that we started until they are stopped."""
 
 import atexit
 import os
 import threading
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 
 from pyspark.sql import SparkSession
 
-from uniques.engines.choice import under_spark_submit
+from uniques.engines.choice import Choice
 from uniques.engines.connect import ConnectEngine, connect_to
 from uniques.engines.engine import Engine
+from uniques.engines.failures import in_plain_words
 from uniques.engines.options import EngineOptions
 from uniques.engines.private import has_active_context, join_launcher
 from uniques.engines.scratch import remove_own
 from uniques.engines.shipping import is_connect
 from uniques.engines.spark.classic import start_spark, start_submitted
-from uniques.engines.started import Started
-from uniques.errors import UsageError
+from uniques.engines.started import NotPrivate, Started
+from uniques.engines.surroundings import SAIL, SPARK, under_spark_submit
+from uniques.errors import UniquesError, UsageError
 
-_SPARK, _SAIL = "spark", "sail"
 # By engine or by server's address. Like PySpark's own sessions, they belong to the process.
 _started: dict[str, Started] = {}
 _starting = threading.Lock()
 
 
-def open_engine(
-    options: EngineOptions,
-    spark: SparkSession | None,
-    input_bytes: int | None,
-    needs: frozenset[str] = frozenset(),
-    rows: int | None = None,
-) -> Engine:
-    """The engine for the caller's session, or for one that is started now and lasts until `stop_own_sessions`.
+@contextmanager
+def running(
+    choice: Choice, options: EngineOptions, spark: SparkSession | None = None, connectors: frozenset[str] = frozenset()
+) -> Iterator[Engine]:
+    """One run's engine. Afterwards what the run held is freed, and a failure of the engine is a short error of ours."""
+    engine = None
+    try:
+        engine = _opened(choice, options, spark, connectors)
+        yield engine
+    except BaseException as error:
+        # The text of a Java exception must be fetched while the JVM is still there.
+        failure = in_plain_words(error, engine.tables if engine else None)
+        # An engine that has failed may not answer, and the first failure is the one to report.
+        with suppress(Exception):
+            if engine:
+                engine.close()
+        if failure:
+            raise failure from error
+        raise
+    engine.close()
 
-    `needs` are the kinds of table that the run reads. `input_bytes` and `rows` size a new JVM, where they are known.
-    """
+
+def open_engine(
+    options: EngineOptions, spark: SparkSession | None = None, connectors: frozenset[str] = frozenset()
+) -> Engine:
+    """The engine for the caller's session, or for one that is started now and lasts until `stop_own_sessions`."""
     with _starting:
-        session = spark or _session(options, input_bytes, needs, rows)
-    name = next((name for name, started in _started.items() if started.spark is session), None)
+        session = spark or _session(options, connectors)
+    name = _name_of(session)
     kind: type[Engine] = ConnectEngine if is_connect(session) else Engine
-    if name == _SAIL:
+    if name == SAIL:
         from uniques.engines.sail.engine import SailEngine  # noqa: PLC0415 - gRPC is slow to import
 
         kind = SailEngine
-    return kind(session, options.settings, is_ours=spark is None and name is not None)
+    return kind(session, options, is_ours=spark is None and name is not None)
+
+
+def session_in_use(spark: SparkSession | None) -> tuple[str | None, bool]:
+    """The engine that a run is bound to, if any, and whether through Spark Connect. A process keeps to its first."""
+    if spark is not None:
+        return SAIL if _name_of(spark) == SAIL else SPARK, is_connect(spark)
+    if has_active_context():
+        return SPARK, False
+    if SAIL in _started:
+        return SAIL, True
+    return (SPARK, True) if _active_connect_session() else (None, False)
 
 
 @atexit.register
-def stop_own_sessions(went_well: bool = True) -> None:
+def stop_own_sessions() -> None:
     with ExitStack() as stops:
         stops.callback(remove_own)
         while _started:
-            stops.callback(_started.popitem()[1].stop, went_well)
+            stops.callback(_started.popitem()[1].stop)
 
 
 def write_to_launcher_stderr(text: bytes) -> None:
@@ -62,31 +90,56 @@ def write_to_launcher_stderr(text: bytes) -> None:
     stderr.flush()
 
 
-def _session(options: EngineOptions, input_bytes: int | None, needs: frozenset[str], rows: int | None) -> SparkSession:
-    # PySpark works with classic Spark or through Connect, for the whole process: the first engine stays.
-    is_classic = under_spark_submit() or has_active_context()
-    if not is_classic and (_SAIL in _started or options.engine == _SAIL):
-        from uniques.engines.sail.engine import start_sail  # noqa: PLC0415 - gRPC is slow to import
+def _opened(choice: Choice, options: EngineOptions, spark: SparkSession | None, connectors: frozenset[str]) -> Engine:
+    try:
+        engine = open_engine(replace(options, engine=choice.engine), spark, connectors)
+    except NotPrivate as error:
+        if not choice.may_fall_back:
+            raise UniquesError(f"{error}. Run again, or give --engine spark.") from error
+        return _opened(Choice(SPARK, str(error), is_surprising=True), options, spark, connectors)
+    engine.notes += [f"ran on {engine.name.capitalize()}: {choice.reason}"] * choice.is_surprising
+    return engine
 
+
+def _session(options: EngineOptions, connectors: frozenset[str]) -> SparkSession:
+    is_classic = under_spark_submit() or has_active_context()
+    if not is_classic and (SAIL in _started or options.engine == SAIL):
         if options.master or options.remote:
             raise UsageError("--engine sail runs on this machine, so it takes neither --master nor --remote.")
-        return _once(_SAIL, lambda: start_sail(options))
+        return _once(SAIL, lambda: _start_sail(options))
     if url := options.remote:
         if is_classic or options.master or options.memory:
             raise UsageError("--remote uses the server's own Spark, so it takes no --master, --memory or spark-submit.")
         return _once(url, lambda: connect_to(url))
-    active = SparkSession.getActiveSession() if "SPARK_CONNECT_MODE_ENABLED" in os.environ else None
-    if active and is_connect(active):
+    if active := _active_connect_session():
         return active
     # If the caller has stopped our session, the new one is in the same JVM.
-    if has_active_context() or _SPARK in _started:
+    if has_active_context() or SPARK in _started:
         return SparkSession.builder.getOrCreate()
-    if under_spark_submit():
-        return _once(_SPARK, lambda: start_submitted(options, needs))
-    return _once(_SPARK, lambda: start_spark(options, input_bytes, needs, rows))
+    return _once(SPARK, lambda: (start_submitted if under_spark_submit() else start_spark)(options, connectors))
+
+
+def _start_sail(options: EngineOptions) -> Started:
+    try:
+        from uniques.engines.sail.server import start_sail  # noqa: PLC0415 - an optional extra
+    except ImportError:
+        raise UniquesError("--engine sail needs the extra: pip install '.[sail]' in the project's folder.") from None
+    return start_sail(options)
+
+
+def _active_connect_session() -> SparkSession | None:
+    active = SparkSession.getActiveSession() if "SPARK_CONNECT_MODE_ENABLED" in os.environ else None
+    return active if is_connect(active) else None
+
+
+def _name_of(session: SparkSession) -> str | None:
+    return next((name for name, started in _started.items() if started.spark is session), None)
 
 
 def _once(name: str, start: Callable[[], Started]) -> SparkSession:
+    if name in _started and not _started[name].is_alive():
+        _started[name].stop()
+        _started[name] = start()
     if name not in _started:
         _started[name] = start()
     return _started[name].spark

@@ -31,6 +31,8 @@ from uniques.packing.unpack import Member, packing, refuse_cut_signature
 from uniques.values.columns import is_position
 
 _SHOWING_BYTES = 4096
+# Only the ledger beside a file says that it is one, so --format does not offer it.
+_RESULT = Format("result:open_result")
 
 
 @dataclass(frozen=True)
@@ -135,6 +137,8 @@ def _format_of(name: str, first: bytes, reading: Reading) -> Format | None:
 
 def _expected_format(name: str, first: bytes, reading: Reading) -> Format | None:
     """As the user says, else by the file's ending, else by its first bytes."""
+    if reading.result and reading.format in (None, "delimited"):
+        return _RESULT
     if reading.format:
         return FORMATS[reading.format]
     if reading.log_format:
@@ -164,4 +168,4 @@ def _if_it_has_a_header(start: Start, reading: Reading, columns: Sequence[str]) 
     try:
         return _parser(FORMATS["delimited"], start, reading, columns)
     except UsageError as error:
-        raise UsageError(f"{str(error).partition(' With no header')[0][:400]} {cure}") from None
+        raise error.saying(f"{str(error).partition(' With no header')[0][:400]} {cure}") from None

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from uniques.formats.logs.options import LogReading
 from uniques.formats.registry import FORMATS
+from uniques.ledger import ResultLayout
 from uniques.options import option
 
 _SEPARATOR_NAMES = {"tab": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " ", r"\t": "\t"}
@@ -51,3 +52,5 @@ class Reading(LogReading):
     # Set for one file, when an earlier reading of all of it calls for another: see `delimited/rereading.py`.
     tried_quote: str | None = None
     has_subtotals: bool = False
+    # Set for the parts of one of our own results.
+    result: ResultLayout | None = None

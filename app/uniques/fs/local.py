@@ -48,7 +48,7 @@ class LocalFiles:
             return None
         is_folder = stat.S_ISDIR(found.st_mode)
         if not is_folder and not stat.S_ISREG(found.st_mode):
-            raise DataError(f"{path}: a pipe or device, which Spark's tasks cannot share. Save it to a file first.")
+            raise DataError(f"{path}: a device, socket or pipe. Name a pipe by itself, and save the others to a file.")
         identity, changed = (found.st_dev, found.st_ino or path), max(found.st_mtime_ns, found.st_ctime_ns)
         return Entry(path, is_folder, found.st_size, found.st_mtime_ns, identity, changed)
 

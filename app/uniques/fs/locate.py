@@ -1,60 +1,66 @@
 """Finds the file system that a path is on."""
 
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from uniques.engines.choice import has_cluster_settings, under_spark_submit
-from uniques.engines.private import hadoop_settings, has_active_context
-from uniques.engines.session import Session
-from uniques.engines.shipping import is_connect
 from uniques.errors import UsageError
 from uniques.fs.filesystem import FileSystem
-from uniques.fs.hadoop import HadoopFiles
 from uniques.fs.local import LocalFiles
 from uniques.fs.names import ROOT, is_plainly_local
+from uniques.fs.pipes import Pipes
+
+if TYPE_CHECKING:
+    from uniques.engines.engine import Engine
+    from uniques.fs.hadoop import HadoopFiles
 
 
+@dataclass
 class FileSystems:
-    """The file systems of one run. Spark is started only for a path that needs it."""
+    """The file systems of one run. Until it has an engine, it reaches only this machine's."""
 
-    def __init__(self, session: Session) -> None:
-        self.session = session
-        self._by_root: dict[str, HadoopFiles] = {}
+    pipes: Pipes
+    # Hadoop's `fs.defaultFS` may put a path with no scheme elsewhere.
+    may_have_remote_default: bool = False
+    engine: "Engine | None" = None
+    _by_root: dict[str, "HadoopFiles"] = field(default_factory=dict)
+
+    def through(self, engine: "Engine") -> "FileSystems":
+        return replace(self, engine=engine)
+
+    def reaches(self, path: str) -> bool:
+        if path.lower().startswith(("http:", "https:", "ftp:", "sftp:")) and not is_plainly_local(path):
+            raise UsageError(f"{path.partition(':')[0]} addresses cannot be read or written. Download the file first.")
+        return bool(self.engine) or is_plainly_local(path) or not (ROOT.match(path) or self.may_have_remote_default)
 
     def of(self, path: str) -> FileSystem:
-        root = ROOT.match(path)
-        if is_plainly_local(path):
+        assert self.reaches(path)
+        if is_plainly_local(path) or self.engine is None:
             return LocalFiles()
-        if not root:
+        if not (root := ROOT.match(path)):
             return self._default
-        if path.lower().startswith(("http:", "https:", "ftp:", "sftp:")):
-            raise UsageError(f"{path.partition(':')[0]} addresses cannot be read or written. Download the file first.")
-        if is_connect(self.session.engine.spark):
+        if not self.engine.reaches_hadoop:
             raise UsageError(
-                f"{path}: Spark Connect and Sail cannot list or publish on HDFS and S3 as an exact ledger needs. "
+                f"{path}: this engine cannot list or publish on HDFS and S3 as an exact ledger needs. "
                 "Use spark-submit or --master, or a mount that this machine and the server share."
             )
         return self._through_hadoop(root[0])
 
     @cached_property
     def _default(self) -> FileSystem:
-        spark = self.session.callers_spark or (self.session.engine.spark if self._may_be_configured() else None)
-        if spark is None or is_connect(spark):
+        from uniques.engines.private import hadoop_settings  # noqa: PLC0415 - loads Spark
+
+        if not (self.may_have_remote_default and self.engine and self.engine.reaches_hadoop):
             return LocalFiles()
-        is_local = str(hadoop_settings(spark).get("fs.defaultFS")).startswith(("file:", "local"))
+        is_local = str(hadoop_settings(self.engine.spark).get("fs.defaultFS")).startswith(("file:", "local"))
         return LocalFiles() if is_local else self._through_hadoop("")
 
-    def _may_be_configured(self) -> bool:
-        """Whether anything could set `fs.defaultFS`, judged without starting Spark."""
-        options = self.session.options
-        if under_spark_submit() or has_active_context():
-            return True
-        if options.remote or self.session.choice.takes_sail:
-            return False
-        return has_cluster_settings() or any("fs.default" in setting for setting in options.conf)
+    def _through_hadoop(self, root: str) -> "HadoopFiles":
+        from uniques.fs.hadoop import HadoopFiles  # noqa: PLC0415 - loads Spark
 
-    def _through_hadoop(self, root: str) -> HadoopFiles:
+        assert self.engine
         if root not in self._by_root:
             # One name node has one name in a run, so that an output cannot reach an input under another.
-            found = HadoopFiles(self.session.engine.spark, f"{root}/")
+            found = HadoopFiles(self.engine.spark, f"{root}/")
             self._by_root[root] = next((one for one in self._by_root.values() if one.service == found.service), found)
         return self._by_root[root]

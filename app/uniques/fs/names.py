@@ -20,14 +20,12 @@ CATALOG_PREFIX = "table:"
 
 def is_plainly_local(path: str) -> bool:
     """Whatever the default file system is."""
-    return path.startswith(("file:/", "/dev/std", "/dev/fd/")) or bool(ROOT.match(path) and os.path.lexists(path))
+    is_stream = path == "-" or path.startswith(("/dev/std", "/dev/fd/"))
+    return is_stream or path.startswith("file:/") or bool(ROOT.match(path) and os.path.lexists(path))
 
 
-def is_elsewhere(path: str) -> bool:
-    """Whether it names another file system, or a table of the catalog."""
-    if path.startswith(CATALOG_PREFIX):
-        return not os.path.lexists(path)
-    return bool(ROOT.match(path)) and not is_plainly_local(path)
+def is_in_catalog(path: str) -> bool:
+    return path.startswith(CATALOG_PREFIX) and not os.path.lexists(path)
 
 
 def is_housekeeping(name: str) -> bool:

@@ -1,18 +1,20 @@
 """`--against`: a second input, whose values are not new."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from uniques.errors import UsageError
-from uniques.jobs.job import Run
+from uniques.fs.pipes import STANDARD_INPUT
+from uniques.jobs.job import Call
 from uniques.options import flat_inputs, option
-from uniques.read.wanted import Field, Wanted, names
+from uniques.plan.request import Input
+from uniques.plan.wanted import Field, Wanted, names
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
     from uniques.read.records import Records
+    from uniques.read.run import Run
 
 
 def against_option() -> Any:
@@ -26,19 +28,21 @@ def _as_inputs(value: Any) -> tuple[Any, ...]:
     return tuple(inputs)
 
 
-def read_against(
-    run: Run, wanted: Wanted, against: Sequence[Any], key: Sequence[Field]
-) -> tuple["Records", "DataFrame | None"]:
-    """The run's records, and the keys that `against` has. `--where` is for the run's own input only."""
-    if not against:
-        return run.read(wanted), None
-    if all(any(isinstance(each, str) and each == "-" for each in inputs) for inputs in (run.inputs, against)):
+def known_keys(call: Call, against: Sequence[Any], key: Sequence[Field]) -> list[Input]:
+    """The input of `--against`, if it is given. `--where` is for the run's own input only."""
+    if all(any(isinstance(each, str) and each == STANDARD_INPUT for each in paths) for paths in (call.paths, against)):
         raise UsageError(
             "standard input can be read once. Give - as the input or to --against, and a file as the other."
         )
-    # Opened first, so that a wrong path or column is named before any work is done.
-    read_known = replace(run, inputs=against).read_later(Wanted(tuple(key), (names(key),)))
-    records, known = replace(run, has_join=True).read(wanted), read_known()
-    records.ledger["against"] = known.ledger
-    records.engine.size_shuffles(records.ledger.kept + known.ledger.kept)
-    return records, known.frame.select(*names(key))
+    return [call.input(Wanted(tuple(key), (names(key),)), against)] if against else []
+
+
+def read_against(run: "Run", own: Input, against: Sequence[Input]) -> tuple["Records", "DataFrame | None"]:
+    """The run's own records, and the keys that `--against` has."""
+    records = run.read(own)
+    for given in against:
+        known = run.read(given)
+        records.ledger["against"] = known.ledger
+        run.engine.size_shuffles(records.ledger.kept + known.ledger.kept)
+        return records, known.frame.select(*names(given.wanted.fields))
+    return records, None

@@ -3,10 +3,9 @@
 from dataclasses import dataclass, replace
 
 from uniques.errors import UsageError
-from uniques.jobs.counting import CountOptions, read_visits
-from uniques.jobs.job import ApiOption, Run, job
+from uniques.jobs.counting import CountOptions, counting
+from uniques.jobs.job import ApiOption, Call, Request, job
 from uniques.values.rules import RECORDS, UNIQUES
-from uniques.write.answer import Answer
 
 
 @dataclass(frozen=True)
@@ -20,34 +19,22 @@ class ClassicOptions(ApiOption, CountOptions):
 @job(
     CountOptions,
     "uniques count examples/orders.csv --id customer --by city --time ordered --every month --totals",
-    needs=("id",),
+    required=("id",),
 )
-def count(run: Run, options: CountOptions) -> Answer:
+def count(call: Call, options: CountOptions) -> Request:
     """Distinct ids and records (UV and PV), by any columns and period."""
-    from uniques.transforms.count_distinct import count_distinct
-
-    visits = read_visits(run, options)
-    counts = count_distinct(visits.frame, visits.grouping, estimate=visits.estimate)
-    return visits.answer(counts, [UNIQUES, RECORDS])
+    return counting(call, options, [UNIQUES, RECORDS])
 
 
 @job(ClassicOptions, "uniques uv examples/track.log")
-def uv(run: Run, options: ClassicOptions) -> Answer:
+def uv(call: Call, options: ClassicOptions) -> Request:
     """Distinct visitors for each city, in track logs."""
-    from uniques.transforms.count_distinct import count_distinct
-
     options = replace(options, id=options.id or ("guid",), by=options.by or ("cityId",))
-    visits = read_visits(run.of("track-log"), options)
-    counts = count_distinct(visits.frame, visits.grouping, options.api, visits.estimate)
-    return visits.answer(counts, [UNIQUES])
+    return counting(call.of("track-log"), options, [UNIQUES], on_rdd=options.api == "rdd")
 
 
 @job(ClassicOptions, "uniques product-kinds examples/products.txt")
-def product_kinds(run: Run, options: ClassicOptions) -> Answer:
+def product_kinds(call: Call, options: ClassicOptions) -> Request:
     """Distinct products for each province, in market prices."""
-    from uniques.transforms.count_distinct import count_distinct
-
     options = replace(options, id=options.id or ("product",), by=options.by or ("province",))
-    prices = read_visits(run.of("products"), options, required_group="province")
-    counts = count_distinct(prices.frame, prices.grouping, options.api, prices.estimate)
-    return prices.answer(counts, [UNIQUES])
+    return counting(call.of("products"), options, [UNIQUES], on_rdd=options.api == "rdd", required_group="province")

@@ -1,25 +1,25 @@
 """What the jobs that count distinct ids share: their options, and the steps before and after the count."""
 
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
+from uniques.engines.choice import Needs
 from uniques.errors import UsageError
-from uniques.jobs.job import Run
+from uniques.jobs.job import Call, Request
 from uniques.jobs.metrics import AskedMetric, as_metrics, metric_inputs, refuse_taken_names
 from uniques.jobs.segments import SegmentOptions
 from uniques.options import by_option, id_option, option, time_option, top_option, totals_option, where_option
-from uniques.read.wanted import Field, Wanted, named_time, names, numbered
+from uniques.plan.wanted import Field, Wanted, named_time, names, numbered
+from uniques.transforms.grouping import Grouping
 from uniques.values.columns import distinct_names, fold
 from uniques.values.rules import PERIOD, PERIODS, RECORDS, UNIQUES
 from uniques.write.answer import Answer, Chart
 
 if TYPE_CHECKING:
-    from pyspark.sql import Column, DataFrame
-
-    from uniques.read.records import Records
-    from uniques.transforms.count_distinct import Grouping
+    from uniques.read.run import Run
+    from uniques.transforms.count_distinct import Count
 
 
 @dataclass(frozen=True)
@@ -53,50 +53,43 @@ class CountOptions(SegmentOptions, GroupOptions):
         return distinct_names(keys, [*measures, *(metric.name for metric in self.metric)])
 
 
-@dataclass(frozen=True)
-class Visits:
-    """Records that are ready to be counted."""
-
-    records: "Records"
-    grouping: "Grouping"
-    options: CountOptions
-
-    @property
-    def frame(self) -> "DataFrame":
-        return self.records.frame
-
-    @property
-    def estimate(self) -> "Callable[[Column], Column] | None":
-        return self.records.engine.estimate if self.options.approx else None
-
-    def answer(self, counts: "DataFrame", measures: Sequence[str]) -> Answer:
-        """The counts under the user's names for the groups."""
-        from uniques.engines.engine import APPROX_ERROR
-
-        if self.options.approx:
-            bounds = {"relative_standard_error": APPROX_ERROR, "error_bound": 2 * APPROX_ERROR, "confidence": 0.95}
-            self.records.ledger["approx"] = bounds
-        grouping, options = self.grouping, self.options
-        rows = counts.select(*grouping.period, *grouping.by, *measures, *(metric.name for metric in grouping.metrics))
-        chart = Chart(UNIQUES, options.every, metrics=tuple(metric.name for metric in options.metric))
-        return self.records.answer(rows.toDF(*options.shown(measures)), chart=chart)
-
-
-def read_visits(run: Run, options: CountOptions, required_group: str | None = None) -> Visits:
+def counting(
+    call: Call, options: CountOptions, counts: Sequence[str], on_rdd: bool = False, required_group: str | None = None
+) -> Request:
     """A record must serve the id or a metric, and have a value for `required_group` if that is among the groups."""
     if options.time and not options.every:
         raise UsageError("--time needs --every hour, day, week or month.")
-    with named_time(options.time, run.reading.format, "--every") if options.every else nullcontext() as time:
-        wanted, grouping = wanted_visits(options, time)
-        groups = [
-            (name,) for name, column in zip(grouping.by, options.by, strict=True) if fold(column) == required_group
-        ]
-        wanted = replace(wanted, required=(*wanted.required, *groups))
-        records = options.narrowed(run.read(options.widened(wanted)), grouping.ids)
-    return Visits(records, grouping, options)
+    time, needer = named_time(options.time, call.format_name, "--every") if options.every else (None, None)
+    wanted, grouping = wanted_visits(options, time)
+    groups = [(name,) for name, column in zip(grouping.by, options.by, strict=True) if fold(column) == required_group]
+    visits = call.input(options.widened(replace(wanted, required=(*wanted.required, *groups), time_needed_by=needer)))
+
+    def answer(run: "Run") -> Answer:
+        from uniques.engines.engine import APPROX_ERROR
+        from uniques.transforms.count_distinct import count_distinct, count_distinct_on_rdd, estimate_distinct
+        from uniques.transforms.groups import count_groups
+
+        records = options.narrowed(run.read(visits), grouping.ids)
+        count: Count = count_distinct_on_rdd if on_rdd else count_distinct
+        if options.approx:
+            count = partial(estimate_distinct, sketch=run.engine.estimate)
+            bounds = {"relative_standard_error": APPROX_ERROR, "error_bound": 2 * APPROX_ERROR, "confidence": 0.95}
+            records.ledger["approx"] = bounds
+        metrics = [metric.name for metric in grouping.metrics]
+        rows = count_groups(records.frame, grouping, count).select(*grouping.period, *grouping.by, *counts, *metrics)
+        chart = Chart(
+            UNIQUES,
+            options.every,
+            metrics=tuple(metric.name for metric in options.metric),
+            lacks_rows=bool(options.top),
+        )
+        return records.answer(rows.toDF(*options.shown(counts)), chart=chart)
+
+    needs = Needs(rdds=on_rdd, estimates=options.approx, only_aggregates=not options.has_segment)
+    return Request(answer, [visits], needs)
 
 
-def wanted_visits(options: CountOptions, time: str | None) -> tuple[Wanted, "Grouping"]:
+def wanted_visits(options: CountOptions, time: str | None) -> tuple[Wanted, Grouping]:
     """What to read for a count, and how to group it."""
     fields, grouping = counted_fields(options, time)
     ids = fields[: len(grouping.ids)]
@@ -109,10 +102,8 @@ def wanted_visits(options: CountOptions, time: str | None) -> tuple[Wanted, "Gro
     return wanted, replace(grouping, metrics=metrics)
 
 
-def counted_fields(options: GroupOptions, time: str | None) -> tuple[tuple[Field, ...], "Grouping"]:
+def counted_fields(options: GroupOptions, time: str | None) -> tuple[tuple[Field, ...], Grouping]:
     """The fields of the id, the groups and the period, in that order; and which is which."""
-    from uniques.transforms.count_distinct import Grouping
-
     if options.top and not options.by:
         raise UsageError("--top keeps the largest groups, so it needs --by COLS.")
     ids, by = numbered("id", options.id), numbered("by", options.by)

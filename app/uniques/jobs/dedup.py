@@ -5,16 +5,18 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from uniques.errors import UsageError
-from uniques.jobs.against import against_option, read_against
-from uniques.jobs.job import ApiOption, Run, job
+from uniques.jobs.against import against_option, known_keys, read_against
+from uniques.jobs.job import ApiOption, Call, Request, job
 from uniques.options import as_columns, as_path, matching, option, where_option
-from uniques.read.wanted import FOLDER, PLACE, RECORD, Field, Wanted, names, numbered
+from uniques.plan.wanted import FOLDER, PLACE, RECORD, Field, Wanted, names, numbered
 from uniques.write.answer import Answer, LeftOut
+from uniques.write.options import Writing
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
     from uniques.read.records import Records
+    from uniques.read.run import Run
 
 _LINE = "line"
 
@@ -45,31 +47,32 @@ class DedupOptions(ApiOption):
 
 
 @job(DedupOptions, "uniques dedup examples/visits")
-def dedup(run: Run, options: DedupOptions) -> Answer:
+def dedup(call: Call, options: DedupOptions) -> Request:
     """Each line once; with --key, one record for each key."""
-    from uniques.transforms.distinct import distinct_rows
-    from uniques.transforms.segments import not_among
-    from uniques.write.verbatim import surroundings
-
-    run.outputs.add_folder("duplicates", options.duplicates)
     if options.key:
-        return _by_key(run, options)
-    if run.reading.format not in (None, "lines") or run.reading.sep or ranked_by(options.keep):
+        key = numbered("key", options.key)
+        wanted = Wanted(key + ranked_by(options.keep), where=options.where, with_record=True, with_place=True)
+    elif call.format_name not in (None, "lines") or call.shared.get("sep") or ranked_by(options.keep):
         raise UsageError(
             "--format, --sep and --keep latest:COL need --key COLS. Without it, dedup compares whole lines."
         )
-    # With --normalize, lines are compared in one spelling, and the survivor is written in its own.
-    key = (Field(_LINE, _LINE, "line"), *([Field("key", _LINE)] if run.rules.normalize else []))
-    wanted = Wanted(key, where=options.where, with_place=options.needs_order or len(key) > 1)
-    lines, known = read_against(run.of("lines"), wanted, options.against, key[-1:])
-    verbatim = surroundings(lines.shapes, None)
-    if PLACE in lines.frame.columns:
-        order = PLACE if options.keep_order else _LINE
-        return _survivors(lines, known, options, [key[-1].name], [_LINE], [order], verbatim=verbatim)
-    if known is not None:
-        lines = replace(lines, frame=not_among(lines.frame, known))
-    once = distinct_rows(lines.by_range([_LINE]), [_LINE], options.api)
-    return lines.answer(once, left_out=LeftOut("duplicate"), verbatim=verbatim)
+    else:
+        # With --normalize, lines are compared in one spelling, and the survivor is written in its own.
+        fields = (Field(_LINE, _LINE, "line"), *([Field("key", _LINE)] if call.shared.get("normalize") else []))
+        call, key = call.of("lines"), fields[-1:]
+        wanted = Wanted(fields, where=options.where, with_place=options.needs_order or len(fields) > 1)
+    own, against = call.input(wanted), known_keys(call, options.against, key)
+
+    def answer(run: "Run") -> Answer:
+        records, known = read_against(run, own, against)
+        if not (own.wanted.with_rejects or own.rules.max_rejects):
+            _refuse_rejects(records)
+        if options.key:
+            return _by_key(records, known, options, names(key), run.outputs.writing)
+        return _by_line(records, known, options, names(key))
+
+    needs = replace(options.needs, only_aggregates=not (wanted.with_place or against))
+    return Request(answer, [own, *against], needs, duplicates=options.duplicates)
 
 
 def ranked_by(keep: str) -> tuple[Field, ...]:
@@ -77,23 +80,48 @@ def ranked_by(keep: str) -> tuple[Field, ...]:
     return (Field("_uniques_rank", keep.partition(":")[2].strip(), "rank"),) if ":" in keep else ()
 
 
-def _by_key(run: Run, options: DedupOptions) -> Answer:
+def _refuse_rejects(records: "Records") -> None:
+    """The result takes the input's place, so a record that is in neither would be lost."""
+    from uniques.read.audit import rejects_error
+
+    for file in records.files:
+        if lost := file.rejected - file.counts["total_row"]:
+            what = f"{lost:,} of {file.records:,} records are rejected, and would be in no output."
+            raise rejects_error(file, what, "Give --rejects DIR to save them, or --max-rejects N to drop them.")
+
+
+def _by_line(lines: "Records", known: "DataFrame | None", options: DedupOptions, key: Sequence[str]) -> Answer:
+    from uniques.transforms.distinct import distinct_rows
+    from uniques.transforms.segments import not_among
     from uniques.write.verbatim import surroundings
 
-    key, chosen = numbered("key", options.key), run.outputs.writing.output_format
-    wanted = Wanted(key + ranked_by(options.keep), where=options.where, with_record=True, with_place=True)
-    records, known = read_against(run, wanted, options.against, key)
+    verbatim = surroundings(lines.shapes, None)
+    if PLACE in lines.frame.columns:
+        order = PLACE if options.keep_order else _LINE
+        return _survivors(lines, known, options, key, [_LINE], [order], verbatim=verbatim)
+    if known is not None:
+        lines = replace(lines, frame=not_among(lines.frame, known))
+    once = distinct_rows(lines.by_range([_LINE]), [_LINE], options.api)
+    return lines.answer(once, left_out=LeftOut("duplicate"), verbatim=verbatim)
+
+
+def _by_key(
+    records: "Records", known: "DataFrame | None", options: DedupOptions, key: Sequence[str], writing: Writing
+) -> Answer:
+    from uniques.write.verbatim import surroundings
+
+    chosen = writing.output_format
     if dict(records.frame.dtypes)[RECORD] != "string":
         output_format = chosen or "parquet"
-        return _survivors(records, known, options, names(key), [f"{RECORD}.*"], [PLACE], output_format=output_format)
+        return _survivors(records, known, options, key, [f"{RECORD}.*"], [PLACE], output_format=output_format)
     verbatim, shown, order = surroundings(records.shapes, chosen), [RECORD], [PLACE]
-    if FOLDER in records.frame.columns and run.outputs.writing.output:
+    if FOLDER in records.frame.columns and writing.output:
         # A record of text stays unchanged, so the columns that its folders give it stay folders.
         verbatim = replace(verbatim, folders=tuple({file.folder for file in records.files}))
         shown, order = [RECORD, FOLDER], [FOLDER, PLACE]
     elif FOLDER in records.frame.columns:
         records.notes.append("the input's key=value folders are not in these rows; with -o DIR the result keeps them")
-    return _survivors(records, known, options, names(key), shown, order, verbatim=verbatim, output_format="tsv")
+    return _survivors(records, known, options, key, shown, order, verbatim=verbatim, output_format="tsv")
 
 
 def _survivors(

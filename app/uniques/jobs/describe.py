@@ -2,43 +2,52 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from uniques.errors import DataError
-from uniques.jobs.job import Run, job
+from uniques.jobs.job import AGGREGATES, Call, Request, job
 from uniques.options import NoOptions
-from uniques.read.wanted import Field, Wanted, names
+from uniques.plan.request import Input
+from uniques.plan.wanted import Field, Wanted, names
 from uniques.values.columns import fold
 from uniques.write.answer import Answer
 
 if TYPE_CHECKING:
     from uniques.read.audit import FileAccount
+    from uniques.read.run import Run
 
 _NAMED_LAYOUTS = 10
 
 
 @job(NoOptions, "uniques describe examples/orders.csv")
-def describe(run: Run, _: NoOptions) -> Answer:
+def describe(call: Call, _: NoOptions) -> Request:
     """Each column with its number of distinct and of missing values, and an example."""
+    # In JSON and XML any record may bring a new column, so a first pass finds them all. It derives every column too,
+    # so that the plan knows all the SQL.
+    derived = [column for each in call.input(Wanted(())).derived for column in each.columns]
+    survey = call.input(Wanted(_as_text(derived), columns_must_occur=False, columns_may_lack=True))
+    return Request(partial(_described, survey, derived), [survey], AGGREGATES)
+
+
+def _described(survey: Input, derived: Sequence[str], run: "Run") -> Answer:
     from uniques.transforms.describe import describe_columns
 
-    # In JSON and XML any record may bring a new column, so a first pass finds them all.
-    files = run.read(Wanted(())).files
-    added = [name for name, _ in run.rules.computed] + ["country", "province", "city"] * bool(run.reading.geoip)
-    shown = _columns(files, added)
-    fields = tuple(Field(f"column{index}", column, "json") for index, column in enumerate(shown))
+    files = run.read(survey).files
+    shown = _columns(files, derived)
+    fields = _as_text(list(shown))
     # Columns without a name of their own are asked for by position, which alone would imply that there is no header.
-    has_header = run.reading.header or any(file.shape.header_row for file in files)
-    records = replace(run, reading=replace(run.reading, header=has_header)).read(
-        Wanted(fields, columns_must_occur=False, columns_may_lack=True)
-    )
-    summary = records.engine.hold(
-        describe_columns(records.frame, dict(zip(names(fields), shown.values(), strict=True)))
-    )
+    has_header = survey.reading.header or any(file.shape.header_row for file in files)
+    records = run.read(replace(survey.wanting(fields=fields), reading=replace(survey.reading, header=has_header)))
+    summary = run.engine.hold(describe_columns(records.frame, dict(zip(names(fields), shown.values(), strict=True))))
     ranges = summary.select("place", "column", "example", "greatest").collect()
-    times = [column for _, column, *ends in sorted(ranges) if _are_times(ends, run)]
+    times = [column for _, column, *ends in sorted(ranges) if _are_times(ends, survey.rules.time_format)]
     records.notes.extend([*_layouts(files), *([f"these read as times: {', '.join(times)}"] if times else [])])
     return records.answer(summary.orderBy("place").select("column", "uniques", "missing", "example"))
+
+
+def _as_text(columns: Sequence[str]) -> tuple[Field, ...]:
+    return tuple(Field(f"column{index}", column, "json") for index, column in enumerate(columns))
 
 
 def _columns(files: Sequence["FileAccount"], added: Sequence[str]) -> dict[str, str]:
@@ -67,14 +76,14 @@ def _layouts(files: Sequence["FileAccount"]) -> list[str]:
     return [f"{path}: {layout}" for layout, path in found.items()][:_NAMED_LAYOUTS]
 
 
-def _are_times(ends: Sequence[str | None], run: Run) -> bool:
+def _are_times(ends: Sequence[str | None], time_format: str | None) -> bool:
     """Judged by a column's least and greatest value."""
     import pyarrow as pa
 
     from uniques.values.times import parse_times
 
     try:
-        return bool(parse_times(pa.array(ends, pa.string()), None, run.rules.time_format).valid.all())
+        return bool(parse_times(pa.array(ends, pa.string()), None, time_format).valid.all())
     except DataError:
         # They are dates, but need --time-format.
         return True

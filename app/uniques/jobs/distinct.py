@@ -1,15 +1,19 @@
 """`distinct`: the values themselves."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from uniques.jobs.against import against_option, read_against
-from uniques.jobs.job import Run, job
+from uniques.engines.choice import Needs
+from uniques.jobs.against import against_option, known_keys, read_against
+from uniques.jobs.job import Call, Request, job
 from uniques.jobs.segments import SegmentOptions
 from uniques.options import id_option, where_option
-from uniques.read.wanted import Wanted, names, numbered
+from uniques.plan.wanted import Wanted, names, numbered
 from uniques.values.columns import distinct_names
 from uniques.write.answer import Answer
+
+if TYPE_CHECKING:
+    from uniques.read.run import Run
 
 
 @dataclass(frozen=True)
@@ -22,18 +26,23 @@ class DistinctOptions(SegmentOptions):
 @job(
     DistinctOptions,
     "uniques distinct examples/access.log --format access-log --id path --where 'status >= 400'",
-    needs=("id",),
+    required=("id",),
 )
-def distinct(run: Run, options: DistinctOptions) -> Answer:
+def distinct(call: Call, options: DistinctOptions) -> Request:
     """The distinct values of some columns."""
-    from uniques.transforms.distinct import distinct_rows
-    from uniques.transforms.segments import not_among
-
     ids = numbered("id", options.id)
-    wanted = options.widened(Wanted(ids, (names(ids),), options.where))
-    records, known = read_against(run, wanted, options.against, ids)
-    records = options.narrowed(records, names(ids))
-    if known is not None:
-        records = records.only(not_among(records.frame, known), "duplicate")
-    values = distinct_rows(records.by_range(names(ids)), names(ids))
-    return records.answer(values.toDF(*distinct_names(options.id)))
+    own = call.input(options.widened(Wanted(ids, (names(ids),), options.where)))
+    against = known_keys(call, options.against, ids)
+
+    def answer(run: "Run") -> Answer:
+        from uniques.transforms.distinct import distinct_rows
+        from uniques.transforms.segments import not_among
+
+        records, known = read_against(run, own, against)
+        records = options.narrowed(records, names(ids))
+        if known is not None:
+            records = records.only(not_among(records.frame, known), "duplicate")
+        values = distinct_rows(records.by_range(names(ids)), names(ids))
+        return records.answer(values.toDF(*distinct_names(options.id)))
+
+    return Request(answer, [own, *against], Needs(only_aggregates=not (against or options.has_segment)))

@@ -3,17 +3,20 @@
 import re
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from uniques.errors import UsageError
 from uniques.jobs.counting import GroupOptions, counted_fields
-from uniques.jobs.job import Run, job
+from uniques.jobs.job import Call, Request, job
 from uniques.jobs.segments import SegmentOptions
 from uniques.options import as_texts, option
-from uniques.read.wanted import Condition, Field, Wanted, named_time
+from uniques.plan.wanted import Condition, Field, Wanted, named_time
 from uniques.values.columns import distinct_names
 from uniques.values.rules import MAX_STEPS, STEP, UNIQUES
 from uniques.write.answer import Answer, Chart
+
+if TYPE_CHECKING:
+    from uniques.read.run import Run
 
 INSTANT = "instant"
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
@@ -47,19 +50,24 @@ class FunnelOptions(SegmentOptions, GroupOptions):
     FunnelOptions,
     "uniques funnel examples/events.csv --id user --time time --within 2h "
     "--step \"event = 'view'\" --step \"event = 'cart'\" --step \"event = 'order'\"",
-    needs=("id", "step"),
+    required=("id", "step"),
 )
-def funnel(run: Run, options: FunnelOptions) -> Answer:
+def funnel(call: Call, options: FunnelOptions) -> Request:
     """Distinct ids that reach each step, taking the steps in order."""
-    from uniques.transforms.funnel import funnel_counts
-
     check_step_count(len(options.step))
     steps = tuple(Condition(f"step{index}", sql, f"--step {index + 1}") for index, sql in enumerate(options.step))
-    with named_time(options.time, run.reading.format, "funnel") as time:
-        fields, grouping = counted_fields(options, time)
-        fields += (Field(INSTANT, time, "instant"),)
-        wanted = Wanted(fields, (tuple(grouping.ids),), options.where, time, steps, may_repeat=False)
-        events = options.narrowed(run.read(options.widened(wanted)), grouping.ids)
-    counts = funnel_counts(events.frame, grouping, INSTANT, [step.name for step in steps], options.within)
-    shown = distinct_names([*grouping.period, *options.by], [STEP, UNIQUES])
-    return events.answer(counts.toDF(*shown), chart=Chart(UNIQUES, steps=options.step))
+    time, needer = named_time(options.time, call.format_name, "funnel")
+    fields, grouping = counted_fields(options, time)
+    fields += (Field(INSTANT, time, "instant"),)
+    wanted = Wanted(fields, (tuple(grouping.ids),), options.where, time, steps, may_repeat=False, time_needed_by=needer)
+    given = call.input(options.widened(wanted))
+
+    def answer(run: "Run") -> Answer:
+        from uniques.transforms.funnel import funnel_counts
+
+        events = options.narrowed(run.read(given), grouping.ids)
+        counts = funnel_counts(events.frame, grouping, INSTANT, [step.name for step in steps], options.within)
+        shown = distinct_names([*grouping.period, *options.by], [STEP, UNIQUES])
+        return events.answer(counts.toDF(*shown), chart=Chart(UNIQUES, steps=options.step))
+
+    return Request(answer, [given])

@@ -1,87 +1,86 @@
-"""What a job is, and what it is given to work with."""
+"""What a job is. It declares what it reads and needs; once that is planned and an engine runs, it answers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from inspect import getdoc
 from typing import TYPE_CHECKING, Any
 
+from uniques.engines.choice import Needs
 from uniques.engines.options import EngineOptions
-from uniques.formats.reading import Reading
-from uniques.formats.registry import time_column
+from uniques.fs.locate import FileSystems
 from uniques.options import option
-from uniques.read.rules import Rules
-from uniques.read.wanted import Wanted
+from uniques.plan.request import INPUT_OPTIONS, Input
+from uniques.plan.wanted import Wanted
 from uniques.write.answer import Answer
 from uniques.write.options import Accounting, Writing
 
 if TYPE_CHECKING:
-    from uniques.engines.session import Session
-    from uniques.read.records import Records
-    from uniques.read.scan import Source
-    from uniques.write.outputs import Outputs
+    from uniques.read.run import Run
 
-READS_RECORDS = (Reading, Rules, Writing, Accounting, EngineOptions)
+READS_RECORDS = (*INPUT_OPTIONS, Writing, Accounting, EngineOptions)
+# Of a job that only groups and sorts.
+AGGREGATES = Needs(only_aggregates=True)
 
 
 @dataclass(frozen=True)
-class Run:
-    """One call of a job: its inputs, how they are to be read, and the outputs that must keep clear of them."""
+class Call:
+    """What the user gave, beside the job's own options."""
 
-    inputs: Sequence[Any]
-    reading: Reading
-    rules: Rules
-    outputs: "Outputs"
-    # Whether the records will be joined to those of another input.
-    has_join: bool = False
+    paths: Sequence[Any]
+    # The options that jobs share, as keyword arguments.
+    shared: Mapping[str, Any]
+    # With no engine yet. A store's commands look at its manifest.
+    filesystems: FileSystems
+    # The job's own format, and its table of a Stack Exchange site, unless the user names others.
+    format: str | None = None
+    site_table: str | None = None
 
-    def of(self, format_name: str, site_table: str | None = None) -> "Run":
-        """The same run, on the job's own format unless the user names another."""
-        reading = replace(self.reading, format=self.reading.format or format_name, site_table=site_table)
-        return replace(self, reading=reading)
+    def of(self, format_name: str, site_table: str | None = None) -> "Call":
+        return replace(self, format=format_name, site_table=site_table)
 
-    def read(self, wanted: Wanted) -> "Records":
-        from uniques.read.records import read
+    @property
+    def format_name(self) -> str | None:
+        return str(self.shared.get("format") or "").lower() or self.format
 
-        if not (wanted.with_place or wanted.conditions or self.has_join):
-            self.outputs.filesystems.session.choice.only_aggregates = True
-        return read(*self._opened(replace(wanted, with_rejects="rejects" in self.outputs.folders)))
+    def input(self, wanted: Wanted, paths: Sequence[Any] | None = None) -> Input:
+        """The job's own input, whose rejects `--rejects` saves; or another, at `paths`."""
+        wanted = replace(wanted, with_rejects=paths is None and bool(self.shared.get("rejects")))
+        return Input.of(paths or self.paths, wanted, self.shared, format=self.format, site_table=self.site_table)
 
-    def read_later(self, wanted: Wanted) -> Callable[[], "Records"]:
-        """Checks now what can be checked without Spark. The rejects of such an input are counted, but not saved."""
-        from uniques.read.records import previewed, read
 
-        opened = self._opened(wanted)
-        previewed(*opened)
-        return lambda: read(*opened)
-
-    def _opened(self, wanted: Wanted) -> tuple["Session", "Source", Wanted, Rules]:
-        from uniques.read.sources import open_source
-
-        filesystems = self.outputs.filesystems
-        source = open_source(self.inputs, self.reading, filesystems, self.outputs.keep_clear_of)
-        time = wanted.time_column or time_column(self.reading.format or "access-log")
-        return filesystems.session, source, replace(wanted, time_column=time), self.rules
+@dataclass(frozen=True)
+class Request:
+    answer: Callable[["Run"], Answer]
+    inputs: Sequence[Input] = ()
+    # Beside those of the inputs and outputs.
+    needs: Needs = Needs()  # noqa: RUF009 - it is immutable
+    # Whether a fault at the start of the first file is one of the run. A load may skip that file.
+    previews: bool = True
+    # Where to save `Answer.duplicates`.
+    duplicates: str | None = None
+    # The answer's rows and the names of its columns, if known already. A command prints those with no engine.
+    known: tuple[Sequence[tuple[str, ...]], Sequence[str]] | None = None
 
 
 @dataclass(frozen=True)
 class Job:
-    # Takes a `Run` and the job's own options. The first line of its docstring is the job's summary in help.
-    answer: Callable[[Run, Any], Answer]
+    # Takes a `Call` and the job's own options. The first line of its docstring is the job's summary in help.
+    declare: Callable[[Call, Any], Request]
     options: type[Any]
     example: str
     # The own options that must be given.
-    needs: tuple[str, ...] = ()
+    required: tuple[str, ...] = ()
     # As in help: each word is one path, and a last word with dots is one or more.
     paths: str = "INPUT..."
     shared: tuple[type[Any], ...] = READS_RECORDS
 
     @property
     def summary(self) -> str:
-        return (getdoc(self.answer) or "").partition("\n")[0]
+        return (getdoc(self.declare) or "").partition("\n")[0]
 
 
-def job(options: type[Any], example: str, **more: Any) -> Callable[[Callable[[Run, Any], Answer]], Job]:
-    return lambda answer: Job(answer, options, example, **more)
+def job(options: type[Any], example: str, **more: Any) -> Callable[[Callable[[Call, Any], Request]], Job]:
+    return lambda declare: Job(declare, options, example, **more)
 
 
 @dataclass(frozen=True)
@@ -89,3 +88,7 @@ class ApiOption:
     """The jobs that replace the Hadoop programs run on either API."""
 
     api: str = option("the Spark API that computes the answer", "API", "dataframe", choices=("dataframe", "rdd"))
+
+    @property
+    def needs(self) -> Needs:
+        return replace(AGGREGATES, rdds=self.api == "rdd")

@@ -3,15 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from uniques.errors import UsageError
 from uniques.options import as_columns, as_texts
-from uniques.read.wanted import Condition, Field
+from uniques.plan.wanted import Condition, Field
+from uniques.transforms.grouping import Metric
 from uniques.values.columns import fold
-
-if TYPE_CHECKING:
-    from uniques.transforms.metrics import Metric
 
 _WHERE = re.compile(r"(?<=[\s=])WHERE(?![^\s(`])", re.IGNORECASE)
 
@@ -47,10 +45,8 @@ def refuse_taken_names(metrics: Sequence[AskedMetric], columns: Sequence[str]) -
 
 def metric_inputs(
     asked: Sequence[AskedMetric], ids: Sequence[Field]
-) -> tuple[tuple["Metric", ...], tuple[Field, ...], tuple[Condition, ...]]:
+) -> tuple[tuple[Metric, ...], tuple[Field, ...], tuple[Condition, ...]]:
     """The metrics, and the fields and conditions that they need beside `ids`. None of those rejects a record."""
-    from uniques.transforms.metrics import Metric
-
     fields = {field.column: field for field in ids}
     metrics, conditions = [], []
     for index, metric in enumerate(asked):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from uniques.options import did_option, never_option
-from uniques.read.wanted import Condition, Wanted
+from uniques.plan.wanted import Condition, Wanted
 
 if TYPE_CHECKING:
     from uniques.read.records import Records
@@ -18,9 +18,13 @@ class SegmentOptions:
     did: tuple[str, ...] = did_option()
     never: tuple[str, ...] = never_option()
 
+    @property
+    def has_segment(self) -> bool:
+        return bool(self.did or self.never)
+
     def widened(self, wanted: Wanted) -> Wanted:
         """A segment looks at every record. So `--where` must not drop any, nor leave a folder unopened."""
-        if not (self.did or self.never):
+        if not self.has_segment:
             return wanted
         did, never = self._conditions("did"), self._conditions("never")
         where = () if wanted.where is None else (Condition(_PICKED, wanted.where, "--where"),)
@@ -30,7 +34,7 @@ class SegmentOptions:
         """Of records that were read as `widened` says, those of the segment's ids that `--where` picks."""
         from uniques.transforms.segments import among, segment_ids
 
-        if not (self.did or self.never):
+        if not self.has_segment:
             return records
         did, never = ([each.name for each in self._conditions(option)] for option in ("did", "never"))
         # A record that is read only for a metric has no id, and so is in no segment.

@@ -1,20 +1,29 @@
-"""The store's commands. The first path is the store, and each command is the `Store` verb of the same name."""
+"""The store's commands. The first path is the store."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from datetime import datetime, timezone
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
+from uniques.engines.choice import Needs
 from uniques.engines.options import EngineOptions
-from uniques.jobs.job import Run, job
-from uniques.options import NoOptions, given_in
+from uniques.errors import UsageError
+from uniques.jobs.job import Call, Request, job
+from uniques.options import NoOptions
+from uniques.plan.columns import Context, plan_columns
 from uniques.report.options import ReportOptions
 from uniques.store import options as of
-from uniques.write.answer import Answer, Facts
+from uniques.write.answer import Answer
 from uniques.write.options import Writing
 
 if TYPE_CHECKING:
-    from uniques.store.store import Store
+    from uniques.read.run import Run
+    from uniques.store.table.manifest import Manifest
+    from uniques.store.table.versions import Table
 
 _PRINTS = {"paths": "STORE", "shared": (Writing, EngineOptions)}
 _QUIET = {"paths": "STORE", "shared": (EngineOptions,)}
+_BYTES_A_ROW = 16
 
 
 @job(
@@ -22,75 +31,129 @@ _QUIET = {"paths": "STORE", "shared": (EngineOptions,)}
     "uniques load shop examples/orders.csv --id customer --by city --time ordered",
     paths="STORE INPUT...",
 )
-def load(run: Run, options: of.LoadOptions) -> Answer:
+def load(call: Call, options: of.LoadOptions) -> Request:
     """Add logs to a store, which keeps each day's distinct ids; known files are skipped."""
-    return _store(run).load(*run.inputs[1:], **given_in(options, run.reading, run.rules)).answer
+    from uniques.store.ingest.load import Load
+
+    loading, manifest = Load(call.paths[1:], options, call.shared), _manifest(call, creates=True)
+    inputs = [loading.input_for(manifest)[0]] if manifest else []
+    is_first = bool(manifest and not manifest.version)
+    return Request(partial(_on_table, call, loading.into), inputs, _needs(manifest), previews=is_first)
 
 
 @job(of.QueryOptions, "uniques query shop --by city --every month --totals", **_PRINTS)
-def query(run: Run, options: of.QueryOptions) -> Answer:
+def query(call: Call, options: of.QueryOptions) -> Request:
     """Uniques and records from a store, for any range, period, rolling window or segment."""
-    return _store(run).query(**given_in(options)).answer
+    from uniques.store.questions.counts import query
+
+    return _question(call, query, options)
 
 
 @job(of.RetentionOptions, "uniques retention shop --every month", **_PRINTS)
-def retention(run: Run, options: of.RetentionOptions) -> Answer:
+def retention(call: Call, options: of.RetentionOptions) -> Request:
     """How many of each period's first-time ids came back."""
-    return _store(run).retention(**given_in(options)).answer
+    from uniques.store.questions.retention import retention
+
+    return _question(call, retention, options)
 
 
 @job(of.OverlapOptions, "uniques overlap shop --by city", **_PRINTS)
-def overlap(run: Run, options: of.OverlapOptions) -> Answer:
+def overlap(call: Call, options: of.OverlapOptions) -> Request:
     """The ids that each two groups of a store share."""
-    return _store(run).overlap(**given_in(options)).answer
+    from uniques.store.questions.overlap import overlap
+
+    return _question(call, overlap, options)
 
 
 @job(NoOptions, "uniques history shop", **_PRINTS)
-def history(run: Run, _: NoOptions) -> Answer:
+def history(call: Call, _: NoOptions) -> Request:
     """Each change to a store: its files, its ledger and the days that it changed."""
-    return _store(run).history().answer
+    from uniques.store.questions.history import history
+
+    return Request(partial(_on_table, call, lambda table: table.read(history)))
 
 
 @job(NoOptions, "uniques status shop", **_PRINTS)
-def status(run: Run, _: NoOptions) -> Answer:
+def status(call: Call, _: NoOptions) -> Request:
     """What a store holds: its definitions, its days, its size and its last change."""
     from uniques.store.questions.history import in_given_order
+    from uniques.store.questions.status import status_rows
 
-    facts = _store(run).status()
-    rows = [
-        (key, "" if one is None else str(one).encode(errors="backslashreplace").decode())
-        for key, value in facts.items()
-        for one in (value if isinstance(value, list) else [value])
-    ]
-    session = run.outputs.filesystems.session
-    return Facts(rows, lambda: in_given_order(session.engine.spark, rows, "key string, value string"))
+    def answer(table: "Table") -> Answer:
+        rows = table.read(lambda snapshot: status_rows(snapshot.manifest))
+        return Answer(in_given_order(table.run.engine.spark, rows, "key string, value string"))
+
+    manifest = _manifest(call)
+    known = (status_rows(manifest), ["key", "value"]) if manifest else None
+    return Request(partial(_on_table, call, answer), known=known)
 
 
 @job(of.UnloadOptions, "uniques unload shop examples/orders.csv", **_PRINTS | {"paths": "STORE [FILE...]"})
-def unload(run: Run, options: of.UnloadOptions) -> Answer:
+def unload(call: Call, options: of.UnloadOptions) -> Request:
     """Take loaded files, or a range of days, out of a store."""
-    return _store(run).unload(*run.inputs[1:], **given_in(options)).answer
+    from uniques.store.ingest.unload import unload
+
+    if bool(call.paths[1:]) == bool(options.from_):
+        raise UsageError("unload takes either files, or --from DAY and --to DAY, as in: uniques unload shop a.csv")
+    return _command(call, lambda table: table.change(partial(unload, call.paths[1:], options, table.run.filesystems)))
 
 
 @job(of.ForgetOptions, "uniques forget shop --id c1", **_QUIET)
-def forget(run: Run, options: of.ForgetOptions) -> Answer:
+def forget(call: Call, options: of.ForgetOptions) -> Request:
     """Erase ids and their visits from a store, and skip them in later loads."""
-    return _store(run).forget(**given_in(options)).answer
+    from uniques.store.forget import forget, given_ids
+
+    return _command(call, lambda table: table.change(partial(forget, given_ids(options, table.run.filesystems))))
 
 
 @job(of.CompactOptions, "uniques compact shop", **_QUIET)
-def compact(run: Run, options: of.CompactOptions) -> Answer:
+def compact(call: Call, options: of.CompactOptions) -> Request:
     """Merge a store's small files; with --before, drop old days."""
-    return _store(run).compact(**given_in(options)).answer
+    from uniques.store.compact import compact
+
+    return _command(call, lambda table: table.change(partial(compact, options)))
 
 
 @job(ReportOptions, "uniques report shop -o shop.html", **_QUIET)
-def report(run: Run, options: ReportOptions) -> Answer:
+def report(call: Call, options: ReportOptions) -> Request:
     """One page of charts from a store, which opens offline."""
-    return _store(run).report(**given_in(options)).answer
+    from uniques.store.overview.figures import report
+
+    return _command(call, partial(report, options))
 
 
-def _store(run: Run) -> "Store":
-    from uniques.store.store import Store
+def _command(call: Call, work: Callable[["Table"], Answer]) -> Request:
+    return Request(partial(_on_table, call, work), needs=_needs(_manifest(call)))
 
-    return Store.in_run(run.inputs[0], run.outputs)
+
+def _question(call: Call, ask: Callable[[Any, Any], Answer], options: of.RangeOptions) -> Request:
+    from uniques.store.questions.conditions import on_visits
+    from uniques.store.questions.selection import Selection
+
+    manifest, selection = _manifest(call), Selection.of(options)
+    needs = _needs(manifest)
+    if manifest:
+        asked = on_visits(manifest, [*selection.picking, *selection.segment])
+        needs = needs.with_sql(plan_columns(*asked, Context(datetime.now(timezone.utc), True)).expressions)
+    return Request(partial(_on_table, call, lambda table: table.read(partial(ask, options))), needs=needs)
+
+
+def _manifest(call: Call, creates: bool = False) -> "Manifest | None":
+    """None if only an engine can reach the store. The command itself reads the latest again."""
+    from uniques.store.table.versions import folder_at, latest_manifest
+
+    if not isinstance(path := call.paths[0], str):
+        raise UsageError("the first input of a store's command is the store's folder.")
+    return latest_manifest(folder_at(path, call.filesystems), creates) if call.filesystems.reaches(path) else None
+
+
+def _needs(manifest: "Manifest | None") -> Needs:
+    return Needs(size=_BYTES_A_ROW * sum(part.rows for part in manifest.parts) if manifest else 0)
+
+
+def _on_table(call: Call, work: Callable[["Table"], Answer], run: "Run") -> Answer:
+    from uniques.store.table.versions import Table, folder_at
+
+    folder = folder_at(call.paths[0], run.filesystems)
+    run.outputs.keep_clear_of({folder.root})
+    return work(Table(run, folder))

@@ -3,15 +3,17 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
-from uniques.errors import DataError, UsageError
+from uniques.errors import DataError, UnknownColumn
 from uniques.formats.records import Shape
 from uniques.ledger import SKIP_REASONS, Ledger, describe_reject
 from uniques.read.account import Account
 from uniques.read.task import MAX_SAMPLES
 from uniques.values.columns import unknown_column
 from uniques.values.epochs import refuse_doubtful_epochs
+from uniques.values.marks import columns_with_commas
 
 _LEDGER_SAMPLES = 20
 _LIKELY_CAUSES = {
@@ -40,6 +42,7 @@ class FileAccount:
     evidence: Counter[str] = field(default_factory=Counter)
     lines: int = 0
     folder_keys: list[str] = field(default_factory=list)
+    own_keys: set[str] = field(default_factory=set)
     folder: str = ""
 
     @property
@@ -64,6 +67,7 @@ class FileAccount:
         self.folder_keys, self.folder = part.folder_keys or self.folder_keys, part.folder or self.folder
         if ends := self.span + part.span:
             self.span = [min(ends), max(ends)]
+        self.own_keys.update(part.own_keys)
         self.has_clock |= part.has_clock
         self.shape.unseen = [column for column in self.shape.unseen if column in part.shape.unseen]
         self.lines += part.lines
@@ -98,7 +102,9 @@ class Audit:
             ledger.add(reason, count)
         ledger["files"] = [{"path": file.path, "read": file.counts.total()} for file in self.files]
         if samples := [sample for file in self.files for sample in file.samples]:
-            ledger["reject_samples"] = samples[:_LEDGER_SAMPLES]
+            # A ledger is passed on more freely than the data, so it holds no record's text.
+            places = ({key: sample[key] for key in ("path", "line", "reason")} for sample in samples)
+            ledger["reject_samples"] = list(islice(places, _LEDGER_SAMPLES))
         if self.passed_over:
             ledger["passed_over"] = self.passed_over
         if self.pruned:
@@ -120,8 +126,7 @@ def add_up(accounts: Iterable[Account]) -> Audit:
             continue
         file = audit.files[-1]
         if account.fault and not audit.miscut:
-            place = f"{file.path}:{file.lines + account.fault_line}" if account.fault_line else file.path
-            raise (UsageError if account.fault_is_usage else DataError)(f"{place}: {account.fault}")
+            raise account.fault.error(file.path, file.lines)
         audit.parts[account.split, account.order] = file, file.lines
         audit.tallies.update(account.shape.tallies)
         file.add(account)
@@ -139,33 +144,37 @@ def is_too_many(rejected: int, records: int, limit: str | None) -> bool:
     return 100 * rejected > float(limit[:-1]) * records if limit.endswith("%") else rejected > int(limit)
 
 
-def check_evidence(files: Sequence[FileAccount]) -> None:
+def weigh_evidence(files: Sequence[FileAccount]) -> frozenset[tuple[str, str]]:
+    """The paths and columns to read again with a decimal comma. Raises where a file leaves its values in doubt."""
     for file in files:
         refuse_doubtful_epochs(file.path, file.evidence)
+    return frozenset((file.path, column) for file in files for column in columns_with_commas(file.path, file.evidence))
 
 
 def check_rejects(files: Sequence[FileAccount], limit: str | None) -> None:
-    rule = f"more than --max-rejects {limit}" if limit else "more than half, or more than 5% and more than ten"
-    # A report may have any number of subtotals, and is read right all the same.
-    totals = [0 if limit else file.counts["total_row"] for file in files]
-    pairs = zip(files, totals, strict=True)
-    over = [file for file, total in pairs if is_too_many(file.rejected - total, file.records - total, limit)]
+    total = sum(file.rejected for file in files)
     if limit and not limit.endswith("%"):
         # A count is for the whole run.
-        total = sum(file.rejected for file in files)
-        rule = f"{total:,} in all, {rule}"
         over = [max(files, key=lambda file: file.rejected)] if total > int(limit) else []
-    if not over:
-        return
-    file = over[0]
+    else:
+        # A report may have any number of subtotals, and is read right all the same.
+        pairs = ((file, 0 if limit else file.counts["total_row"]) for file in files)
+        over = [file for file, totals in pairs if is_too_many(file.rejected - totals, file.records - totals, limit)]
+    for file in over:
+        in_all = f", and {total:,} in all," if total > file.rejected else ""
+        raise too_many_rejects(file, f"{file.rejected:,} of {file.records:,} records{in_all}", limit)
+
+
+def too_many_rejects(file: FileAccount, share: str, limit: str | None) -> DataError:
+    rule = f"more than --max-rejects {limit}" if limit else "more than half, or more than 5% and more than ten"
+    cure = "To go on without them give --max-rejects N or P%, and --rejects DIR to save them."
+    return rejects_error(file, f"{share} are rejected: {rule}.", cure)
+
+
+def rejects_error(file: FileAccount, what: str, cure: str) -> DataError:
     reason = max((reason for reason in file.counts if reason in _LIKELY_CAUSES), key=file.counts.__getitem__)
-    lines = [
-        f"{file.path}: {file.rejected:,} of {file.records:,} records are rejected: {rule}.",
-        *(f"  {describe_reject(sample)}" for sample in file.samples[:3]),
-        f"Likely cause: {_LIKELY_CAUSES[reason]}.",
-        "To go on without them give --max-rejects N or P%, and --rejects DIR to save them.",
-    ]
-    raise DataError("\n".join(lines))
+    samples = (f"  {describe_reject(sample)}" for sample in file.samples[:3])
+    return DataError("\n".join([f"{file.path}: {what}", *samples, f"Likely cause: {_LIKELY_CAUSES[reason]}.", cure]))
 
 
 def check_columns_occur(files: Sequence[FileAccount], columns: Sequence[str]) -> None:
@@ -174,4 +183,4 @@ def check_columns_occur(files: Sequence[FileAccount], columns: Sequence[str]) ->
     for column in columns:
         if filled and all(column in file.shape.unseen for file in filled):
             known = list(dict.fromkeys(name for file in filled for name in file.shape.columns))
-            raise UsageError(f"{filled[0].path}: {unknown_column(column, known)}")
+            raise UnknownColumn(f"{filled[0].path}: {unknown_column(column, known)}", column)

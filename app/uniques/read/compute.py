@@ -1,39 +1,75 @@
-"""Computes the user's columns and conditions in Spark, on the rows that the tasks have folded."""
+"""The one place where a plan's steps and the user's conditions are applied to a frame."""
 
 from collections.abc import Sequence
 from functools import reduce
 from operator import and_, or_
+from typing import TYPE_CHECKING
 
+from pyspark.errors import PySparkException
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from uniques.engines.engine import Engine
+from uniques.errors import UsageError
 from uniques.formats.records import Reason
+from uniques.plan.columns import Columns
+from uniques.plan.derived.kind import Step
+from uniques.plan.rules import Rules
+from uniques.plan.wanted import Field, Wanted, bad_flag
 from uniques.read.convert import REASON, with_fields
-from uniques.read.label import TEXT_KINDS, LookUp
-from uniques.read.plan import Plan, Step
-from uniques.read.wanted import Field, Wanted, bad_flag
-from uniques.values.text import clean_sql
 
-# What Spark casts to the same text as `values.typed` does.
-SPELT_ALIKE = ("string", "tinyint", "smallint", "int", "bigint", "boolean", "date", "void")
+if TYPE_CHECKING:
+    from uniques.sql.expression import Expression
+
 _FEW_CONDITIONS = 6
-# Why a record falls out, now that its columns are computed; and the value that was to blame.
+# Why a record falls out, now that its columns are derived; and the value that was to blame.
 LATE_REASON, BAD_VALUE = "_uniques_late_reason", "_uniques_bad_value"
 
 
-def computed(rows: DataFrame, plan: Plan, look_up: LookUp | None) -> DataFrame:
-    """Adds the fields that come of computed columns, the conditions, LATE_REASON and BAD_VALUE."""
+def check_sql(engine: Engine, columns: Columns) -> None:
+    """Have the engine look at the SQL, so that a mistake is named before the input is read."""
+    conditions = [test.expression for test in columns.tests]
+    for option, expression in columns.expressions:
+        kind = type_in_engine(engine, expression, option)
+        if expression in conditions and kind != "boolean":
+            raise UsageError(f"{option} is a {kind}, not a condition that is true or false.")
+
+
+def type_in_engine(engine: Engine, expression: "Expression", option: str) -> str:
+    nulls = (f"CAST(NULL AS {use.ddl}) AS {use.name}" for use in expression.uses)
+    try:
+        return engine.spark.range(0).selectExpr("id", *nulls).select(value_of(expression, engine)).dtypes[0][1]
+    except PySparkException as error:
+        raise UsageError(f"{option}: {str(error).strip().splitlines()[0][:300]}") from error
+
+
+def value_of(expression: "Expression", engine: Engine) -> Column:
+    return F.expr(expression.sql_for(engine.dialect))
+
+
+def with_columns(frame: DataFrame, columns: Columns, engine: Engine, keeping: Sequence[str] = ()) -> DataFrame:
+    """`computed` for a frame that no scan has read. There is no ledger, so a bad value fails."""
+    check_sql(engine, columns)
+    return computed(with_fields(frame, columns.scanned, columns.rules, keeping), columns, engine)
+
+
+def computed(rows: DataFrame, columns: Columns, engine: Engine) -> DataFrame:
+    """To the scanned fields, adds those of the steps, the conditions, LATE_REASON and BAD_VALUE."""
+    if not (columns.steps or columns.tests):
+        return rows
     rows = rows.withColumns({LATE_REASON: F.lit(Reason.KEPT.value), BAD_VALUE: F.lit(None).cast("string")})
-    for step in plan.columns:
-        rows = _with_outputs(rows.withColumn(step.name, F.expr(step.expression.sql)), step, plan, look_up)
-    for group in plan.late_required:
+    for step in columns.steps:
+        rows = _with_outputs(step.derived.add(rows, step, engine), step, columns.rules)
+    for group in columns.late_required:
         is_missing = reduce(and_, (F.col(name).isNull() for name in group))
         rows = rows.withColumn(LATE_REASON, F.when(is_missing, Reason.MISSING_ID.value).otherwise(F.col(LATE_REASON)))
-    for step in plan.conditions:
-        is_bad = _any_bad(rows, step.inputs)
-        holds = F.coalesce(F.expr(step.expression.sql), F.lit(False))
-        rows = rows.withColumns({step.name: holds & ~is_bad, bad_flag(step.name): is_bad})
-    conditions = [step.name for step in plan.conditions]
+    present, added = rows.columns, dict[str, Column]()
+    for test in columns.tests:
+        is_bad = _any_bad(present, test.inputs)
+        holds = F.coalesce(value_of(test.expression, engine), F.lit(False))
+        added |= {test.name: holds & ~is_bad, bad_flag(test.name): is_bad}
+    rows = rows.withColumns(added) if added else rows
+    conditions = [test.name for test in columns.tests]
     return _behind_a_barrier(rows, conditions) if len(conditions) > _FEW_CONDITIONS else rows
 
 
@@ -46,28 +82,24 @@ def _behind_a_barrier(rows: DataFrame, columns: list[str]) -> DataFrame:
     return rows.select(*others, F.inline(F.array(F.struct(*columns))))
 
 
-def _with_outputs(rows: DataFrame, step: Step, plan: Plan, look_up: LookUp | None) -> DataFrame:
-    """A computed value is read as any other: trimmed, and missing if blank."""
-    is_bad = _any_bad(rows, step.inputs)
-    rows = rows.withColumn(step.name, F.when(~is_bad, F.col(step.name)))
-    is_plain = dict(rows.dtypes)[step.name] in SPELT_ALIKE
-    # Plain text is cleaned in Spark, which saves the rows a trip to Python.
-    in_spark = [f for f in step.outputs if is_plain and f.kind in TEXT_KINDS and not f.normalize and not f.place]
-    text = f"CAST({step.name} AS STRING)"
-    for field in in_spark:
-        rows = rows.withColumn(field.name, F.expr(text if field.kind == "line" else clean_sql(text, plan.rules.null)))
-    if others := tuple(field for field in step.outputs if field not in in_spark):
-        rows = with_fields(rows, Wanted(others), plan.rules, rows.columns, look_up, with_reason=True)
-        is_first = (F.col(LATE_REASON) == Reason.KEPT.value) & (F.col(REASON) != Reason.KEPT.value)
-        blamed = {LATE_REASON: F.col(REASON), BAD_VALUE: F.coalesce(F.expr(text), F.lit(""))}
-        rows = rows.withColumns({n: F.when(is_first, now).otherwise(F.col(n)) for n, now in blamed.items()}).drop(
-            REASON
+def _with_outputs(rows: DataFrame, step: Step, rules: Rules) -> DataFrame:
+    """A derived value is read as any other: trimmed, missing if blank, and as the number or time that is wanted."""
+    is_bad = _any_bad(rows.columns, step.inputs)
+    for name in step.names.values():
+        rows, outputs = (
+            rows.withColumn(name, F.when(~is_bad, F.col(name))),
+            [f for f in step.outputs if f.column == name],
         )
+        rows = with_fields(rows, Wanted(tuple(outputs)), rules, rows.columns, with_reason=True)
+        if REASON in rows.columns:
+            is_first = (F.col(LATE_REASON) == Reason.KEPT.value) & (F.col(REASON) != Reason.KEPT.value)
+            blamed = {LATE_REASON: F.col(REASON), BAD_VALUE: F.coalesce(F.col(name).cast("string"), F.lit(""))}
+            rows = rows.withColumns({n: F.when(is_first, now).otherwise(F.col(n)) for n, now in blamed.items()})
+            rows = rows.drop(REASON)
     for field in (field for field in step.outputs if field.is_lenient):
-        rows = rows.withColumn(bad_flag(field.name), is_bad | _any_bad(rows, [field]))
+        rows = rows.withColumn(bad_flag(field.name), is_bad | _any_bad(rows.columns, [field]))
     return rows
 
 
-def _any_bad(rows: DataFrame, fields: Sequence[Field]) -> Column:
-    flags = [F.col(flag) for field in fields if (flag := bad_flag(field.name)) in rows.columns]
-    return reduce(or_, flags, F.lit(False))
+def _any_bad(present: Sequence[str], fields: Sequence[Field]) -> Column:
+    return reduce(or_, [F.col(flag) for field in fields if (flag := bad_flag(field.name)) in present], F.lit(False))

@@ -2,68 +2,54 @@
 
 import re
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
+from uniques.engines.engine import Engine
 from uniques.engines.private import arrow_schema
-from uniques.engines.session import Session
 from uniques.errors import UniquesError, UsageError
 from uniques.formats.opening import Opened
-from uniques.formats.reading import Reading
 from uniques.formats.records import Shape
 from uniques.formats.typed import TypedBlock, portable
-from uniques.read.account import Account
+from uniques.plan.rules import Rules
+from uniques.plan.wanted import Wanted
+from uniques.read.account import Account, Fault
 from uniques.read.audit import add_up
 from uniques.read.held import run_tasks
-from uniques.read.rules import Rules
-from uniques.read.scan import Scan, spark_schema
-from uniques.read.task import Tables, Task, note_fault
-from uniques.read.wanted import Wanted
+from uniques.read.scan import Scan, Source, spark_schema
+from uniques.read.task import Tables, Task
 from uniques.values.columns import find_column, fold
 from uniques.values.rules import PERIODS
-
-if TYPE_CHECKING:
-    from uniques.read.plan import Plan
 
 _UTC = re.compile(r"(?:Etc/)?(?:UTC|GMT|UCT|Z|Zulu|Universal)?(?:[+-]?00?(?::?00)?)?")
 _BATCH_ROWS = "spark.sql.execution.arrow.maxRecordsPerBatch"
 
 
-@dataclass(frozen=True)
-class FrameSource:
-    session: Session
-    # Called only once the outputs and the SQL have been checked, since a table needs Spark to be opened.
-    open: Callable[[], DataFrame]
-    reading: Reading
-    # What the ledger and messages call it.
-    name: str = "DataFrame"
+FRAME_NAME = "DataFrame"
 
-    @cached_property
-    def frame(self) -> DataFrame:
-        with self.session.engine.as_caller():
-            return self.open()
+
+@dataclass(frozen=True)
+class FrameSource(Source):
+    """A table's rows are all read, so that the ledger can count those that `--where` drops."""
+
+    frame: DataFrame
+    # What the ledger and messages call it.
+    name: str = FRAME_NAME
 
     def type_of(self, column: str) -> str | None:
         kind = self.frame.select(self._column(column)).schema[0].dataType
         return None if isinstance(kind, T.StringType) else kind.simpleString()
 
-    def preview(self, task: Task) -> None:
-        return
-
-    def pruned(self, plan: "Plan") -> "FrameSource":
-        """A table's rows are all read, so that the ledger can count those that `--where` drops."""
-        return self
-
-    def scan(self, task: Task) -> Scan:
-        engine, frame, wanted = self.session.engine, self.frame, task.wanted
+    def scan(self, engine: Engine, task: Task) -> Scan:
+        frame, wanted = self.frame, task.wanted
         known = set(map(fold, column_names(frame)))
         values = [
             F.lit(None).cast("string")
@@ -79,23 +65,23 @@ class FrameSource:
             engine.suggest(_BATCH_ROWS, "65536")
         shown = frame.columns if whole else wanted.columns
         # The token keeps Spark from taking this plan for an earlier one over data that has changed since.
-        function: Any = partial(_in_task, task, self.name, shown, secrets.token_hex(8))
+        work = partial(_in_task, task, self.name, shown, secrets.token_hex(8))
         # The frame's own columns must mean what they do for the caller, in the caller's zone and ANSI mode.
         with engine.as_caller():
             rows = frame.select(
                 *(one.alias(f"c{n}") for n, one in enumerate([F.spark_partition_id(), *values, *whole]))
             )
-            held, accounts = run_tasks(engine, rows.mapInArrow(function, spark_schema(task.schema)))
+            held, accounts = run_tasks(engine, task, work, partial(_over_rows, rows))
         # This one stands even if the frame is empty.
         start = Account(-1, 0, self.name, shape=Shape("table", columns=column_names(frame)))
-        return Scan(*held, add_up([start, *accounts]))
+        return Scan.of(held, add_up([start, *accounts]))
 
     def _column(self, name: str) -> Column:
         frame = self.frame
         try:
             return column_of(frame, name)
         except UsageError as error:
-            raise UsageError(f"{self.name}: {error}") from None
+            raise error.saying(f"{self.name}: {error}") from None
 
 
 def is_utc(zone: str) -> bool:
@@ -136,9 +122,11 @@ def _leaves(schema: T.StructType) -> Iterator[tuple[str, ...]]:
         yield from ((field.name, *path) for path in inner)
 
 
-def _in_task(
-    task: Task, name: str, shown: Sequence[str], _token: str, batches: Iterator[pa.RecordBatch]
-) -> Iterator[pa.RecordBatch]:
+def _over_rows(rows: DataFrame, function: Any, schema: pa.Schema) -> DataFrame:
+    return rows.mapInArrow(function, spark_schema(schema))
+
+
+def _in_task(task: Task, name: str, shown: Sequence[str], _token: str, batches: Iterator[pa.RecordBatch]) -> Tables:
     """Each batch holds the partition's number, the wanted columns, and then the whole row if that is wanted."""
     filled, width = filter(len, batches), len(task.wanted.columns)
     if (first := next(filled, None)) is None:
@@ -156,9 +144,9 @@ def _in_task(
         try:
             yield from task.enter(Opened(Shape("table"), blocks), account)
         except UniquesError as error:
-            note_fault(account, error)
+            account.fault = Fault.of(error)
             # Spark takes unread input for a crash.
             for _ in filled:
                 pass
 
-    yield from task.packs(tables(), [account])
+    yield from task.finished(tables(), [account])

@@ -3,29 +3,25 @@
 These are the rules for values. Files, tables and DataFrames all come through here.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from uniques.formats.records import MAX_RECORD_BYTES, Block, Reason, RecordTooLong
 from uniques.formats.typed import TypedBlock
-from uniques.read.rules import Rules
-from uniques.read.wanted import RECORD, Field, Wanted, bad_flag
+from uniques.plan.rules import Rules
+from uniques.plan.wanted import RECORD, TEXT_KINDS, Field, Wanted, bad_flag
 from uniques.values.arrays import Flags, flags, from_flags, lengths, without
+from uniques.values.marks import DecimalMark
 from uniques.values.numbers import all_digits, decimals, integers
 from uniques.values.periods import period_labels
 from uniques.values.ranks import RANK_TYPE, ranks
-from uniques.values.rules import PERIODS
-from uniques.values.text import booleans, clean, decode, normalized
+from uniques.values.rules import FILE_NAME, PERIODS
+from uniques.values.text import booleans, clean, decode, normalized, storable
 from uniques.values.times import Times, parse_times, stamps_as_times
 from uniques.values.typed import is_number, is_time, spelt, typed_ranks
 
-# From addresses to their country, province and city.
-LookUp = Callable[[pa.Array], dict[str, pa.Array]]
 _TYPES = {"digits": pa.bool_(), "boolean": pa.bool_(), "integer": pa.int64(), "instant": pa.int64(), "rank": RANK_TYPE}
-TEXT_KINDS = ("text", "json", "line")
 _TYPES |= dict.fromkeys(("time", "utc"), pa.timestamp("us"))
 _TIME_KINDS = ("time", "utc", "instant", *PERIODS)
 
@@ -38,11 +34,14 @@ def field_types(wanted: Wanted) -> dict[str, pa.DataType]:
 
 
 def label(
-    records: Block, wanted: Wanted, rules: Rules, look_up: LookUp | None = None, evidence: dict[str, int] | None = None
+    records: Block, wanted: Wanted, rules: Rules, path: str, evidence: dict[str, int] | None = None
 ) -> tuple[dict[str, pa.Array], Times | None]:
-    """The fields of every record, and the times behind the period if there is one. Sets `records.reasons`."""
+    """The fields of every record, and the times behind the period if there is one. Sets `records.reasons`.
+
+    What speaks for a way to read the values is added to the file's `evidence`. With none, each value is judged alone.
+    """
     records.refuse_losses(wanted.columns, wanted.id_columns, wanted.with_record)
-    cells = _Cells(records, wanted, rules, look_up)
+    cells = _Cells(records, wanted, rules, path)
     fields: dict[str, pa.Array] = {}
     if wanted.with_record:
         whole = records.whole()
@@ -53,9 +52,10 @@ def label(
             records.mark(np.logical_and.reduce([flags(fields[name].is_null()) for name in group]), Reason.MISSING_ID)
 
     unchecked, period_times = np.zeros(len(records.reasons), bool), None
+    # Headers and the like must not reach the time parser, which fails the run on an ambiguous date.
+    fallen_out = records.reasons != Reason.KEPT
     for field in (field for field in wanted.fields if field.kind not in TEXT_KINDS):
-        # Headers and the like must not reach the time parser, which fails the run on an ambiguous date.
-        values = without(fields[field.name], unchecked | (records.reasons != Reason.KEPT))
+        values = without(fields[field.name], unchecked | fallen_out)
         if field.kind == "digits":
             fields[field.name] = all_digits(values)
             unchecked = ~flags(fields[field.name])
@@ -68,7 +68,8 @@ def label(
             fields[field.name], bad = _from_times(times, values, field.kind)
             period_times = times if field.kind in PERIODS else period_times
         else:
-            fields[field.name], bad = _converted(values, field.kind, rules)
+            mark = DecimalMark(rules.decimal_mark(path, field.column), field.column, evidence)
+            fields[field.name], bad = _converted(values, field.kind, rules, mark)
         if field.is_lenient:
             fields[bad_flag(field.name)] = from_flags(bad)
         else:
@@ -79,20 +80,18 @@ def label(
 class _Cells:
     """A block's columns. One that has a type keeps it, unless a field wants it as text."""
 
-    def __init__(self, records: Block, wanted: Wanted, rules: Rules, look_up: LookUp | None) -> None:
-        self.records, self.nulls, self.look_up = records, rules.null, look_up
+    def __init__(self, records: Block, wanted: Wanted, rules: Rules, path: str) -> None:
+        self.records, self.nulls, self.path = records, rules.null, path
         self.raw = dict(zip(wanted.columns, records.values, strict=True))
         self.texts: dict[tuple[str, bool], pa.Array] = {}
-        self.found: dict[str, dict[str, pa.Array]] = {}
 
     def value(self, field: Field) -> pa.Array:
+        if field.column == FILE_NAME:
+            return pa.repeat(storable(self.path), len(self.records.reasons))
         raw = self.raw[field.column]
-        if field.place:
-            text = self.places(field.column)[field.place]
-        elif (is_time(raw) and field.kind in (*_TIME_KINDS, "rank")) or (is_number(raw) and field.kind == "rank"):
+        if (is_time(raw) and field.kind in (*_TIME_KINDS, "rank")) or (is_number(raw) and field.kind == "rank"):
             return raw
-        else:
-            text = self.text(field.column, field.kind == "json")
+        text = self.text(field.column, field.kind == "json")
         if field.kind == "line":
             return text
         return normalized(clean(text, self.nulls), field.normalize)
@@ -106,11 +105,6 @@ class _Cells:
             if lengths(values).max(initial=0) > MAX_RECORD_BYTES:
                 raise RecordTooLong
         return self.texts.setdefault((column, lists_as_json), _decoded(self.records, values))
-
-    def places(self, column: str) -> dict[str, pa.Array]:
-        if self.look_up and column not in self.found:
-            self.found[column] = self.look_up(clean(self.text(column, False), self.nulls))
-        return self.found[column]
 
 
 def _decoded(records: Block, values: pa.Array) -> pa.Array:
@@ -128,11 +122,11 @@ def _from_times(times: Times, values: pa.Array, kind: str) -> tuple[pa.Array, Fl
     return found, ~times.valid
 
 
-def _converted(values: pa.Array, kind: str, rules: Rules) -> tuple[pa.Array, Flags]:
-    if kind == "rank":
-        return ranks(values, rules.tz, rules.time_format) if values.type == pa.string() else typed_ranks(values)
+def _converted(values: pa.Array, kind: str, rules: Rules, mark: DecimalMark) -> tuple[pa.Array, Flags]:
     if kind == "integer":
         found = integers(values)
         return found, flags(found.is_null())
-    found = decimals(values) if kind == "number" else booleans(values)
+    if kind == "rank":
+        return ranks(values, rules.tz, rules.time_format, mark) if values.type == pa.string() else typed_ranks(values)
+    found = decimals(values, mark) if kind == "number" else booleans(values)
     return found, flags(pc.and_(found.is_null(), values.is_valid()))

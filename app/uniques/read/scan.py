@@ -1,7 +1,8 @@
-"""One pass over a source. Its tasks hand Spark their rows, rejects and accounts together, in one cached frame."""
+"""One pass over a source. Its tasks hand over their rows, rejects and accounts together."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Protocol
 
 import pyarrow as pa
 from pyspark.sql import Column, DataFrame, Window
@@ -9,33 +10,44 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
+from uniques.engines.engine import Engine
 from uniques.errors import DataError
-from uniques.formats.reading import Reading
 from uniques.formats.records import Reason
+from uniques.plan.columns import Columns
+from uniques.plan.wanted import ORIGIN, PLACE, RECORD
 from uniques.read.audit import Audit
-from uniques.read.task import MAX_SAMPLES, PLACES_PER_SPLIT, SAMPLE_CHARACTERS, Task
-from uniques.read.wanted import ORIGIN, PLACE, RECORD
-
-if TYPE_CHECKING:
-    from uniques.read.plan import Plan
+from uniques.read.task import DOUBTED, MAX_SAMPLES, PLACES_PER_SPLIT, REJECTS, ROWS, SAMPLE_CHARACTERS, Task
+from uniques.values.text import storable
 
 
-class Source(Protocol):
-    """Files, or a DataFrame."""
+class Source(ABC):
+    """Files, a table or a DataFrame. What takes no engine here is what a plan is made from: see `plan.plan.Seen`."""
 
     @property
-    def reading(self) -> Reading: ...
+    def size(self) -> int:
+        return 0
+
+    @property
+    def connectors(self) -> frozenset[str]:
+        return frozenset()
 
     def type_of(self, column: str) -> str | None:
-        """The Spark type of a column that has one other than text."""
+        return None
 
     def preview(self, task: Task) -> None:
-        """Raise what can be told at once, such as a wrong column, without starting Spark."""
+        """Raise what can be told at once, such as a wrong column."""
+        return
 
-    def pruned(self, plan: "Plan") -> "Source":
+    def opened(self, engine: Engine) -> "Source":
+        """The source once its connectors have opened it."""
+        return self
+
+    def pruned(self, engine: Engine, columns: Columns) -> "Source":
         """The source, less what `--where` is known to rule out without reading it."""
+        return self
 
-    def scan(self, task: Task) -> "Scan":
+    @abstractmethod
+    def scan(self, engine: Engine, task: Task) -> "Scan":
         """Raises the first fault in input order."""
 
 
@@ -44,12 +56,18 @@ class Scan:
     rows: DataFrame
     # `split, order, line, reason, record`, with the line counted within the split.
     rejects: DataFrame
+    # Like `rows`, for the records that a bad value has rejected, if the task asked for them.
+    doubted: DataFrame | None
     audit: Audit
+
+    @classmethod
+    def of(cls, held: Mapping[str, DataFrame], audit: Audit) -> "Scan":
+        return cls(held[ROWS], held[REJECTS], held.get(DOUBTED), audit)
 
     def sorted_rejects(self) -> DataFrame:
         """`path, line, reason, record`, in input order."""
         places = [
-            (*part, _storable(file.path), lines) for part, (file, lines) in self.audit.parts.items() if file.rejected
+            (*part, storable(file.path), lines) for part, (file, lines) in self.audit.parts.items() if file.rejected
         ]
         known = self.rows.sparkSession.createDataFrame(places, "split long, `order` long, path string, before long")
         found = self.rejects.join(F.broadcast(known), ["split", "order"])
@@ -69,7 +87,8 @@ class Scan:
             parts = [(origin["split"] + shift).alias("split"), *(origin[n].alias(n) for n in ("order", "line", RECORD))]
             rows = rows.withColumn(ORIGIN, F.struct(*parts))
         rejects = other.rejects.withColumn("split", F.col("split") + shift)
-        return Scan(self.rows.union(rows), self.rejects.union(rejects), self.audit)
+        doubted = self.doubted and other.doubted and self.doubted.union(other.doubted)
+        return Scan(self.rows.union(rows), self.rejects.union(rejects), doubted, self.audit)
 
     def rejecting(self, which: Column, reason: Column, value: Column) -> "Scan":
         """Moves rows that have an ORIGIN among the rejects. Without the whole record, the bad value stands for it."""
@@ -88,12 +107,9 @@ class Scan:
         ):
             file, before = self.audit.parts[split, order]
             file.add_sample(before + line, why, text[:SAMPLE_CHARACTERS])
-        return replace(self, rows=self.rows.where(~which), rejects=self.rejects.union(rejects))
+        doubted = self.doubted and self.doubted.union(self.rows.where(which))
+        return replace(self, rows=self.rows.where(~which), rejects=self.rejects.union(rejects), doubted=doubted)
 
 
 def spark_schema(schema: pa.Schema) -> StructType:
     return from_arrow_schema(schema, prefer_timestamp_ntz=True)
-
-
-def _storable(path: str) -> str:
-    return path.encode(errors="surrogateescape").decode(errors="backslashreplace")

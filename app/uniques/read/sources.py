@@ -1,17 +1,17 @@
 """From what the user names to one source."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import reduce
 from itertools import groupby
 from typing import Any
 
+from uniques.engines.engine import Engine
 from uniques.formats.reading import Reading
-from uniques.fs.locate import FileSystems
+from uniques.plan.columns import Columns
 from uniques.read.files.listing import InputFile, Listing
 from uniques.read.files.source import FileSource
 from uniques.read.frames import FrameSource
-from uniques.read.plan import Plan
 from uniques.read.scan import Scan, Source
 from uniques.read.tables.snapshot import Snapshot
 from uniques.read.tables.source import table_source
@@ -19,11 +19,21 @@ from uniques.read.task import Task
 
 
 @dataclass(frozen=True)
-class InTurn:
+class InTurn(Source):
     """Several sources, one after the other."""
 
     sources: Sequence[Source]
-    reading: Reading
+
+    @property
+    def size(self) -> int:
+        return sum(source.size for source in self.sources)
+
+    @property
+    def connectors(self) -> frozenset[str]:
+        return frozenset(kind for source in self.sources for kind in source.connectors)
+
+    def opened(self, engine: Engine) -> Source:
+        return InTurn([source.opened(engine) for source in self.sources])
 
     def type_of(self, column: str) -> str | None:
         kinds = {source.type_of(column) for source in self.sources}
@@ -32,30 +42,26 @@ class InTurn:
     def preview(self, task: Task) -> None:
         self.sources[0].preview(task)
 
-    def pruned(self, plan: Plan) -> "InTurn":
-        return replace(self, sources=[source.pruned(plan) for source in self.sources])
+    def pruned(self, engine: Engine, columns: Columns) -> Source:
+        return InTurn([source.pruned(engine, columns) for source in self.sources])
 
-    def scan(self, task: Task) -> Scan:
-        return reduce(Scan.then, (source.scan(task) for source in self.sources))
+    def scan(self, engine: Engine, task: Task) -> Scan:
+        return reduce(Scan.then, (source.scan(engine, task) for source in self.sources))
 
 
-def open_source(
-    inputs: Sequence[Any], reading: Reading, filesystems: FileSystems, protect: Callable[[set[str]], None]
-) -> Source:
-    """`protect` is given every file and folder of the input, to refuse an output that would touch one."""
-    listing, session = Listing.of(inputs, filesystems), filesystems.session
-    protect(listing.places)
+def source_of(listing: Listing, reading: Reading) -> Source:
     sources: list[Source] = []
     passed_over = listing.passed_over
-    for are_files, alike in groupby(listing.inputs, lambda each: isinstance(each, InputFile)):
+    for (are_files, layout), alike in groupby(listing.inputs, _kind):
         items: list[Any] = list(alike)
         if are_files:
-            sources.append(FileSource(session, items, reading, passed_over))
+            sources.append(FileSource(items, replace(reading, result=layout), passed_over))
             passed_over = []
-            continue
-        for item in items:
-            if isinstance(item, Snapshot):
-                sources.append(table_source(session, item, reading))
-            else:
-                sources.append(FrameSource(session, partial(lambda frame: frame, item), reading))
-    return InTurn(sources, reading) if sources[1:] else sources[0]
+        else:
+            sources += [table_source(item) if isinstance(item, Snapshot) else FrameSource(item) for item in items]
+    return InTurn(sources) if sources[1:] else sources[0]
+
+
+def _kind(item: Any) -> tuple[bool, Any]:
+    """Files that are read in the same way form one source."""
+    return (True, item.result) if isinstance(item, InputFile) else (False, None)

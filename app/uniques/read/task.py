@@ -1,7 +1,6 @@
 """The work of one Spark task, on any source: yields its kept rows, its rejects and its accounts together.
 
 Accounts travel as rows beside the data, not in accumulators, so a retried task replaces its own and adds nothing.
-Rows travel in packs, thousands to one array, which Spark stores at the speed of a copy.
 """
 
 import json
@@ -13,42 +12,38 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from uniques.errors import DataError, UniquesError, UsageError
+from uniques.errors import DataError
 from uniques.formats.opening import Opened
 from uniques.formats.records import FIRST_REJECTED, Block, Reason
-from uniques.read.account import Account
-from uniques.read.label import LookUp, field_types, label
+from uniques.plan.rules import Rules
+from uniques.plan.wanted import ORIGIN, PLACE, RECORD, Wanted
+from uniques.read.account import Account, Undecodable
+from uniques.read.label import field_types, label
 from uniques.read.reduce import Reducer
-from uniques.read.rules import Rules
-from uniques.read.wanted import ORIGIN, PLACE, RECORD, Wanted
 from uniques.values.arrays import from_flags, from_numbers
 from uniques.values.rules import WEIGHT
 from uniques.values.times import Times
 
-ROWS, REJECTS, ACCOUNTS = "rows", "rejects", "accounts"
+# The kinds of table that a task gives. DOUBTED are the fields of the records that a bad value has rejected.
+ROWS, REJECTS, DOUBTED, ACCOUNTS = "rows", "rejects", "doubted", "accounts"
 MAX_SAMPLES = 5
 _REJECT = pa.schema(
     {"split": pa.int64(), "order": pa.int64(), "line": pa.int64(), "reason": pa.string(), RECORD: pa.string()}
 )
-_PACK_ROWS, _PACK_BYTES, _PACKS_PER_BATCH = 4096, 128 << 10, 16
 _ORIGIN = pa.struct([field for field in _REJECT if field.name != "reason"])
 PLACES_PER_SPLIT = 1 << 40
 SAMPLE_CHARACTERS = 120
-# Each table is ROWS or REJECTS.
+# Each table with its kind.
 Tables = Iterator[tuple[str, pa.Table]]
-
-
-class Undecodable(DataError):
-    def __init__(self, line: int) -> None:
-        super().__init__("its text does not decode. Name its encoding with --encoding, such as gb18030.")
-        self.line = line
 
 
 @dataclass(frozen=True)
 class Task:
     wanted: Wanted
     rules: Rules
-    look_up: LookUp | None = None
+    with_doubted: bool = False
+    # Also fold equal rows that lie far apart. That pays only if the rows must then cross to another process.
+    folds_widely: bool = False
     # The source fills in the rest: the type of a whole record, and of the columns that are the same for a whole file.
     record_type: pa.DataType = pa.string()  # noqa: RUF009 - types are immutable
     constants: Mapping[str, pa.DataType] = field(default_factory=dict)
@@ -66,28 +61,26 @@ class Task:
         return not (self.wanted.with_place or self.wanted.with_origin)
 
     @property
-    def schema(self) -> pa.Schema:
-        packs = {ROWS: self.row_schema, REJECTS: _REJECT}
-        return pa.schema(
-            {**{name: pa.list_(pa.struct(list(row))) for name, row in packs.items()}, ACCOUNTS: pa.string()}
-        )
+    def schemas(self) -> dict[str, pa.Schema]:
+        """By kind of table, but for the accounts."""
+        return {ROWS: self.row_schema, REJECTS: _REJECT} | ({DOUBTED: self.row_schema} if self.with_doubted else {})
 
-    def packs(self, tables: Tables, accounts: list[Account]) -> Iterator[pa.RecordBatch]:
-        """What Spark gets. Reading the tables fills the list of accounts."""
-        reducer, schema = Reducer(self.folds, self.wanted.may_repeat), self.schema
+    def finished(self, tables: Tables, accounts: list[Account]) -> Tables:
+        """The tables with their rows folded, and then the accounts, which reading the tables fills."""
+        reducer = Reducer(self.folds, self.folds_widely and self.wanted.may_repeat)
         sizes: list[tuple[int, int]] = []
 
-        def kept(folded: Iterator[pa.Table]) -> Iterator[pa.RecordBatch]:
+        def kept(folded: Iterator[pa.Table]) -> Tables:
             for rows in folded:
                 sizes.append((len(rows), rows.nbytes))
-                yield from _packs(schema, ROWS, rows)
+                yield ROWS, rows
 
         for kind, table in tables:
-            yield from kept(reducer.add(table)) if kind == ROWS else _packs(schema, kind, table)
+            yield from kept(reducer.add(table)) if kind == ROWS else [(kind, table)]
         yield from kept(reducer.drain())
         if accounts:
             accounts[-1].rows, accounts[-1].bytes = sum(rows for rows, _ in sizes), sum(size for _, size in sizes)
-            yield _batch(schema, ACCOUNTS, pa.array([json.dumps(accounts, default=vars)]))
+            yield ACCOUNTS, pa.table({ACCOUNTS: [json.dumps(accounts, default=vars)]})
 
     def enter(
         self,
@@ -108,7 +101,7 @@ class Task:
         account.ended_at_boundary = opened.ended_at_boundary
 
     def _enter_block(self, records: Block, account: Account, place: int, constants: Mapping[str, Any]) -> Tables:
-        fields, times = label(records, self.wanted, self.rules, self.look_up, account.evidence)
+        fields, times = label(records, self.wanted, self.rules, account.path, account.evidence)
         reasons, count = records.reasons, len(records.reasons)
         kept = reasons == Reason.KEPT
         all_kept = bool(kept.all())
@@ -130,6 +123,8 @@ class Task:
         fields[WEIGHT] = from_numbers(np.ones(count, np.int64))
         rows = pa.RecordBatch.from_arrays([fields[name] for name in self.row_schema.names], schema=self.row_schema)
         yield ROWS, pa.Table.from_batches([rows if all_kept else rows.filter(from_flags(kept))])
+        if self.with_doubted and not all_kept and (bad := np.isin(reasons, (Reason.BAD_VALUE, Reason.BAD_TIME))).any():
+            yield DOUBTED, pa.Table.from_batches([rows.filter(from_flags(bad))])
 
     def _origins(self, records: Block, account: Account) -> pa.Array:
         every = np.arange(len(records.reasons))
@@ -155,11 +150,6 @@ class Task:
             yield REJECTS, pa.table([*places, lines, reasons, texts], _REJECT)
 
 
-def note_fault(account: Account, error: UniquesError) -> None:
-    account.fault, account.fault_is_usage = str(error), isinstance(error, UsageError)
-    account.fault_line = error.line if isinstance(error, Undecodable) else None
-
-
 def _shown(records: Block, which: np.ndarray) -> list[str]:
     return [record.decode(errors="backslashreplace") for record in records.shown(which)]
 
@@ -168,17 +158,3 @@ def _widen_span(account: Account, times: Times, which: np.ndarray) -> None:
     ends = [*account.span, int(times.instant[which].min()), int(times.instant[which].max())]
     account.span = [min(ends), max(ends)]
     account.has_clock |= bool(times.has_clock[which].any())
-
-
-def _packs(schema: pa.Schema, column: str, rows: pa.Table) -> Iterator[pa.RecordBatch]:
-    step = max(1, min(_PACK_ROWS, len(rows) * _PACK_BYTES // max(1, rows.nbytes)))
-    kind = schema.field(column).type
-    for start in range(0, len(rows), step * _PACKS_PER_BATCH):
-        columns = [pa.concat_arrays(c.chunks) for c in rows.slice(start, step * _PACKS_PER_BATCH).columns]
-        part = pa.StructArray.from_arrays(columns, fields=list(kind.value_type))
-        yield _batch(schema, column, pa.ListArray.from_arrays([*range(0, len(part), step), len(part)], part, kind))
-
-
-def _batch(schema: pa.Schema, column: str, values: pa.Array) -> pa.RecordBatch:
-    arrays = [values if field.name == column else pa.nulls(len(values), field.type) for field in schema]
-    return pa.RecordBatch.from_arrays(arrays, schema=schema)

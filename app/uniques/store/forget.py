@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 from uniques.engines.scratch import clear_abandoned
 from uniques.errors import UsageError
 from uniques.fs.locate import FileSystems
-from uniques.read.wanted import names
+from uniques.plan.wanted import names
 from uniques.store.options import ForgetOptions
 from uniques.store.questions.history import days_frame
 from uniques.store.table.draft import Draft

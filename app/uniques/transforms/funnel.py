@@ -11,7 +11,8 @@ from datetime import timedelta
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from uniques.transforms.count_distinct import Grouping, arranged
+from uniques.transforms.grouping import Grouping
+from uniques.transforms.groups import arranged
 from uniques.values.rules import MAX_STEPS, STEP, UNIQUES
 
 _REACHED, _COUNT = "_uniques_reached", "_uniques_step_count"
@@ -32,7 +33,7 @@ def funnel_counts(
         return longest.groupBy(*keys).agg(*reaching)
 
     groups, order = arranged(count(*period, *by), period, by, count(*period) if grouping.totals else None, grouping.top)
-    # Not `explode`: Sail would still take the groups for unique, and so not sort by the step.
+    # Not `explode`: an engine may still take the groups for unique, and so not sort by the step.
     numbered = groups.crossJoin(records.sparkSession.range(1, len(steps) + 1, 1, 1).toDF(STEP))
     reaching = F.element_at(F.array(*counts), F.col(STEP).cast("int")).alias(_COUNT)
     return numbered.orderBy(*order, STEP).select(*period, *by, STEP, reaching).toDF(*period, *by, STEP, UNIQUES)

@@ -4,41 +4,24 @@ With several `count_distinct` in one aggregate, Spark copies each row once for e
 of all. So each set of columns is counted on its own, and only the results are put together.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import reduce
 from operator import or_
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from uniques.transforms.count_distinct import Count, count_distinct
+from uniques.transforms.grouping import Metric
 from uniques.values.rules import RECORDS, UNIQUES, WEIGHT
-
-# From records, the columns of their id and those of the keys, to the keys and UNIQUES.
-Count = Callable[[DataFrame, Sequence[str], Sequence[str]], DataFrame]
-
-
-@dataclass(frozen=True)
-class Metric:
-    """The distinct values of `ids`, in the records for which the boolean column `condition` holds, if one is named."""
-
-    name: str
-    ids: tuple[str, ...]
-    condition: str | None = None
-
-    @property
-    def is_served(self) -> str:
-        """SQL that says whether a record counts."""
-        has_id = " OR ".join(f"{name} IS NOT NULL" for name in self.ids)
-        return f"({has_id}) AND {self.condition}" if self.condition else f"({has_id})"
 
 
 def count_metrics(
-    records: DataFrame, keys: Sequence[str], ids: Sequence[str], metrics: Sequence[Metric], count: Count | None = None
+    records: DataFrame, keys: Sequence[str], ids: Sequence[str], metrics: Sequence[Metric], count: Count
 ) -> DataFrame:
-    """The keys, UNIQUES and RECORDS of the records that have `ids`, and each metric. `count` replaces the exact one."""
+    """The keys, UNIQUES and RECORDS of the records that have `ids`, and each metric."""
     every = [Metric(UNIQUES, tuple(ids)), *metrics]
-    if count:
+    if count is not count_distinct:
         parts = [count(records.where(each.is_served), each.ids, keys) for each in every]
         parts[1:] = [
             part.select(*keys, F.col(UNIQUES).alias(m.name)) for m, part in zip(metrics, parts[1:], strict=True)

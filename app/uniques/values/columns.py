@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from uniques.errors import UsageError
+from uniques.errors import UnknownColumn, UsageError
 from uniques.values.rules import WHITE_SPACE
 
 _SEE_DESCRIBE = "`uniques describe INPUT` shows what they hold."
@@ -18,7 +18,8 @@ def is_position(column: str) -> bool:
 
 def unknown_column(column: str, names: Sequence[str], hint: str = "") -> UsageError:
     listed = ", ".join(name[:40] for name in names[:100])
-    return UsageError(f"no column {column!r}. The columns are: {listed}.{' ' + hint if hint else ''} {_SEE_DESCRIBE}")
+    message = f"no column {column!r}. The columns are: {listed}.{' ' + hint if hint else ''} {_SEE_DESCRIBE}"
+    return UnknownColumn(message, column)
 
 
 def find_column(column: str, names: Sequence[str]) -> int:

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from uniques.errors import DataError
 from uniques.values.arrays import content, flags, from_flags, lengths, matches, replaced, without
+from uniques.values.marks import DecimalMark
 
 # Spark compares numbers as DECIMAL(38,12), which leaves 26 digits before the point. Every engine can cast these.
 _PLAIN = r"^[+-]?(?:\d{1,25}(?:\.\d*)?|\.\d+)$"
@@ -27,9 +27,6 @@ _FORMS = [(re.compile(form, re.ASCII), dict.fromkeys(map(ord, marks))) for form,
 _AROUND = re.compile(
     r"(?s)(?P<open>\()?(?P<sign>[+-]?)(?:[$€£¥￥] ?(?P<late>-?))?(?P<digits>.*?)(?: ?[€元])?(?P<minus>-?)(?(open)\))"
 )
-_ONE_COMMA, _ONE_POINT = r"^\D*[1-9]\d{0,2},\d{3}\D*$", r"^\D*[1-9]\d{0,2}\.\d{3}\D*$"
-_DECIMAL_COMMA = r",(?:\d\d?|\d{4,})\D*$|\.\d{3},|^\D*(?:0|\d{4,}),"
-_DECIMAL_POINT = r"^\D*[\d,]{1,25}\.(?:\d\d?|\d{4,})\D*$|,\d{3}[.,]\d"
 _MAX_CHARACTERS = 400
 _SAFE_DIGITS = 18
 _INT64 = np.iinfo(np.int64)
@@ -56,25 +53,23 @@ def integers(text: pa.Array) -> pa.Array:
     return replaced(values, unusual, [n if _INT64.min <= n <= _INT64.max else None for n in numbers])
 
 
-def decimals(text: pa.Array) -> pa.Array:
+def decimals(text: pa.Array, mark: DecimalMark = DecimalMark()) -> pa.Array:  # noqa: B008 - it is immutable
     """The values that are numbers, in plain digits with a point. They stay text, so that no digit is lost."""
     unusual = ~matches(text, _PLAIN) & flags(text.is_valid())
-    if not unusual.any():
-        return text
-    encoded = text.filter(from_flags(unusual)).dictionary_encode()
-    written = encoded.dictionary
-    numbers = pa.array(map(_plain_number, written.to_pylist()), pa.string())
-    with_comma = written.filter(from_flags(matches(written, _DECIMAL_COMMA) & flags(numbers.is_valid())))
-    if len(with_comma) and (doubtful := matches(text, _ONE_POINT)).any():
-        raise DataError(
-            f"beside {with_comma[0].as_py()!r}, the point in {text[int(doubtful.argmax())].as_py()!r} may group "
-            "thousands or not. Save the numbers without grouping."
-        )
-    # Beside 12.5, the comma in 25,000 groups thousands.
-    if not len(with_comma) and (grouped := matches(written, _ONE_COMMA)).any() and matches(text, _DECIMAL_POINT).any():
-        bare = pc.replace_substring(written.filter(from_flags(grouped)), ",", "")
-        numbers = replaced(numbers, grouped, map(_plain_number, bare.to_pylist()))
-    return replaced(text, unusual, numbers.take(encoded.indices))
+    if mark.chosen == ",":
+        unusual |= mark.doubtful(text, ".")
+    numbers = text
+    if unusual.any():
+        encoded = text.filter(from_flags(unusual)).dictionary_encode()
+        written = encoded.dictionary
+        # Of the doubtful ones, those with the decimal mark keep it as a point, and the others lose theirs.
+        for each in ",.":
+            plain = pc.replace_substring(written, each, "." if each == (mark.chosen or ".") else "")
+            written = pc.if_else(from_flags(mark.doubtful(encoded.dictionary, each)), plain, written)
+        found = pa.array(map(_plain_number, written.to_pylist()), pa.string())
+        numbers = replaced(text, unusual, found.take(encoded.indices))
+    mark.weigh(without(text, flags(numbers.is_null())))
+    return numbers
 
 
 def _plain_number(written: str) -> str | None:

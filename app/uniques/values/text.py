@@ -64,6 +64,11 @@ def booleans(text: pa.Array) -> pa.Array:
     return pc.equal(pc.bit_wise_and(place, 1), 1)
 
 
+def storable(text: str) -> str:
+    """A file's name that is not UTF-8 holds surrogates. They become escapes, which Arrow and Spark can carry."""
+    return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
 def _markers(nulls: Sequence[str]) -> list[str]:
     return [*MISSING, *(marker.strip(WHITE_SPACE) for marker in nulls)]
 

@@ -1,8 +1,7 @@
 """What a job hands back. Nothing here loads Spark."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from uniques.ledger import Ledger
@@ -51,7 +50,7 @@ class LeftOut:
 @dataclass
 class Answer:
     # Sorted, under the names that users see.
-    # Only rename or drop columns after the sort: Sail loses the order otherwise.
+    # Only rename or drop columns after the sort: not every engine keeps the order otherwise.
     frame: "DataFrame"
     ledger: Ledger = field(default_factory=Ledger)
     rejects: "Callable[[], DataFrame] | None" = None
@@ -66,25 +65,8 @@ class Answer:
     # False where the job has written its own file, and the rows are only for Python callers.
     is_printed: bool = True
 
-    @property
-    def dtypes(self) -> Sequence[tuple[str, str]]:
-        return self.frame.dtypes
-
     def enter_left_out(self, present: int | None) -> None:
         """`present` records are in the frame."""
         if self.left_out and present is not None:
             self.ledger.set_aside(self.left_out.reason, self.ledger.kept - present)
             self.left_out = None
-
-
-class Facts(Answer):
-    """Keys and values that the driver has. They can be printed with no engine; asking for the frame starts one."""
-
-    dtypes = (("key", "string"), ("value", "string"))
-
-    def __init__(self, rows: Sequence[tuple[str, str]], make_frame: "Callable[[], DataFrame]") -> None:
-        self.rows, self._make_frame, self.ledger, self.notes = rows, make_frame, Ledger(), []
-
-    @cached_property
-    def frame(self) -> "DataFrame":  # type: ignore[override]
-        return self._make_frame()

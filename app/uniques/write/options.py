@@ -13,6 +13,10 @@ class Writing:
     bom: bool = option("start the text with a byte-order mark, so that Excel opens it as UTF-8")
     overwrite: bool = option("replace an earlier result")
 
+    @property
+    def first_text(self) -> str:
+        return "\ufeff" if self.bom else ""
+
     def __post_init__(self) -> None:
         if self.output_format == "parquet" and not self.output:
             raise UsageError("--output-format parquet needs -o DIR.")

@@ -1,37 +1,106 @@
-"""The places that one run writes to."""
+"""The places that one run writes to, and the order in which it publishes there."""
 
+from collections.abc import Collection
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
 from itertools import combinations
+from operator import or_
 
+from uniques.engines.choice import Needs
+from uniques.engines.engine import Engine
 from uniques.errors import UsageError
 from uniques.fs.locate import FileSystems
 from uniques.options import flag
+from uniques.write.answer import Answer
 from uniques.write.options import Accounting, Writing
-from uniques.write.publish import LedgerFile, ResultFolder, overlaps, refuse_overlap
+from uniques.write.printed import Printed, printed
+from uniques.write.publish import LedgerFile, overlaps, refuse_overlap
+from uniques.write.sinks.folder import FolderSink
+from uniques.write.sinks.kind import Sink
+from uniques.write.sinks.registry import sink_for
+
+_NO_REJECTS = "path string, line long, reason string, record string"
 
 
+@dataclass(frozen=True)
 class Outputs:
-    def __init__(self, filesystems: FileSystems, writing: Writing, accounting: Accounting) -> None:
-        self.filesystems, self.writing = filesystems, writing
-        self.ledger = LedgerFile(filesystems.of(accounting.ledger), accounting.ledger) if accounting.ledger else None
-        # By option.
-        self.folders: dict[str, ResultFolder] = {}
-        self.add_folder("rejects", accounting.rejects)
-        self.add_folder("output", writing.output)
+    filesystems: FileSystems
+    writing: Writing
+    accounting: Accounting
+    duplicates: str | None = None
+    # Inputs that wait to be compared with outputs that only an engine reaches.
+    _unchecked: set[str] = field(default_factory=set)
 
-    def add_folder(self, option: str, path: str | None) -> None:
-        if path:
-            self.folders[option] = ResultFolder(self.filesystems.of(path), path, self.writing.overwrite)
+    def through(self, engine: Engine) -> "Outputs":
+        outputs = replace(self, filesystems=self.filesystems.through(engine))
+        if self._unchecked:
+            outputs.keep_clear_of(self._unchecked)
+        return outputs
 
-    def keep_clear_of(self, inputs: set[str]) -> None:
+    @property
+    def described(self) -> list[str]:
+        lines = [f"the {'result' if name == 'output' else name} to {sink}" for name, sink in self.sinks.items()]
+        lines += [f"the ledger to {self.accounting.ledger}"] if self.accounting.ledger else []
+        return lines if self.writing.output else [*lines, "the result to standard output"]
+
+    @cached_property
+    def sinks(self) -> dict[str, Sink]:
+        """By option, in the order of publishing. The result comes last: whoever sees it can rely on the rest."""
+        found: dict[str, Sink] = {}
+        if self.accounting.rejects:
+            as_json = Writing(output_format="jsonl", overwrite=self.writing.overwrite)
+            found["rejects"] = FolderSink(self.accounting.rejects, as_json, self.filesystems)
+        if self.duplicates:
+            found["duplicates"] = FolderSink(self.duplicates, self.writing, self.filesystems)
+        if self.writing.output:
+            found["output"] = sink_for(self.writing.output, self.writing, self.filesystems)
+        return found
+
+    @property
+    def needs(self) -> Needs:
+        ledger = Needs(remote_paths=not self.filesystems.reaches(self.accounting.ledger or "-"))
+        return reduce(or_, (sink.needs for sink in self.sinks.values()), ledger)
+
+    def keep_clear_of(self, inputs: Collection[str]) -> None:
         """Refuse outputs that are taken, or that touch each other or any of these resolved paths."""
-        outputs: dict[str, ResultFolder | LedgerFile] = {
-            **self.folders,
-            **({"ledger": self.ledger} if self.ledger else {}),
-        }
-        for name, output in outputs.items():
-            refuse_overlap(flag(name), output.given, output.path, inputs)
-        for one, other in combinations(outputs, 2):
-            if overlaps(outputs[one].path, outputs[other].path):
+        if self.filesystems.engine is None and self.needs != Needs():
+            self._unchecked.update(inputs)
+            return
+        places = {name: (sink.given, place) for name, sink in self.sinks.items() if (place := sink.place)}
+        places |= {"ledger": (self._ledger.given, self._ledger.path)} if self._ledger else {}
+        for name, (given, place) in places.items():
+            refuse_overlap(flag(name), given, place, inputs)
+        for one, other in combinations(places, 2):
+            if overlaps(places[one][1], places[other][1]):
                 raise UsageError(f"{flag(one)} and {flag(other)} overlap. Give each a place of its own.")
-        for output in outputs.values():
-            output.check()
+        for sink in self.sinks.values():
+            sink.check()
+        if self._ledger:
+            self._ledger.check()
+
+    def deliver(self, engine: Engine, answer: Answer, prints: bool) -> Printed | None:
+        """Everything is computed before anything is published. With `prints`, rows that have no sink come back."""
+        with ExitStack() as stack:
+            sinks = self.sinks.items()
+            staged = [stack.enter_context(sink.staged(engine, _rows_for(name, answer, engine))) for name, sink in sinks]
+            is_printed = prints and answer.is_printed and "output" not in self.sinks
+            text = printed(engine, answer, self.writing) if is_printed else None
+            if self._ledger:
+                self._ledger.write(answer.ledger.to_json())
+            for publish in staged:
+                publish(answer.ledger)
+        return text
+
+    @cached_property
+    def _ledger(self) -> LedgerFile | None:
+        path = self.accounting.ledger
+        return LedgerFile(self.filesystems.of(path), path) if path else None
+
+
+def _rows_for(option: str, answer: Answer, engine: Engine) -> Answer:
+    if option == "rejects":
+        return Answer(answer.rejects() if answer.rejects else engine.spark.createDataFrame([], _NO_REJECTS))
+    if option == "duplicates" and answer.duplicates is not None:
+        return replace(answer, frame=answer.duplicates, left_out=None)
+    return answer

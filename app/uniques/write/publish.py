@@ -12,8 +12,9 @@ from hashlib import sha256
 from uniques.errors import UniquesError, UsageError
 from uniques.fs.filesystem import Entry, FileSystem
 from uniques.fs.names import as_partition
+from uniques.ledger import LEDGER_FILE
 
-LEDGER, SUCCESS = "_ledger.json", "_SUCCESS"
+SUCCESS = "_SUCCESS"
 _OUR_FILES = re.compile(r"\.?(?:part-\d+(?:\.\w+)?|_ledger\.json|_SUCCESS)(?:\.crc)?|\.DS_Store")
 
 
@@ -53,7 +54,7 @@ class ResultFolder:
                 "Choose a new folder."
             )
         children = self.filesystem.children(self.path) if entry.is_folder else [entry]
-        if children and not (self._are_ours(children) and {LEDGER, SUCCESS} <= {child.name for child in children}):
+        if children and not (self._are_ours(children) and {LEDGER_FILE, SUCCESS} <= {child.name for child in children}):
             raise UsageError(
                 f"{self.given} is neither empty nor just an earlier result, so --overwrite leaves it alone. "
                 "Choose a new folder."
@@ -67,6 +68,16 @@ class ResultFolder:
             else _OUR_FILES.fullmatch(entry.name)
             for entry in entries
         )
+
+    def has_rows(self) -> bool:
+        """Whether an earlier result is there that counted something."""
+        if self.filesystem.stat(ledger := f"{self.path}/{LEDGER_FILE}") is None:
+            return False
+        with self.filesystem.open(ledger) as file, suppress(ValueError, LookupError, TypeError):
+            earlier = json.load(file)
+            # A store's answers read no files.
+            return bool(earlier["kept"] or not earlier["files"])
+        return True
 
     @contextmanager
     def staging(self) -> Iterator[str]:
@@ -89,7 +100,7 @@ class ResultFolder:
 
     def commit(self, finished: str, ledger: bytes) -> None:
         replaces = self.check()
-        self.filesystem.write(f"{finished}/{LEDGER}", ledger)
+        self.filesystem.write(f"{finished}/{LEDGER_FILE}", ledger)
         if self.filesystem.atomic_rename:
             self.filesystem.write(f"{finished}/{SUCCESS}", b"")
         if replaces:

@@ -7,11 +7,8 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from uniques.values.arrays import matches
-
-_ESCAPES = (("\\", "\\\\"), ("\t", "\\t"), ("\n", "\\n"), ("\r", "\\r"))
-# A plain negative number, such as Stack Exchange's user -1, is no formula.
-_FORMULA, _NEGATIVE_NUMBER = r"\A[=+\-@\t\r＝＋－＠]", r"\A-[0-9]+(\.[0-9]+)?\z"
+from uniques.values.arrays import from_flags, matches, may_hold
+from uniques.values.written import escaped, guarded
 
 
 @dataclass(frozen=True)
@@ -44,16 +41,16 @@ class Renderer:
         if self.output_format == "jsonl":
             rows = zip(*(column.to_pylist() for column in columns), strict=True)
             return pa.array([_json(dict(zip(self.names, row, strict=True))) for row in rows], pa.string())
-        cell, sep = (self._csv_cell, ",") if self.output_format == "csv" else (_tsv_cell, "\t")
+        cell, sep = (self._csv_cell, ",") if self.output_format == "csv" else (escaped, "\t")
         cells = [column.cast(pa.string()) if _is_number(column) else cell(_text(column)) for column in columns]
         return pc.binary_join_element_wise(*cells, sep, null_handling="replace")
 
     def _csv_cell(self, text: pa.Array) -> pa.Array:
-        if self.guards_formulas:
-            runs = matches(text, _FORMULA) & ~matches(text, _NEGATIVE_NUMBER)
-            text = pc.if_else(pa.array(runs), pc.binary_join_element_wise("'", text, ""), text)
+        text = guarded(text) if self.guards_formulas else text
+        if not may_hold(text, b'",\r\n'):
+            return text
         quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
-        return pc.if_else(pa.array(matches(text, r'[",\r\n]')), quoted, text)
+        return pc.if_else(from_flags(matches(text, r'[",\r\n]')), quoted, text)
 
 
 def _is_number(column: pa.Array) -> bool:
@@ -70,9 +67,3 @@ def _text(column: pa.Array) -> pa.Array:
     except pa.ArrowException:
         # Lists, structs and bytes, which only Parquet records have.
         return pa.array([None if value is None else _json(value) for value in column.to_pylist()], pa.string())
-
-
-def _tsv_cell(text: pa.Array) -> pa.Array:
-    for character, escape in _ESCAPES:
-        text = pc.replace_substring(text, character, escape)
-    return text

@@ -1,6 +1,5 @@
 """`--geoip`, against what was put into a database and against the library's own look-up."""
 
-import pickle
 import random
 import sys
 from ipaddress import IPv4Address, IPv6Address
@@ -13,7 +12,7 @@ import pytest
 from netaddr import IPSet
 
 from uniques.errors import DataError, UsageError
-from uniques.formats.logs.places import Places, check_database
+from uniques.formats.mmdb import PlaceFinder, check_database
 
 CHANGCHUN = {
     "country": {"iso_code": "CN"},
@@ -38,19 +37,19 @@ def look_up(places, *addresses):
 
 @pytest.mark.parametrize("lang", ["zh-CN", "zh_cn", "zh"])
 def test_names_are_in_the_language_or_else_in_english(tmp_path, lang):
-    places = Places(database(tmp_path, {"192.0.2.0/25": CHANGCHUN, "2001:db8::/32": LONDON}), lang)
+    places = PlaceFinder(database(tmp_path, {"192.0.2.0/25": CHANGCHUN, "2001:db8::/32": LONDON}), lang)
     assert look_up(places, "192.0.2.1", "2001:db8::1") == [("CN", "吉林", "长春"), ("GB", None, "London")]
 
 
 @pytest.mark.parametrize("version", [4, 6])
 def test_an_address_is_found_however_it_is_written_and_nothing_else_is(tmp_path, version):
-    places = Places(database(tmp_path, {"192.0.2.0/25": CHANGCHUN}, version))
+    places = PlaceFinder(database(tmp_path, {"192.0.2.0/25": CHANGCHUN}, version))
     assert set(look_up(places, "192.0.2.1:80", "::ffff:192.0.2.1", "[::ffff:c000:201]:80")) == {
         ("CN", "Jilin", "Changchun")
     }
     unknown = ("192.0.2.128", "2001:db8::1", "192.0.2", "192.0.2.256", "::北", "a.example", "北京", "1\0", "", None)
     assert look_up(places, *unknown) == [(None, None, None)] * len(unknown)
-    assert look_up(pickle.loads(pickle.dumps(places))) == []
+    assert look_up(places) == []
 
 
 @pytest.mark.parametrize("bits", [24, 28, 32])
@@ -66,7 +65,7 @@ def test_the_walk_through_the_tree_agrees_with_the_library(tmp_path, bits):
         assert reader.metadata().record_size == bits
         expected = [record and record["city"]["names"]["en"] for record in map(reader.get, addresses)]
     assert len(set(expected)) > 100
-    assert [city for _, _, city in look_up(Places(path), *addresses)] == expected
+    assert [city for _, _, city in look_up(PlaceFinder(path), *addresses)] == expected
 
 
 def _of_size(bits):

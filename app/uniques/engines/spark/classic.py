@@ -11,26 +11,19 @@ from contextlib import suppress
 from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
 
-from uniques.engines.machine import MIB, working_memory, young_generation
+from uniques.engines.machine import MIB, working_memory
 from uniques.engines.options import EngineOptions
 from uniques.engines.private import join_launcher, new_context
 from uniques.engines.scratch import process_folder
 from uniques.engines.settings import NO_CALL_SITES
 from uniques.engines.shipping import is_local_master
 from uniques.engines.spark.connectors import connector_settings
-from uniques.engines.spark.jvm import (
-    ClassArchive,
-    Jvm,
-    default_settings,
-    java_command,
-    names_a_collector,
-    start_failure,
-)
+from uniques.engines.spark.jvm import Jvm, default_settings, java_command, names_a_collector, start_failure
 from uniques.engines.started import Started
 from uniques.errors import UsageError
 
-# Below either, the optimising compiler costs more time than it wins.
-_SMALL_INPUT, _FEW_ROWS = 32 * MIB, 8_000_000
+# Spark refuses to start with a smaller heap.
+_LEAST_HEAP = 480 * MIB
 # Java serialisation holds on to the last 100 objects by default, and a cached batch of long records takes megabytes.
 _SMALL_HEAP_SETTINGS = {"spark.serializer.objectStreamReset": "1"}
 _JAVA_OPTIONS = "spark.driver.defaultJavaOptions"
@@ -54,7 +47,7 @@ _SETTINGS = {
 }
 
 
-def start_submitted(options: EngineOptions, needs: frozenset[str]) -> Started:
+def start_submitted(options: EngineOptions, connectors: frozenset[str]) -> Started:
     """The master and settings are those that spark-submit was given."""
     if options.master or options.memory:
         raise UsageError("give --master and memory to spark-submit itself, before app/submit.py.")
@@ -62,25 +55,25 @@ def start_submitted(options: EngineOptions, needs: frozenset[str]) -> Started:
     conf = SparkConf().setAll(list(options.settings.items()))
     for key, value in _SMALL_HEAP_SETTINGS.items():
         conf.setIfMissing(key, value)
-    if "catalog" in needs:
+    if "catalog" in connectors:
         conf.setIfMissing("spark.sql.catalogImplementation", "hive")
     if not options.debug:
         conf.setIfMissing("spark.log.level", "WARN")
     context = SparkContext(conf=conf)
-    return Started(SparkSession.builder.getOrCreate(), lambda _: context.stop())
+    return Started(SparkSession.builder.getOrCreate(), context.stop)
 
 
-def start_spark(options: EngineOptions, input_bytes: int | None, needs: frozenset[str], rows: int | None) -> Started:
-    java = java_command()
-    if java is None:
+def start_spark(options: EngineOptions, connectors: frozenset[str]) -> Started:
+    if java_command() is None:
         raise start_failure(None)
-    given, scratch, archive, jvm = options.settings, process_folder(), ClassArchive(java), Jvm()
+    if working_memory(options.memory) < _LEAST_HEAP:
+        raise UsageError(f"--memory {options.memory}: Spark does not start with less than 480m. Give it more.")
+    # A parent process that uses Spark Connect leaves this set, and PySpark would then refuse to start.
+    os.environ.pop("SPARK_CONNECT_MODE_ENABLED", None)
+    given, scratch, jvm = options.settings, process_folder(), Jvm()
     users = default_settings() | given
     master = options.master or given.get("spark.master", "local[*]")
     is_local = is_local_master(master)
-    # Such a JVM has nothing outside our scratch folder to tidy, and loads the classes that every run loads.
-    is_plain = is_local and not given and not needs
-    java_options = _java_options(options, users, input_bytes, rows) + archive.java_options(may_write=is_plain)
     settings = {
         **_SETTINGS,
         **(_LOCAL_SETTINGS if is_local else {}),
@@ -88,20 +81,17 @@ def start_spark(options: EngineOptions, input_bytes: int | None, needs: frozense
         "spark.driver.memory": f"{working_memory(options.memory) // MIB}m",
         "spark.sql.warehouse.dir": (scratch / "warehouse").as_uri(),
         **given,
-        **connector_settings(needs, users),
-        _JAVA_OPTIONS: " ".join([*java_options, users.get(_JAVA_OPTIONS, "")]).strip(),
+        **connector_settings(connectors, users),
+        _JAVA_OPTIONS: " ".join([*_java_options(users), users.get(_JAVA_OPTIONS, "")]).strip(),
     }
     if is_local:
         os.environ["PYSPARK_PYTHON"] = sys.executable
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
 
-    def stop(went_well: bool) -> None:
+    def stop() -> None:
         logging.getLogger("py4j").setLevel(logging.CRITICAL + 1)
-        ended_by_itself = False
-        try:
-            ended_by_itself = jvm.stop(gently=not is_plain or (went_well and archive.draft is not None))
-        finally:
-            archive.finish(complete=ended_by_itself)
+        # A plain local JVM has nothing outside our scratch folder to tidy.
+        jvm.stop(gently=bool(given or connectors or not is_local))
 
     on_interrupt = signal.getsignal(signal.SIGINT)
     try:
@@ -113,22 +103,15 @@ def start_spark(options: EngineOptions, input_bytes: int | None, needs: frozense
         return Started(SparkSession(context), stop)
     except BaseException:
         jvm.stop(gently=False)
-        archive.finish(complete=False)
         raise
 
 
-def _java_options(
-    options: EngineOptions, users: Mapping[str, str], input_bytes: int | None, rows: int | None
-) -> list[str]:
+def _java_options(users: Mapping[str, str]) -> list[str]:
     scratch = process_folder()
     found = ["-XX:+UseTransparentHugePages", "-XX:-UsePerfData", f'"-Djava.io.tmpdir={scratch}"']
     # The JVM refuses to start with two collectors.
     if not names_a_collector(users):
         found.append("-XX:+UseParallelGC")
-        if input_bytes is not None and not options.memory and "spark.driver.memory" not in options.settings:
-            found.append(f"-XX:MaxNewSize={young_generation(input_bytes) // MIB}m")
-    if (input_bytes is not None and input_bytes < _SMALL_INPUT) or (rows is not None and rows < _FEW_ROWS):
-        found.append("-XX:TieredStopAtLevel=1")
     # Hive's embedded metastore would leave a log in the working folder, and a new database if there is none.
     found.append(f'"-Dderby.stream.error.file={scratch}/derby.log"')
     if not os.path.isdir("metastore_db"):

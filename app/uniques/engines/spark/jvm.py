@@ -1,20 +1,22 @@
 """Starts and stops the JVM of a session that is our own."""
 
-import hashlib
 import os
 import re
 import shutil
 import signal
 import subprocess
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+import threading
+from collections.abc import Mapping
+from concurrent.futures import Future
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import pyspark
 from pyspark import SparkConf
+from pyspark.java_gateway import launch_gateway
 
-from uniques.engines.private import launch_gateway
+from uniques.engines.machine import environment
 from uniques.errors import UniquesError
 
 MINIMUM_JAVA = 17
@@ -26,93 +28,44 @@ def java_command() -> str | None:
     return shutil.which(f"{home}/bin/java" if home else "java")
 
 
-class ClassArchive:
-    """A cache of the classes that a run loads, which halves the JVM's start-up.
-
-    The JVM checks it, and ignores one that is stale or damaged. It holds code, so only a folder that is the user's
-    alone will do.
-    """
-
-    def __init__(self, java: str) -> None:
-        parts = [Path(java).resolve(), _spark_home() / "jars"]
-        key = hashlib.sha256(repr([(part, part.exists() and part.stat().st_mtime_ns) for part in parts]).encode())
-        folder = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) / "uniques"
-        self.path = folder / f"classes-{key.hexdigest()[:16]}.jsa"
-        self.draft: Path | None = None
-
-    def java_options(self, may_write: bool) -> list[str]:
-        try:
-            self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
-            folder = self.path.parent.stat()
-        except OSError:
-            return []
-        if folder.st_uid != os.getuid() or folder.st_mode & 0o077 or re.search(r"[\s\"'\\]", str(self.path)):
-            return []
-        if self.path.exists():
-            return [f"-XX:SharedArchiveFile={self.path}", "-XX:+VerifySharedSpaces"]
-        # The JVM cannot archive a class path that has folders with files in them.
-        if not may_write or any(name in os.environ for name in ("HADOOP_CONF_DIR", "YARN_CONF_DIR", "SPARK_CONF_DIR")):
-            return []
-        self.draft = self.path.with_suffix(f".{os.getpid()}.draft")
-        return [f"-XX:ArchiveClassesAtExit={self.draft}"]
-
-    def finish(self, complete: bool) -> None:
-        """Put a finished draft in place, and drop all but the newest few files."""
-        if self.draft is None:
-            return
-        with suppress(OSError):
-            if complete:
-                self.draft.replace(self.path)
-        with suppress(OSError):
-            self.draft.unlink(missing_ok=True)
-            for old in sorted(self.path.parent.glob("classes-*"), key=lambda path: path.stat().st_mtime)[:-4]:
-                old.unlink()
-
-
 class Jvm:
+    """PySpark shows a JVM's process only once it is up. So a thread waits for that, and no signal can lose it."""
+
     def __init__(self) -> None:
-        self._process: subprocess.Popen[bytes] | None = None
+        self._gateway: Future[Any] | None = None
 
-    def start(self, conf: SparkConf, environment: Mapping[str, str], log: Path | None) -> Any:
+    def start(self, conf: SparkConf, variables: Mapping[str, str], log: Path | None) -> Any:
         """Returns its gateway. With no `log`, the JVM writes to standard error."""
-        # Under an ASCII locale the JVM turns the Chinese in a path into question marks.
-        with open(log or "/dev/stderr", "ab") as sink, _environment({**environment, "LC_ALL": "C.UTF-8"}):
+        self._gateway = gateway = Future[Any]()
+
+        def launch() -> None:
             try:
-                # A session of its own keeps Ctrl-C from it. It still exits with us, when its standard input closes.
-                return launch_gateway(conf, self._started, stdout=sink, stderr=sink, start_new_session=True)
+                # Under an ASCII locale the JVM turns the Chinese in a path into question marks.
+                with open(log or "/dev/stderr", "ab") as sink, environment({**variables, "LC_ALL": "C.UTF-8"}):
+                    # A session of its own keeps Ctrl-C from it. It still exits with us, when its input closes.
+                    launched = launch_gateway(conf, {"stdout": sink, "stderr": sink, "start_new_session": True})  # type: ignore[no-untyped-call]
+                gateway.set_result(launched)
             except Exception as error:
-                raise start_failure(log) from error
+                gateway.set_exception(error)
 
-    def _started(self, process: Any) -> None:
-        self._process = process
+        threading.Thread(target=launch, daemon=True).start()
+        if gateway.exception():
+            raise start_failure(log) from gateway.exception()
+        return gateway.result()
 
-    def stop(self, gently: bool) -> bool:
-        """Returns whether it ended by itself."""
-        process = self._process
-        if process is None:
-            return False
+    def stop(self, gently: bool) -> None:
+        if self._gateway is None or self._gateway.exception():
+            return
+        process = self._gateway.result().proc
         try:
-            if gently and process.stdin:
+            if gently:
                 process.stdin.close()
                 with suppress(subprocess.TimeoutExpired):
-                    return process.wait(_SECONDS_TO_STOP) == 0
-            return False
+                    process.wait(_SECONDS_TO_STOP)
         finally:
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGKILL)
                 process.wait()
-
-
-@contextmanager
-def _environment(variables: Mapping[str, str]) -> Iterator[None]:
-    before = {name: os.environ[name] for name in variables if name in os.environ}
-    os.environ.update(variables)
-    try:
-        yield
-    finally:
-        for name in variables:
-            del os.environ[name]
-        os.environ.update(before)
 
 
 def default_settings() -> dict[str, str]:

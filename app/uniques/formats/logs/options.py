@@ -1,14 +1,11 @@
-"""What the user has said about web logs and the addresses in them. Nothing here loads Arrow."""
+"""What the user has said about web logs. Nothing here loads Arrow."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from uniques.formats.logs.language import parse_format
 from uniques.formats.logs.networks import networks
-from uniques.options import as_path, as_texts, matching, option
-
-# The columns that --geoip adds.
-PLACE_COLUMNS = ("country", "province", "city")
+from uniques.options import as_texts, option
 
 
 def _log_format(text: Any) -> str:
@@ -30,11 +27,4 @@ class LogReading:
         "believe X-Forwarded-For from these addresses or CIDR ranges, or from all private ones: private",
         "NETS",
         convert=_trusted,
-    )
-    geoip: str | None = option("add country, province and city from this .mmdb database", "FILE", convert=as_path)
-    ip: str | None = option("the column with the address for --geoip (default: client)", "COL")
-    lang: str | None = option(
-        "the language of the names from --geoip, such as zh-CN (default: English)",
-        "LANG",
-        convert=matching(r"[a-z]{2,3}(?:[-_][a-z]{2,4})?", "a language's code, such as zh-CN, de or en"),
     )

@@ -1,20 +1,19 @@
 """Runs a function over files inside Spark's tasks."""
 
-import secrets
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial, reduce
-from typing import IO, Any
+from typing import IO
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
-from pyspark.sql.types import StructType
 
 from uniques.engines.engine import Engine
 from uniques.read.files.listing import InputFile
 from uniques.read.files.remote import cut_size, over_sources, plan_source
 from uniques.read.files.splits import Cut, Split, plan_tasks, task_count
-from uniques.read.files.window import feed_task, version_of
+from uniques.read.files.window import in_windows, version_of
+from uniques.read.held import over_inputs
 from uniques.read.scan import spark_schema
 
 # Called once in each task, with its splits in order. Each stream holds its split's bytes; read it before the next.
@@ -30,8 +29,24 @@ def over_files(
     inspect: Callable[[int], Cut | None] = lambda _: None,
 ) -> DataFrame:
     """The consumer's batches. A file is cut only if `inspect` of its index allows."""
-    local = [number for number, file in enumerate(files) if file.filesystem.is_direct]
     remote = {number: file for number, file in enumerate(files) if not file.filesystem.is_direct}
+    tasks = local_tasks(engine, files, partitions, inspect)
+    if not remote:
+        return over_inputs(engine, tasks, partial(in_windows, consumer), schema)
+
+    cut = cut_size(list(remote.values()), engine.slots, partitions)
+    sources = [plan_source(engine, number, file, cut, inspect) for number, file in remote.items()]
+    _number_in_input_order([*tasks, *(source.splits for source in sources)])
+    frames = over_sources(engine, sources, cut, consumer, spark_schema(schema))
+    frames += [over_inputs(engine, tasks, partial(in_windows, consumer), schema)] if tasks else []
+    return reduce(lambda one, other: one.union(other), frames)
+
+
+def local_tasks(
+    engine: Engine, files: Sequence[InputFile], partitions: int | None, inspect: Callable[[int], Cut | None]
+) -> list[list[Split]]:
+    """The splits of each task, for those of the files that Python can open by itself."""
+    local = [number for number, file in enumerate(files) if file.filesystem.is_direct]
     sized = [(files[number].entry.path, files[number].entry.size) for number in local]
     count = partitions or task_count([size for _, size in sized], engine.slots)
     tasks = plan_tasks(sized, count, lambda index: inspect(local[index])) if local else []
@@ -41,22 +56,7 @@ def over_files(
         number = local[split.file]
         return replace(split, file=number, version=versions[number], name=files[number].name)
 
-    tasks = [list(map(placed, task)) for task in tasks]
-    if not remote:
-        return _over_tasks(engine, tasks, consumer, spark_schema(schema))
-
-    cut = cut_size(list(remote.values()), engine.slots, partitions)
-    sources = [plan_source(engine, number, file, cut, inspect) for number, file in remote.items()]
-    _number_in_input_order([*tasks, *(source.splits for source in sources)])
-    frames = over_sources(engine, sources, cut, consumer, spark_schema(schema))
-    frames += [_over_tasks(engine, tasks, consumer, spark_schema(schema))] if tasks else []
-    return reduce(lambda one, other: one.union(other), frames)
-
-
-def _over_tasks(engine: Engine, tasks: list[list[Split]], consumer: Consumer, schema: StructType) -> DataFrame:
-    # The token keeps Spark from taking this plan for an earlier one over files that have changed since.
-    function: Any = partial(feed_task, tasks, consumer, secrets.token_hex(8))
-    return engine.spark.range(0, len(tasks), 1, max(1, len(tasks))).mapInArrow(function, schema)
+    return [list(map(placed, task)) for task in tasks]
 
 
 def _number_in_input_order(groups: list[list[Split]]) -> None:

@@ -2,29 +2,27 @@
 
 import json
 import re
-import shutil
-import sys
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from tempfile import NamedTemporaryFile
 from typing import Any
 
-from uniques.engines.scratch import scratch_folder
 from uniques.errors import DataError, UsageError
 from uniques.fs.filesystem import Entry, FileSystem
 from uniques.fs.local import LocalFiles
 from uniques.fs.locate import FileSystems
-from uniques.fs.names import CATALOG_PREFIX, is_housekeeping
+from uniques.fs.names import is_housekeeping, is_in_catalog
+from uniques.fs.pipes import is_pipe
+from uniques.ledger import LEDGER_FILE, ResultLayout
 from uniques.read.files.tables import as_table, refuse_part_of_a_table, table_format
 from uniques.read.tables.iceberg.versions import is_metadata_file
 from uniques.read.tables.opening import in_catalog
 from uniques.read.tables.snapshot import Snapshot
 
-STANDARD_INPUT = "-"
 # What the data files of tables are called.
 _MAY_BE_IN_A_TABLE = re.compile(r".*\.(?:parquet|orc|avro)|bucket_\d+.*|\d{6}_\d.*|part-\d+-.*")
 _PACKED = re.compile(r"(?i)\.(?:t?gz|gzip|bz2|xz|zstd?|deflate|snappy|lz4|zip|7z|parquet|pq|orc|avro|xlsx|ods)$")
-_HELD_COPIES, _PACKED_BY = 4, 8
+# About how much smaller than its records a compressed or columnar file is.
+PACKED_BY = 8
 
 
 @dataclass(frozen=True)
@@ -33,12 +31,20 @@ class InputFile:
     filesystem: FileSystem
     # How many folders lie between the path that the user named and the file.
     depth: int = field(default=0, compare=False)
-    is_standard_input: bool = False
+    # If the file is the saved copy of a pipe: what the user called that.
+    pipe: str | None = None
+    # If it is a part of one of our own results: how that was written.
+    result: ResultLayout | None = None
 
     @property
     def name(self) -> str:
         """For the ledger and messages."""
-        return STANDARD_INPUT if self.is_standard_input else self.entry.path
+        return self.pipe or self.entry.path
+
+    @property
+    def unpacked_size(self) -> int:
+        """A guess on the safe side, from the file's size and name."""
+        return self.entry.size * (PACKED_BY if self.pipe or _PACKED.search(self.entry.name) else 1)
 
 
 @dataclass
@@ -53,27 +59,22 @@ class Listing:
 
     @classmethod
     def of(cls, given: Sequence[Any], filesystems: FileSystems) -> "Listing":
-        listing, session = cls(), filesystems.session
+        listing = cls()
         for each in given:
             if not isinstance(each, str):
                 listing.inputs.append(each)
-            elif each.startswith(CATALOG_PREFIX) and not LocalFiles().stat(each):
+            elif is_in_catalog(each):
                 listing._add_once(each, in_catalog(each))
-            elif each == STANDARD_INPUT:
-                listing._add_standard_input(filesystems)
+            elif is_pipe(each):
+                copy = LocalFiles().stat(filesystems.pipes.saved(each))
+                assert copy
+                listing._add_once(copy.identity, InputFile(copy, LocalFiles(), pipe=each))
             else:
                 listing._add_path(each, filesystems.of(each))
         if not listing.inputs:
             raise DataError(
                 f"no file to read in {', '.join(given)}. Dot files and markers such as _SUCCESS do not count."
             )
-        for table in listing.inputs:
-            if isinstance(table, Snapshot) and table.connector:
-                session.needs.add(table.connector.kind)
-                session.choice.need_spark(f"{table.name} needs Spark's connector: {table.connector.reason}")
-        session.expect(sum(each.entry.size for each in listing.inputs) if listing.is_all_files else None)
-        if session.choice.is_open:
-            session.choice.expected += sum(map(_size_in_memory, listing.inputs))
         return listing
 
     @property
@@ -97,17 +98,6 @@ class Listing:
         self.places.update(map(filesystem.resolve, {piece.file.path.rpartition("/")[0] for piece in table.pieces}))
         self._add_once(entry.identity, table)
 
-    def _add_standard_input(self, filesystems: FileSystems) -> None:
-        """Tasks cannot share a pipe, and Spark may need to read it twice, so it is saved for the time of the run."""
-        if STANDARD_INPUT in self._seen:
-            return
-        folder = filesystems.session.cleanup.enter_context(scratch_folder())
-        with NamedTemporaryFile(dir=folder, delete=False) as copy:
-            shutil.copyfileobj(sys.stdin.buffer, copy)
-        entry = LocalFiles().stat(copy.name)
-        assert entry
-        self._add_once(STANDARD_INPUT, InputFile(entry, LocalFiles(), is_standard_input=True))
-
     def _add_path(self, path: str, filesystem: FileSystem) -> None:
         named = filesystem.stat(path)
         matches = [named] if named else filesystem.glob(path) if set(path) & set("*?[{") else []
@@ -120,7 +110,14 @@ class Listing:
             if any(map(_MAY_BE_IN_A_TABLE.fullmatch, names)):
                 refuse_part_of_a_table(filesystem, filesystem.resolve(match.path), self._no_tables)
 
-    def _add(self, entry: Entry, filesystem: FileSystem, depth: int, is_named: bool = False) -> None:
+    def _add(
+        self,
+        entry: Entry,
+        filesystem: FileSystem,
+        depth: int,
+        is_named: bool = False,
+        result: ResultLayout | None = None,
+    ) -> None:
         if not is_named and is_housekeeping(entry.name):
             self.passed_over.append(entry.path)
             return
@@ -129,7 +126,7 @@ class Listing:
             self._add_table("Iceberg", entry, filesystem)
             return
         if not entry.is_folder:
-            self._add_once(entry.identity, InputFile(entry, filesystem, max(0, depth)))
+            self._add_once(entry.identity, InputFile(entry, filesystem, max(0, depth), result=result))
             return
         if entry.identity in self._seen:
             return
@@ -138,20 +135,20 @@ class Listing:
             self._add_table(found, entry, filesystem)
             return
         self._seen.add(entry.identity)
-        uncommitted = _uncommitted(children, filesystem)
+        uncommitted, layout = _uncommitted(children, filesystem), _layout(children, filesystem)
         for child in children:
             if child.name in uncommitted:
                 self.passed_over.append(child.path)
             else:
-                self._add(child, filesystem, depth + 1)
+                self._add(child, filesystem, depth + 1, result=layout if child.name.startswith("part-") else None)
 
 
-def _size_in_memory(item: InputFile | Snapshot) -> int:
-    """A guess on the safe side, from a local file's size and name."""
-    if isinstance(item, Snapshot):
-        return _HELD_COPIES * _PACKED_BY * (item.size or 0)
-    is_packed = item.is_standard_input or _PACKED.search(item.entry.name)
-    return _HELD_COPIES * (_PACKED_BY if is_packed else 1) * item.entry.size
+def _layout(children: Sequence[Entry], filesystem: FileSystem) -> ResultLayout | None:
+    for child in children:
+        if child.name == LEDGER_FILE and not child.is_folder:
+            with filesystem.open(child.path) as file:
+                return ResultLayout.in_ledger(file.read())
+    return None
 
 
 def _uncommitted(children: Sequence[Entry], filesystem: FileSystem) -> set[str]:

@@ -54,19 +54,25 @@ class FolderColumns:
             return list(self.columns)
         return [column for column in self.columns if column in needed or opens([*needed, column])]
 
-    def fill(self, own: Sequence[str], undeclared: Sequence[str], records: Block) -> None:
-        """In JSON and XML each record has the columns that it names, so the `undeclared` ones fill in by record."""
-        found, count = dict(zip(own, records.values, strict=True)), len(records.reasons)
+    def fill(self, own: Sequence[str], undeclared: Sequence[str], records: Block) -> list[str]:
+        """In JSON and XML each record has the columns that it names, so the `undeclared` ones fill in by record.
+
+        Returns the keys of the folders that such a record has overruled.
+        """
+        found, count, overruled = dict(zip(own, records.values, strict=True)), len(records.reasons), []
         kind = pa.string() if isinstance(records, TypedBlock) else pa.binary()
         for column in self.optional:
             if column not in found:
                 found[column] = self._repeated(column, count).view(kind)
             elif column in undeclared:
-                found[column] = pc.coalesce(found[column], self._repeated(column, count).view(kind))
+                of_folder = self._repeated(column, count).view(kind)
+                found[column] = pc.coalesce(found[column], of_folder)
+                overruled += [fold(column)] if fold(column) in self.folders and found[column] != of_folder else []
         records.values = [found[column] for column in self.columns]
         if isinstance(records, TypedBlock):
             for key in lacking(self.kept_keys, records.batch.schema.names):
                 records.batch = records.batch.append_column(key, self._repeated(key, count))
+        return overruled
 
     def relative_folder(self) -> str:
         """Where a record of this file belongs in a result that keeps the folders."""

@@ -1,34 +1,32 @@
 """Files as a source."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import pyarrow as pa
 
-from uniques.engines.session import Session
+from uniques.engines.engine import Engine
 from uniques.errors import DataError, UniquesError
 from uniques.formats.opening import open_member, record_type
 from uniques.formats.reading import Reading
 from uniques.formats.typed import leaf_type
-from uniques.packing.chunks import BLOCK_BYTES
 from uniques.packing.unpack import Member, Unpacker, packing
+from uniques.plan.columns import Columns
+from uniques.plan.wanted import FILE, FOLDER
 from uniques.read.account import Account
 from uniques.read.audit import add_up
 from uniques.read.files.cuts import Amendments, Inspect, with_proven_cuts
-from uniques.read.files.feed import over_files
+from uniques.read.files.feed import local_tasks, over_files
 from uniques.read.files.listing import InputFile
 from uniques.read.files.partitions import Folder, folders_of, lacking
 from uniques.read.files.splits import Cut, Split
 from uniques.read.files.task import FileTask, Members
-from uniques.read.files.window import Window
-from uniques.read.held import Held, run_tasks
-from uniques.read.plan import Plan
-from uniques.read.reduce import folded
-from uniques.read.scan import Scan, spark_schema
-from uniques.read.task import ROWS, Task
-from uniques.read.wanted import FILE, FOLDER
+from uniques.read.files.window import Window, in_windows
+from uniques.read.held import Held, run_listed, run_tasks
+from uniques.read.scan import Scan, Source, spark_schema
+from uniques.read.task import Task
 from uniques.values.columns import fold
 
 # A larger archive may have to be unpacked far before its first wanted member.
@@ -37,8 +35,7 @@ _SAMPLED_FILES = 16
 
 
 @dataclass(frozen=True)
-class FileSource:
-    session: Session
+class FileSource(Source):
     files: Sequence[InputFile]
     reading: Reading
     passed_over: Sequence[str] = ()
@@ -48,6 +45,10 @@ class FileSource:
     # The folders that `--where` has ruled out, and the files that are left.
     pruned_folders: int = 0
     left: Sequence[InputFile] | None = None
+
+    @property
+    def size(self) -> int:
+        return sum(file.unpacked_size for file in self.files)
 
     def type_of(self, column: str) -> str | None:
         kind = self._type_in_files(column)
@@ -65,43 +66,47 @@ class FileSource:
             return
         accounts: list[Account] = []
         with Window(split) as window, closing(self._task(task).read(split, window, accounts)) as tables:  # type: ignore[arg-type, type-var]
-            kind, first = next(tables, (None, None))
+            next(tables, None)
         add_up(accounts)
-        if first is not None and kind == ROWS and not is_packed and not self._record_type([file]):
-            blocks = sum(each.entry.size for each in self.files) / min(split.size, BLOCK_BYTES)
-            self.session.expected_rows.append(int(len(folded(first) if task.folds else first) * blocks))
 
-    def pruned(self, plan: Plan) -> "FileSource":
-        if not self._keys or plan.wanted.where is None or self.members:
+    def pruned(self, engine: Engine, columns: Columns) -> "FileSource":
+        if not self._keys or columns.wanted.where is None or self.members:
             return self
         from uniques.read.files.pruning import ruled_out  # noqa: PLC0415 - the SQL parser is slow to import
 
-        out = ruled_out(plan, self._folders, self._keys)
-        # A column of the files' own wins over a folder's. Then the folder says nothing about the records.
-        kept = (file for index, file in enumerate(self.files) if index not in out)
-        if out and (own := self._keys & set(map(fold, self._own_columns(next(kept, self.files[0]))))):
-            out = ruled_out(plan, self._folders, self._keys - own)
+        out = ruled_out(engine, columns, self._folders, lambda index, keys: self._own_keys(self.files[index], keys))
         left = [file for index, file in enumerate(self.files) if index not in out]
         return replace(self, left=left, pruned_folders=len(set(out.values())))
 
-    def scan(self, task: Task) -> Scan:
-        engine, reader, files = self.session.engine, self._task(task), self._read_files
+    def scan(self, engine: Engine, task: Task) -> Scan:
+        reader, files, partitions = self._task(task), self._read_files, engine.options.partitions
 
         def inspect(index: int) -> Cut | None:
             with files[index].filesystem.open(files[index].entry.path) as stream:
                 return reader.inspect(files[index].entry.path, stream)
 
         def read(cuttable: Inspect, amendments: Amendments) -> tuple[Held, list[Account]]:
-            partitions, amended = self.session.options.partitions, replace(reader, amendments=amendments)
-            return run_tasks(engine, over_files(engine, files, amended, reader.task.schema, partitions, cuttable))
+            amended = replace(reader, amendments=amendments)
+            if all(file.filesystem.is_direct for file in files):
+                tasks = local_tasks(engine, files, partitions, cuttable)
+                return run_listed(engine, reader.task, partial(in_windows, amended), tasks)
+            spread = partial(over_files, engine, files, partitions=partitions, inspect=cuttable)
+            return run_tasks(engine, reader.task, amended, spread)
 
         held, audit = with_proven_cuts([file.name for file in files], inspect, read)
         # A task sees by itself that a local file changes. Of a remote one it gets only the bytes.
         for file in files:
             if not file.filesystem.is_direct and file.filesystem.stat(file.entry.path) != file.entry:
                 raise DataError(f"{file.name}: it changed during the run. Run again when nothing is writing it.")
+        for account in (account for account in audit.files if account.own_keys):
+            if late := account.own_keys - self._own_keys(files[account.file], account.own_keys):
+                # A run with --where would leave the file unread, and so give another answer than this one.
+                raise DataError(
+                    f"{account.path}: far into it, a record has its own {min(late)!r}, which differs from its "
+                    "folder's. Move the file out of that folder, or rename the folder's key."
+                )
         audit.passed_over[:0], audit.pruned = self.passed_over, self.pruned_folders
-        return Scan(*held, audit)
+        return Scan.of(held, audit)
 
     @property
     def _read_files(self) -> Sequence[InputFile]:
@@ -163,12 +168,18 @@ class FileSource:
                 return record_type(file.entry.path, member, self.reading)
         return None
 
-    def _own_columns(self, file: InputFile) -> list[str]:
-        with suppress(UniquesError), self._first_member(file) as member, ExitStack() as stack:
-            opened = open_member(file.entry.path, member, self.reading, [], False, stack)
-            next(iter(opened.blocks), None)
-            return opened.shape.columns
-        return []
+    def _own_keys(self, file: InputFile, keys: Collection[str]) -> set[str]:
+        """Those that the file has as columns: by its header or schema, and in JSON and XML by its first block."""
+        own: set[str] = set()
+        # A damaged file has none.
+        with suppress(UniquesError, OSError), file.filesystem.open(file.entry.path) as stream:
+            for member in Unpacker(self.reading.member, self.reading.site_table).members(stream):
+                with ExitStack() as stack:
+                    opened = open_member(file.entry.path, member, self.reading, [], False, stack)
+                    if not opened.shape.columns:
+                        next(iter(opened.blocks), None)
+                    own.update(map(fold, opened.shape.columns))
+        return own & set(keys)
 
     @contextmanager
     def _first_member(self, file: InputFile) -> Iterator[Member]:

@@ -1,6 +1,6 @@
 """A task that reads splits of files."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -15,13 +15,13 @@ from uniques.formats.reading import Reading
 from uniques.formats.records import Block
 from uniques.formats.typed import TypedBlock, portable
 from uniques.packing.unpack import Member, Unpacker
-from uniques.read.account import Account
+from uniques.plan.wanted import FILE, FOLDER
+from uniques.read.account import Account, Fault
 from uniques.read.files.columnar import Decoded, as_columnar
 from uniques.read.files.cuts import Amendments
 from uniques.read.files.partitions import FolderColumns
 from uniques.read.files.splits import Cut, Split
-from uniques.read.task import Tables, Task, note_fault
-from uniques.read.wanted import FILE, FOLDER
+from uniques.read.task import Tables, Task
 from uniques.values.columns import fold
 from uniques.write.verbatim import folder_code
 
@@ -41,7 +41,7 @@ class FileTask:
     types: Mapping[str, pa.DataType] = field(default_factory=dict)
     amendments: Amendments = field(default_factory=dict)
 
-    def __call__(self, splits: Iterable[tuple[Split, IO[bytes]]]) -> Iterator[pa.RecordBatch]:
+    def __call__(self, splits: Iterable[tuple[Split, IO[bytes]]]) -> Tables:
         accounts: list[Account] = []
 
         def tables() -> Tables:
@@ -51,7 +51,7 @@ class FileTask:
                 if accounts[-1].fault:
                     break
 
-        return self.task.packs(tables(), accounts)
+        return self.task.finished(tables(), accounts)
 
     def inspect(self, path: str, stream: IO[bytes]) -> Cut | None:
         """Whether a file can be read in parts."""
@@ -98,7 +98,7 @@ class FileTask:
                 account = Account(split.index, split.file, _name(split), order=order + 1)
             accounts[first].passed_over = [_name(split, name) for name in unpacker.passed_over]
         except UniquesError as error:
-            note_fault(account, error)
+            account.fault = Fault.of(error)
             accounts.append(account)
 
     def enter(
@@ -108,7 +108,7 @@ class FileTask:
             FILE: self.members[account.file, account.order] if self.members else 0,
             FOLDER: folder_code(folders.relative_folder()),
         }
-        prepare = partial(self._prepare, folders, own, list(opened.shape.unseen))
+        prepare = partial(self._prepare, folders, own, list(opened.shape.unseen), account)
         yield from self.task.enter(opened, account, before, constants, prepare)
         account.shape.unseen = [column for column in account.shape.unseen if column not in folders.optional]
         account.folder = folders.relative_folder()
@@ -141,9 +141,11 @@ class FileTask:
         whole = self.task.wanted.with_record
         return open_member(path, replace(member, chunks=chunks), reading, own, whole, stack), own
 
-    def _prepare(self, folders: FolderColumns, own: Sequence[str], undeclared: Sequence[str], records: Block) -> None:
+    def _prepare(
+        self, folders: FolderColumns, own: Sequence[str], undeclared: Sequence[str], account: Account, records: Block
+    ) -> None:
         if folders.optional or folders.kept_keys:
-            folders.fill(own, undeclared, records)
+            account.own_keys = sorted({*account.own_keys, *folders.fill(own, undeclared, records)})
         for column, kind in self.types.items():
             found = records.values[folders.columns.index(column)].type
             if not isinstance(records, TypedBlock) or portable([pa.field(column, found)])[0].type != kind:

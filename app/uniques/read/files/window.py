@@ -4,7 +4,7 @@ import io
 import os
 import zlib
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from uniques.errors import DataError
 from uniques.fs.filesystem import Entry
 from uniques.read.files.splits import Split, Version
 
+Item = TypeVar("Item")
 _SAMPLES, _SAMPLE_BYTES = 8, 4096
 _CHANGED = "it changed during the run. Run again when nothing is rewriting it."
 
@@ -123,15 +124,14 @@ def _sampled(handle: int, size: int) -> int:
     return zlib.crc32(b"".join(os.pread(handle, _SAMPLE_BYTES, start) for start in starts))
 
 
-def feed_task(
-    tasks: list[list[Split]], consumer: Callable[..., Iterator[Any]], _token: str, numbers: Iterator[Any]
-) -> Iterator[Any]:
+def in_windows(
+    consumer: Callable[[Iterator[tuple[Split, Any]]], Iterator[Item]], splits: list[Split]
+) -> Iterator[Item]:
+    """What a consumer makes of one task's splits."""
     # glibc gives freed memory back to the system, and faults it in again for the next block, unless it has once
     # seen a large allocation freed.
     np.empty(30 << 20, np.uint8)
-    for batch in numbers:
-        for number in batch.column(0).to_pylist():
-            yield from consumer(_opened(tasks[number]))
+    yield from consumer(_opened(splits))
 
 
 def _opened(splits: list[Split]) -> Iterator[tuple[Split, Window]]:

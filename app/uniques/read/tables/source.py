@@ -1,51 +1,67 @@
 """A table as a source. Its rows go through the same tasks, and so the same rules, as the records of files."""
 
-import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
 
 import pyarrow as pa
 
-from uniques.engines.session import Session
+from uniques.engines.engine import Engine
 from uniques.engines.spark.connectors import open_table
 from uniques.errors import UniquesError, UsageError
 from uniques.formats.opening import Opened
-from uniques.formats.reading import Reading
 from uniques.formats.records import Shape
 from uniques.formats.typed import TypedBlock, leaf, leaf_type, leaves, portable
-from uniques.read.account import Account
+from uniques.read.account import Account, Fault
 from uniques.read.audit import add_up
+from uniques.read.files.listing import PACKED_BY
 from uniques.read.files.splits import Cut, plan_tasks, task_count
 from uniques.read.frames import FrameSource
-from uniques.read.held import run_tasks
+from uniques.read.held import run_listed
 from uniques.read.scan import Scan, Source, spark_schema
 from uniques.read.tables.columns import Column
 from uniques.read.tables.pieces import Piece, read_pieces
-from uniques.read.tables.snapshot import Snapshot
-from uniques.read.task import Tables, Task, note_fault
+from uniques.read.tables.snapshot import Connector, Snapshot
+from uniques.read.task import Tables, Task
 from uniques.values.columns import find_column, fold
-
-if TYPE_CHECKING:
-    from uniques.read.plan import Plan
 
 # The way to a wanted column through the table's structs. It is empty for one that the table may lack, and does.
 Path = tuple[str, ...]
 
 
-def table_source(session: Session, snapshot: Snapshot, reading: Reading) -> Source:
-    if connector := snapshot.connector:
-        opener = partial(open_table, kind=connector.kind, place=connector.place, reason=connector.reason)
-        return FrameSource(session, lambda: opener(session.engine), reading, snapshot.name)
-    return TableSource(session, snapshot, reading)
+def table_source(snapshot: Snapshot) -> Source:
+    return ConnectorSource(snapshot.name, snapshot.connector) if snapshot.connector else TableSource(snapshot)
 
 
 @dataclass(frozen=True)
-class TableSource:
-    session: Session
+class ConnectorSource(Source):
+    """A table that only the engine can open."""
+
+    name: str
+    connector: Connector
+
+    @property
+    def connectors(self) -> frozenset[str]:
+        return frozenset([self.connector.kind])
+
+    def opened(self, engine: Engine) -> Source:
+        with engine.as_caller():
+            table = open_table(engine, self.connector.kind, self.connector.place, self.connector.reason)
+        return FrameSource(table, self.name)
+
+    def scan(self, engine: Engine, task: Task) -> Scan:
+        return self.opened(engine).scan(engine, task)
+
+
+@dataclass(frozen=True)
+class TableSource(Source):
+    """Its rows are all read, so that the ledger can count those that `--where` drops."""
+
     snapshot: Snapshot
-    reading: Reading
+
+    @property
+    def size(self) -> int:
+        return PACKED_BY * (self.snapshot.size or 0)
 
     def type_of(self, column: str) -> str | None:
         kind = leaf_type(self._record_type, column)
@@ -54,25 +70,18 @@ class TableSource:
     def preview(self, task: Task) -> None:
         self._paths(task)
 
-    def pruned(self, plan: "Plan") -> "TableSource":
-        """A table's rows are all read, so that the ledger can count those that `--where` drops."""
-        return self
-
-    def scan(self, task: Task) -> Scan:
-        engine, name, paths = self.session.engine, self.snapshot.name, self._paths(task)
+    def scan(self, engine: Engine, task: Task) -> Scan:
+        name, paths = self.snapshot.name, self._paths(task)
         columns = self.snapshot.columns
         if task.wanted.with_record:
             task = replace(task, record_type=self._record_type)
         else:
             columns = [column for column in columns if any(path[:1] == (column.name,) for path in paths)]
-        tasks = _dealt(self.snapshot.pieces, self.session.options.partitions, engine.slots)
-        # The token keeps Spark from taking this plan for an earlier one over a table that has changed since.
-        function: Any = partial(_in_task, TableTask(task, name, columns, paths), tasks, secrets.token_hex(8))
-        numbers = engine.spark.range(0, len(tasks), 1, max(1, len(tasks)))
-        held, accounts = run_tasks(engine, numbers.mapInArrow(function, spark_schema(task.schema)))
+        tasks = list(enumerate(_dealt(self.snapshot.pieces, engine.options.partitions, engine.slots)))
+        held, accounts = run_listed(engine, task, TableTask(task, name, columns, paths), tasks)
         # This one stands even if the table is empty.
         start = Account(-1, 0, name, shape=Shape("table", columns=list(map(".".join, self._leaves))))
-        return Scan(*held, add_up([start, *accounts]))
+        return Scan.of(held, add_up([start, *accounts]))
 
     @cached_property
     def _record_type(self) -> pa.DataType:
@@ -91,7 +100,7 @@ class TableSource:
                 for column in task.wanted.columns
             ]
         except UsageError as error:
-            raise UsageError(f"{self.snapshot.name}: {error}") from None
+            raise error.saying(f"{self.snapshot.name}: {error}") from None
 
 
 @dataclass(frozen=True)
@@ -102,7 +111,8 @@ class TableTask:
     columns: Sequence[Column]
     paths: Sequence[Path]
 
-    def __call__(self, number: int, pieces: Sequence[Piece]) -> Iterator[pa.RecordBatch]:
+    def __call__(self, numbered: tuple[int, Sequence[Piece]]) -> Tables:
+        number, pieces = numbered
         account = Account(number, 0, self.name, starts_file=False)
 
         def tables() -> Tables:
@@ -110,9 +120,9 @@ class TableTask:
                 blocks = map(self._block, read_pieces(pieces, self.columns))
                 yield from self.task.enter(Opened(Shape("table"), blocks), account)
             except UniquesError as error:
-                note_fault(account, error)
+                account.fault = Fault.of(error)
 
-        return self.task.packs(tables(), [account])
+        return self.task.finished(tables(), [account])
 
     def _block(self, numbered: pa.RecordBatch) -> TypedBlock:
         batch = numbered.select(range(len(self.columns)))
@@ -128,11 +138,3 @@ def _dealt(pieces: Sequence[Piece], partitions: int | None, slots: int) -> list[
     return [
         [pieces[each.file].part(each.start, None if each.ends_file else each.end) for each in task] for task in tasks
     ]
-
-
-def _in_task(
-    work: TableTask, tasks: list[list[Piece]], _token: str, numbers: Iterator[pa.RecordBatch]
-) -> Iterator[pa.RecordBatch]:
-    for batch in numbers:
-        for number in batch.column(0).to_pylist():
-            yield from work(number, tasks[number])

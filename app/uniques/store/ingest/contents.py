@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from hashlib import sha256
 
-from uniques.engines.session import Session
+from uniques.engines.engine import Engine
 from uniques.formats.reading import Reading
+from uniques.fs.pipes import STANDARD_INPUT
 from uniques.read.files.each_file import each_file
-from uniques.read.files.listing import STANDARD_INPUT, InputFile
+from uniques.read.files.listing import InputFile
 from uniques.read.files.partitions import folders_of
 from uniques.store.ingest import fingerprints
 from uniques.store.ingest.fingerprints import HEAD_DIGITS
@@ -49,7 +50,7 @@ def known_digests(manifest: Manifest) -> dict[str, Source]:
 
 
 def place_of(file: InputFile) -> str:
-    return STANDARD_INPUT if file.is_standard_input else without_password(file.filesystem.resolve(file.entry.path))
+    return STANDARD_INPUT if file.pipe else without_password(file.filesystem.resolve(file.entry.path))
 
 
 def without_password(path: str) -> str:
@@ -59,13 +60,13 @@ def without_password(path: str) -> str:
 def stamp_of(file: InputFile, reading: Reading) -> str | None:
     """What changes whenever the listed file does, or None if it is too fresh to tell."""
     entry = file.entry
-    is_at_rest = not file.is_standard_input and time.time_ns() - entry.changed_ns > _AT_REST_NS
+    is_at_rest = not file.pipe and time.time_ns() - entry.changed_ns > _AT_REST_NS
     chosen = "!".join(filter(None, (reading.member, reading.sheet)))
     return f"{entry.size} {entry.modified_ns} {entry.changed_ns} {chosen}" if is_at_rest else None
 
 
-def read_digests(session: Session, files: Sequence[InputFile], reading: Reading) -> list[list[Content]]:
-    answers = each_file(session, files, partial(fingerprints.digests, reading))
+def read_digests(engine: Engine, files: Sequence[InputFile], reading: Reading) -> list[list[Content]]:
+    answers = each_file(engine, files, partial(fingerprints.digests, reading))
     return [
         [
             Content(file, order, place_of(file) + (f"!{name}" if name else ""), *facts)
@@ -76,7 +77,7 @@ def read_digests(session: Session, files: Sequence[InputFile], reading: Reading)
 
 
 def survey(
-    session: Session,
+    engine: Engine,
     files: Sequence[InputFile],
     reading: Reading,
     columns: Sequence[str],
@@ -95,36 +96,36 @@ def survey(
         if before == stamp and all(digest in known for digest in digests):
             found[file] = [Content(file, order, place, digest) for order, digest in enumerate(digests)]
     unread = [file for file in files if file not in found]
-    found.update(zip(unread, read_digests(session, unread, reading), strict=True))
+    found.update(zip(unread, read_digests(engine, unread, reading), strict=True))
     contents = [content for file in files for content in found[file]]
     for content in (content for file in unread for content in found[file] if content.digest not in loaded):
         content.folders = _folder_values(content.file, columns)
         content.digest = _in_folders(content.digest, content.folders)
 
     new = list({c.digest: c for c in reversed(contents) if c.digest not in known}.values())[::-1]
-    _add_heads(session, new, reading, columns)
-    _add_prefixes(session, new, manifest.sources, reading.member)
+    _add_heads(engine, new, reading, columns)
+    _add_prefixes(engine, new, manifest.sources, reading.member)
     seen = {place_of(file): [stamp, *(c.digest for c in found[file])] for file in unread if (stamp := stamps[file])}
     return contents, seen
 
 
-def shared_lines(session: Session, content: Content, reading: Reading, earlier: Source, later: Source) -> float | None:
+def shared_lines(engine: Engine, content: Content, reading: Reading, earlier: Source, later: Source) -> float | None:
     """Which share of the earlier file's marked lines the later one has. None unless they are written alike."""
     # Any but a JSON file's first line may be its header.
     marks = earlier.lines if earlier.format == "jsonl" else earlier.lines[HEAD_DIGITS:]
     if not (marks and later.lines and earlier.layout == later.layout and earlier.format in _A_RECORD_A_LINE):
         return None
     (found,) = each_file(
-        session, [content.file], partial(fingerprints.marked_lines, reading.member, content.order, marks)
+        engine, [content.file], partial(fingerprints.marked_lines, reading.member, content.order, marks)
     )
     return int(found) * HEAD_DIGITS / len(marks)
 
 
-def have_changed(session: Session, contents: Sequence[Content], reading: Reading) -> bool:
+def have_changed(engine: Engine, contents: Sequence[Content], reading: Reading) -> bool:
     """Whether the bytes that were listed are no longer those that were surveyed. Growth leaves them as they were."""
     files = files_of(contents)
     touched = [file for file in files if not is_as_listed(file)]
-    now = {(c.file, c.order): c.digest for members in read_digests(session, touched, reading) for c in members}
+    now = {(c.file, c.order): c.digest for members in read_digests(engine, touched, reading) for c in members}
     reread = set(touched)
     return any(_in_folders(now.get((c.file, c.order), ""), c.folders) != c.digest for c in contents if c.file in reread)
 
@@ -152,20 +153,20 @@ def _in_folders(digest: str, folders: str) -> str:
     return sha256(f"{digest}{folders}".encode()).hexdigest() if folders else digest
 
 
-def _add_heads(session: Session, contents: Sequence[Content], reading: Reading, columns: Sequence[str]) -> None:
+def _add_heads(engine: Engine, contents: Sequence[Content], reading: Reading, columns: Sequence[str]) -> None:
     orders: dict[str, set[int]] = defaultdict(set)
     for content in contents:
         orders[content.file.entry.path].add(content.order)
     files, work = files_of(contents), partial(fingerprints.heads, reading, columns, dict(orders))
     # A head takes only the start of a file, so the size of a few files is no reason for a job.
     are_few = len(files) <= _FEW_FILES and all(content.order == 0 for content in contents)
-    found = each_file(session, files, work, sys.maxsize) if are_few else each_file(session, files, work)
+    found = each_file(engine, files, work, sys.maxsize) if are_few else each_file(engine, files, work)
     answers = dict(zip(files, found, strict=True))
     for content in contents:
         content.head = answers[content.file][str(content.order)]
 
 
-def _add_prefixes(session: Session, new: Sequence[Content], loaded: Sequence[Source], pattern: str | None) -> None:
+def _add_prefixes(engine: Engine, new: Sequence[Content], loaded: Sequence[Source], pattern: str | None) -> None:
     """Only a content with the same first record can be a prefix, or one whose only record may be half written."""
     sizes_by_start: dict[str, set[int]] = defaultdict(set)
     everything: list[Content | Source] = [*loaded, *new]
@@ -180,7 +181,7 @@ def _add_prefixes(session: Session, new: Sequence[Content], loaded: Sequence[Sou
             longer.append(content)
             sizes[content.file.entry.path][content.order] = shorter
     files, work = files_of(longer), partial(fingerprints.prefixes, pattern, dict(sizes))
-    answers = dict(zip(files, each_file(session, files, work), strict=True))
+    answers = dict(zip(files, each_file(engine, files, work), strict=True))
     for content in longer:
         found = answers[content.file][str(content.order)]
         content.prefixes = {*found, *(_in_folders(digest, content.folders) for digest in found)} & digests

@@ -5,16 +5,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from uniques.errors import UsageError
-from uniques.formats.reading import Reading
 from uniques.options import flag, options_of
-from uniques.read.rules import Rules
+from uniques.plan.request import INPUT_OPTIONS
 from uniques.store.table.manifest import Manifest
 from uniques.values.columns import fold
 
 # These say how files are written, not what is counted, so a later load may give others.
-_DEFAULTS = ("sep", "quote", "sheet", "encoding", "member")
+_DEFAULTS = ("sep", "quote", "sheet", "encoding", "member", "decimal")
 # Every other option of reading may change what is counted.
-_DEFINED = ("id", "by", "time", "where", *(name for name in options_of(Reading, Rules) if name != "max_rejects"))
+_DEFINED = ("id", "by", "time", "where", *(name for name in options_of(*INPUT_OPTIONS) if name != "max_rejects"))
 
 
 def define(given: Mapping[str, Any], time: str) -> dict[str, Any]:

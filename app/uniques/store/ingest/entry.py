@@ -7,8 +7,8 @@ from typing import Any
 from pyspark.sql import DataFrame
 
 from uniques.errors import DataError
+from uniques.fs.pipes import STANDARD_INPUT
 from uniques.ledger import Ledger
-from uniques.read.files.listing import STANDARD_INPUT
 from uniques.store.ingest.contents import without_password
 from uniques.store.ingest.entrants import Entrant
 from uniques.store.ingest.identity import ADDED

@@ -2,28 +2,23 @@
 
 import secrets
 import zlib
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from uniques.errors import DataError, UniquesError, UsageError
-from uniques.formats.reading import Reading
 from uniques.formats.records import Shape
-from uniques.fs.locate import FileSystems
 from uniques.ledger import Ledger
 from uniques.options import given_in, parse
-from uniques.read.files.listing import STANDARD_INPUT, InputFile, Listing
+from uniques.plan.request import INPUT_OPTIONS, Input
+from uniques.plan.wanted import FILE, Wanted, asking_for_the_time, named_time, names, numbered
+from uniques.read.files.listing import InputFile, Listing
 from uniques.read.files.source import FileSource
-from uniques.read.plan import Plan as ReadPlan
-from uniques.read.plan import weigh_sql
-from uniques.read.records import Records, read
-from uniques.read.rules import Rules
-from uniques.read.sources import open_source
-from uniques.read.wanted import FILE, Wanted, named_time, names
+from uniques.read.records import Records
+from uniques.read.sources import source_of
 from uniques.store.ingest.contents import (
     files_of,
     have_changed,
@@ -42,37 +37,52 @@ from uniques.store.options import LoadOptions
 from uniques.store.questions.history import days_frame, first_few
 from uniques.store.repeats.twins import SharedLines
 from uniques.store.table.draft import Draft
-from uniques.store.table.manifest import Source
+from uniques.store.table.manifest import Manifest, Source
 from uniques.store.table.versions import StartOver, Table
 from uniques.write.answer import Answer
-from uniques.write.outputs import Outputs
 from uniques.write.publish import overlaps
-
-# What to read, by which rules, from files that are written how.
-How = tuple[Wanted, Rules, Reading]
 
 
 @dataclass(frozen=True)
 class Load:
     inputs: Sequence[Any]
     options: LoadOptions
-    reading: Reading
-    rules: Rules
+    # The options that say how the input is read, as keyword arguments.
+    shared: Mapping[str, Any]
     # A load that another command overtakes starts over, but parses its input only once.
     _parsed: dict[object, Records] = field(default_factory=dict)
 
-    def into(self, table: Table, outputs: Outputs) -> Answer:
-        # Standard input can be listed only once.
-        piped = Listing.of(self.inputs, outputs.filesystems) if self._is_piped else None
+    def input_for(self, manifest: Manifest) -> tuple[Input, dict[str, Any]]:
+        """What to read for a store, and the store's definitions afterwards."""
+        given = given_in(self.options, *(parse(group, self.shared) for group in INPUT_OPTIONS))
+        definitions, needer = manifest.definitions, None
+        if not manifest.version:
+            time, needer = named_time(given["time"], given["format"], "the first load into a store")
+            definitions = define(given, time)
+        defined = as_defined(given, replace(manifest, definitions=definitions))
+        ids = numbered("id", defined["id"])
+        wanted = Wanted(
+            (*ids, *numbered("by", defined["by"]), *time_fields(defined["time"])),
+            (names(ids),),
+            defined["where"],
+            defined["time"],
+            with_rejects=bool(self.shared.get("rejects")),
+            columns_must_occur=not manifest.version,
+            steady_only=True,
+            may_repeat=False,
+            time_needed_by=needer,
+        )
+        return Input.of(self.inputs, wanted, defined), with_database(definitions, given["geoip"])
 
+    def into(self, table: Table) -> Answer:
         def attempt(draft: Draft) -> Answer:
-            listing = piped or Listing.of(self.inputs, outputs.filesystems)
-            outputs.keep_clear_of(listing.places)
+            listing = Listing.of(self.inputs, table.run.filesystems)
+            table.run.outputs.keep_clear_of(listing.places)
             if touched := sorted(place for place in listing.places if overlaps(table.folder.root, place)):
                 root = table.folder.root
                 raise UsageError(f"the store {root} is, holds or lies inside the input {touched[0]}. Keep them apart.")
             try:
-                return self._add(draft, listing, outputs)
+                return self._add(draft, listing)
             except (UniquesError, OSError) as error:
                 # A log that is rotated while it is read can fail in many ways. Under its new name it will not.
                 if any(was_rotated(each) for each in listing.inputs if isinstance(each, InputFile)):
@@ -85,53 +95,29 @@ class Load:
         answer.notes.append("dry run: nothing was changed")
         return answer
 
-    @property
-    def _is_piped(self) -> bool:
-        return any(isinstance(each, str) and each == STANDARD_INPUT for each in self.inputs)
-
-    def _add(self, draft: Draft, listing: Listing, outputs: Outputs) -> Answer:
-        given, is_first = given_in(self.options, self.reading, self.rules), not draft.base.version
-        naming = named_time(given["time"], given["format"], "the first load into a store")
-        with naming if is_first else nullcontext("") as time:
-            if is_first:
-                draft.update(definitions=define(given, time), salt=secrets.token_hex(16))
-            defined = as_defined(given, draft.manifest)
-            draft.update(definitions=with_database(draft.manifest.definitions, given["geoip"]))
-            wanted = Wanted(
-                (*draft.ids, *draft.groups, *time_fields(defined["time"])),
-                (names(draft.ids),),
-                defined["where"],
-                defined["time"],
-                with_rejects="rejects" in outputs.folders,
-                columns_must_occur=is_first,
-                steady_only=True,
-                may_repeat=False,
-            )
-            how = wanted, parse(Rules, defined), parse(Reading, defined)
-            if listing.is_all_files:
-                answer = self._add_files(draft, listing, how)
-            else:
-                answer = self._add_table(draft, listing, how, outputs.filesystems)
+    def _add(self, draft: Draft, listing: Listing) -> Answer:
+        given, definitions = self.input_for(draft.base)
+        draft.update(definitions=definitions, salt=draft.base.salt if draft.base.version else secrets.token_hex(16))
+        with asking_for_the_time(given.wanted):
+            answer = (self._add_files if listing.is_all_files else self._add_table)(draft, listing, given)
         draft.retire_gently()
         return answer
 
-    def _add_files(self, draft: Draft, listing: Listing, how: How) -> Answer:
-        (wanted, rules, reading), session = how, draft.session
-        source = FileSource(session, listing.files, reading)
-        weigh_sql(session, wanted, rules, source.type_of)
-        to_read = ReadPlan(session, wanted, rules, reading, source.type_of)
-        source, columns = source.pruned(to_read), to_read.scanned.columns
+    def _add_files(self, draft: Draft, listing: Listing, given: Input) -> Answer:
+        source, reading = FileSource(listing.files, given.reading), given.reading
+        to_read = draft.run.columns(given, source.type_of)
+        source, columns = source.pruned(draft.engine, to_read), to_read.scanned.columns
         files = source.files if source.left is None else source.left
         skipping = skippable(draft.manifest, self.options)
-        contents, seen = survey(session, files, reading, columns, draft.manifest, skipping)
+        contents, seen = survey(draft.engine, files, reading, columns, draft.manifest, skipping)
         plan = plan_load(contents, draft.manifest, skipping)
         if plan.arrivals:
-            records = self._parse(draft, plan.arrivals, how)
+            records = self._parse(draft, plan.arrivals, given)
             entrants = entrants_of(draft, plan.arrivals, _measured(records), self.options)
             parsed = {e.source.number: a.content for e, a in zip(entrants, plan.arrivals, strict=True)}
 
             def lines(earlier: Source, later: Source) -> float | None:
-                return shared_lines(session, parsed[later.number], reading, earlier, later)
+                return shared_lines(draft.engine, parsed[later.number], reading, earlier, later)
 
             answer = self._enter(draft, entrants, records, lines)
         else:
@@ -147,7 +133,7 @@ class Load:
         draft.update(seen={path: found for path, found in seen.items() if all(digest in known for digest in found[1:])})
         return answer
 
-    def _add_table(self, draft: Draft, listing: Listing, how: How, filesystems: FileSystems) -> Answer:
+    def _add_table(self, draft: Draft, listing: Listing, given: Input) -> Answer:
         if listing.inputs[1:]:
             raise UsageError(
                 "a table or DataFrame must be the only input of a load. Load each on its own, or their union."
@@ -157,29 +143,27 @@ class Load:
                 "a table or DataFrame loads with --replace-days only, since nothing tells which of its rows are loaded "
                 "already. Its rows then become the only records on the days that they cover."
             )
-        wanted, rules, reading = how
-        source = open_source(self.inputs, reading, filesystems, lambda _: None)
-        records = self._once(how, lambda: read(draft.session, source, wanted, rules))
+        records = self._once(_how(given), lambda: draft.run.read(given, source_of(listing, given.reading)))
         (account,), number = records.files, draft.base.next_source
         draft.update(next_source=number + 1)
         path, measured = without_password(account.path), _measured(records)[0]
         table = Source(number, path, "", 0, "", since=draft.version, delivery=number, **measured)
         return self._enter(draft, [Entrant(table)], records, lambda *_: None)
 
-    def _parse(self, draft: Draft, arrivals: Sequence[Arrival], how: How) -> Records:
+    def _parse(self, draft: Draft, arrivals: Sequence[Arrival], given: Input) -> Records:
         """FILE is each record's index in `arrivals`."""
-        (wanted, rules, reading), contents = how, [arrival.content for arrival in arrivals]
+        reading, contents = given.reading, [arrival.content for arrival in arrivals]
 
         def parsed() -> Records:
             files = {file: index for index, file in enumerate(files_of(contents))}
             members = {(files[content.file], content.order): index for index, content in enumerate(contents)}
-            source = FileSource(draft.session, list(files), reading, members=members)
-            records = read(draft.session, source, wanted, rules)
-            if have_changed(draft.session, contents, reading):
+            source = FileSource(list(files), reading, members=members)
+            records = draft.run.read(given, source)
+            if have_changed(draft.engine, contents, reading):
                 raise DataError("an input was rewritten while it was read. Run again when nothing is rewriting it.")
             return records
 
-        return self._once((*how, *((each.file.entry, each.order, each.digest) for each in contents)), parsed)
+        return self._once((_how(given), *((each.file.entry, each.order, each.digest) for each in contents)), parsed)
 
     def _once(self, key: object, parsed: Callable[[], Records]) -> Records:
         if key not in self._parsed:
@@ -191,6 +175,11 @@ class Load:
         change, notes = enter(draft, entrants, _by_file(records), ledger, self.options, lines)
         notes = [*records.notes, *notes, *([] if change.days else ["no day changed"])]
         return Answer(days_frame(draft, change.days), ledger, records.rejects, notes)
+
+
+def _how(given: Input) -> object:
+    """A rival's first load may have fixed other definitions."""
+    return given.wanted, given.rules, given.reading, repr([vars(each) for each in given.derived])
 
 
 def _by_file(records: Records) -> DataFrame:

@@ -130,7 +130,7 @@ def _named(draft: Draft, filesystem: FileSystem, name: str, pattern: str | None)
 
 def _digests(draft: Draft, file: InputFile, pattern: str | None) -> set[str]:
     try:
-        return {content.digest for content in read_digests(draft.session, [file], Reading(member=pattern))[0]}
+        return {content.digest for content in read_digests(draft.engine, [file], Reading(member=pattern))[0]}
     except DataError:
         # A file that has been damaged since is still known by its path.
         return set()

@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 
 from uniques.errors import UniquesError
 from uniques.ledger import Ledger
-from uniques.read.wanted import FILE, Field
+from uniques.plan.wanted import FILE, Field
 from uniques.store.table.days import day_text
 from uniques.store.table.draft import Draft
 from uniques.store.table.firsts import as_firsts

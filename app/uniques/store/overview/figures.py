@@ -20,7 +20,6 @@ from uniques.store.table.snapshot import Snapshot
 from uniques.store.table.versions import Table
 from uniques.values.rules import PERIOD, RECORDS, UNIQUES
 from uniques.write.answer import Answer, Chart
-from uniques.write.outputs import Outputs
 from uniques.write.publish import refuse_overlap
 
 _DAILY = f"{PERIOD} string, {UNIQUES} long, {RECORDS} long, {NEW} long"
@@ -29,9 +28,9 @@ _NAMED_STRAY_DAYS = 5
 Daily = Mapping[int, Sequence[int]]
 
 
-def report(options: ReportOptions, table: Table, outputs: Outputs) -> Answer:
+def report(options: ReportOptions, table: Table) -> Answer:
     """The answer's rows are the daily counts, those of stray days too."""
-    file = ReportFile(outputs.filesystems.of(options.output), options.output, options.overwrite)
+    file = ReportFile(table.run.filesystems.of(options.output), options.output, options.overwrite)
     refuse_overlap("-o", options.output, file.path, {table.folder.root})
     file.check()
     first, last = (day_number(day) if day else None for day in (options.from_, options.to))
@@ -39,7 +38,7 @@ def report(options: ReportOptions, table: Table, outputs: Outputs) -> Answer:
     with file.staging() as staging:
         file.publish(staging, render_page(figures, options.lang))
     rows = [(day_text(day), *measures) for day, measures in daily.items()]
-    frame = table.session.engine.spark.createDataFrame(rows, _DAILY).coalesce(1).orderBy(PERIOD)
+    frame = table.run.engine.spark.createDataFrame(rows, _DAILY).coalesce(1).orderBy(PERIOD)
     notes = [*_left_out(figures), *notes, f"wrote {options.output}: {figures['first']} to {figures['last']}"]
     return Answer(frame, notes=notes, chart=Chart(UNIQUES, "day"), is_printed=False)
 

@@ -7,7 +7,7 @@ from typing import Any
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from uniques.read.wanted import Field, names
+from uniques.plan.wanted import Field, names
 from uniques.report.charts import shortened
 from uniques.store.overview.shown import PERIODS, Days
 from uniques.store.questions.counts import count_keys, counts

@@ -5,47 +5,44 @@ from dataclasses import replace
 
 from pyspark.sql import DataFrame
 
-from uniques.formats.reading import Reading
-from uniques.read.convert import with_fields
-from uniques.read.plan import Plan
-from uniques.read.rules import Rules
-from uniques.read.wanted import Condition, Field, Wanted
+from uniques.plan.columns import TypeOf
+from uniques.plan.request import Input
+from uniques.plan.wanted import Condition, Field, Wanted
+from uniques.read.compute import with_columns
 from uniques.store.table.days import as_date
-from uniques.store.table.manifest import DAY
+from uniques.store.table.manifest import DAY, Manifest
 from uniques.store.table.snapshot import Snapshot
 from uniques.values.columns import fold
 
+WHERE = "_uniques_is_picked"
+_DATE = "_uniques_date"
+
+
+def on_visits(manifest: Manifest, conditions: Sequence[Condition]) -> tuple[Input, TypeOf]:
+    """What `plan_columns` takes."""
+    definitions = manifest.definitions
+    # A group that is called `day` keeps its name.
+    has_day = DAY not in map(fold, definitions["by"])
+    wanted = Wanted((), time_column=definitions["time"], conditions=tuple(conditions))
+    given = Input.of((), wanted, {name: definitions.get(name) for name in ("tz", "time_format", "decimal")})
+    return given, lambda column: "date" if has_day and fold(column) == DAY else None
+
 
 class Conditions:
-    """Making one reads the SQL, and starts no engine."""
-
     def __init__(self, snapshot: Snapshot, conditions: Sequence[Condition]) -> None:
-        definitions, self.names = snapshot.manifest.definitions, [condition.name for condition in conditions]
-        # A group that is called `day` keeps its name.
-        has_day = all(fold(group.column) != DAY for group in snapshot.groups)
+        self.names, self._engine = [condition.name for condition in conditions], snapshot.engine
+        given, type_of = on_visits(snapshot.manifest, conditions)
+        columns = snapshot.run.columns(given, type_of)
+        options = {field.name: test.option for test in columns.tests for field in test.inputs}
 
-        def type_of(column: str) -> str | None:
-            return "date" if has_day and fold(column) == DAY else None
+        def stored(field: Field) -> Field:
+            option = options.get(field.name, "--where")
+            return replace(field, column=_DATE if type_of(field.column) else snapshot.group(field.column, option).name)
 
-        self._rules = Rules(tz=definitions["tz"], time_format=definitions["time_format"])
-        wanted = Wanted((), time_column=definitions["time"], conditions=tuple(conditions))
-        self._plan = Plan(snapshot.session, wanted, self._rules, Reading(), type_of)
-        self._days: list[Field] = []
-        self._groups: list[Field] = []
-        for step in self._plan.conditions:
-            for field in step.inputs:
-                if type_of(field.column):
-                    self._days.append(field)
-                else:
-                    self._groups.append(replace(field, column=snapshot.group(field.column, step.option).name))
+        fields = tuple(map(stored, columns.scanned.fields))
+        self._columns = replace(columns, scanned=replace(columns.scanned, fields=fields))
 
     def added_to(self, visits: DataFrame) -> DataFrame:
         """The visits, with a column for each condition. There is no ledger, so a bad value fails."""
-        self._plan.check()
-        keeping, texts = visits.columns, [field for field in self._groups if field.kind == "text"]
-        if others := tuple(field for field in self._groups if field not in texts):
-            visits = with_fields(visits, Wanted(others), self._rules, keeping)
-        ready = [f"{field.column} AS {field.name}" for field in texts]
-        ready += [f"{as_date(DAY)} AS {field.name}" for field in self._days]
-        holds = (f"coalesce({step.expression.sql}, false) AS {step.name}" for step in self._plan.conditions)
-        return visits.selectExpr("*", *ready).selectExpr(*keeping, *holds)
+        dated = visits.selectExpr("*", f"{as_date(DAY)} AS {_DATE}")
+        return with_columns(dated, self._columns, self._engine, visits.columns).select(*visits.columns, *self.names)

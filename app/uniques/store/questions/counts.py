@@ -6,7 +6,7 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from uniques.errors import DataError
-from uniques.read.wanted import names
+from uniques.plan.wanted import names
 from uniques.store.options import QueryOptions
 from uniques.store.questions.selection import (
     EVERYTHING,
@@ -22,7 +22,7 @@ from uniques.store.table.firsts import FIRST_DAY, first_days
 from uniques.store.table.keys import BIT, WORD
 from uniques.store.table.manifest import DAY, IDS, KEY
 from uniques.store.table.snapshot import Snapshot
-from uniques.transforms.count_distinct import in_order
+from uniques.transforms.groups import in_order
 from uniques.values.columns import distinct_names
 from uniques.values.rules import PERIOD, RECORDS, UNIQUES, WEIGHT
 from uniques.write.answer import Answer, Chart

@@ -6,10 +6,9 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from uniques.errors import DataError, UsageError
-from uniques.read.plan import WHERE
-from uniques.read.wanted import Condition
+from uniques.plan.wanted import Condition
 from uniques.store.options import QueryOptions, RangeOptions
-from uniques.store.questions.conditions import Conditions
+from uniques.store.questions.conditions import WHERE, Conditions
 from uniques.store.table.days import day_number, day_text, gap_notes, gaps, hour_notes, partial_among, period_bounds
 from uniques.store.table.keys import BIT, WORD, WORD_BITS
 from uniques.store.table.manifest import DAY, VISITS
@@ -33,6 +32,15 @@ class Selection:
         first, last = (day_number(day) if day else None for day in (options.from_, options.to))
         segment = (options.did, options.never) if isinstance(options, QueryOptions) else ()
         return cls(first, last, options.where, *segment)
+
+    @property
+    def picking(self) -> list[Condition]:
+        return [] if self.where is None else [Condition(WHERE, self.where, "--where")]
+
+    @property
+    def segment(self) -> list[Condition]:
+        asked = (("did", self.did), ("never", self.never))
+        return [Condition(f"{word}{n}", sql, f"--{word}") for word, each in asked for n, sql in enumerate(each)]
 
 
 EVERYTHING = Selection()
@@ -91,12 +99,7 @@ def partial_notes(snapshot: Snapshot, first: int, last: int) -> list[str]:
 
 def visits_between(snapshot: Snapshot, first: int, last: int, selection: Selection = EVERYTHING) -> DataFrame:
     """Those that meet the selection's SQL. Only a segment opens the files of other days."""
-    # All the SQL is read first, since it has a say in which engine starts.
-    where = Conditions(snapshot, [] if selection.where is None else [Condition(WHERE, selection.where, "--where")])
-    asked = (("did", selection.did), ("never", selection.never))
-    segment = Conditions(
-        snapshot, [Condition(f"{word}{n}", sql, f"--{word}") for word, each in asked for n, sql in enumerate(each)]
-    )
+    where, segment = Conditions(snapshot, selection.picking), Conditions(snapshot, selection.segment)
     parts = [part for part in snapshot.manifest.table(VISITS) if part.reaches(DAY, first, last)]
     visits = snapshot.read(VISITS, parts).where(F.col(DAY).between(first, last))
     snapshot.plan_for(sum(part.rows for part in parts) // 4)

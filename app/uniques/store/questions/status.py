@@ -3,15 +3,14 @@
 from typing import Any
 
 from uniques.store.table.days import day_text, gaps, span_text
-from uniques.store.table.manifest import IDS
-from uniques.store.table.snapshot import Snapshot
+from uniques.store.table.manifest import IDS, Manifest
 
 # The options that take several values with commas between them. The others are repeated.
 _WITH_COMMAS = ("id", "by", "normalize")
 
 
-def status(snapshot: Snapshot) -> dict[str, Any]:
-    manifest, loaded = snapshot.manifest, snapshot.loaded_days
+def status(manifest: Manifest) -> dict[str, Any]:
+    loaded = manifest.loaded_days
     missing = list(gaps(loaded, loaded[0], loaded[-1])) if loaded else []
     definitions = {
         # `format` is the store's own.
@@ -35,3 +34,12 @@ def status(snapshot: Snapshot) -> dict[str, Any]:
         "format": manifest.format,
         "last_change": f"{manifest.history[-1].at} {manifest.history[-1].command}" if manifest.history else None,
     }
+
+
+def status_rows(manifest: Manifest) -> list[tuple[str, str]]:
+    """A key and a value for each fact, and for each item of a list."""
+    return [
+        (key, "" if one is None else str(one).encode(errors="backslashreplace").decode())
+        for key, value in status(manifest).items()
+        for one in (value if isinstance(value, list) else [value])
+    ]

@@ -12,7 +12,7 @@ from operator import and_
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from uniques.read.wanted import names
+from uniques.plan.wanted import names
 from uniques.store.repeats.deliveries import Delivery, Pair
 from uniques.store.table.draft import Draft
 from uniques.store.table.instants import MOMENT, instants_of

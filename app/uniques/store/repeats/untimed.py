@@ -8,7 +8,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from uniques.errors import DataError
-from uniques.read.wanted import names
+from uniques.plan.wanted import names
 from uniques.store.repeats.corrections import Covered, has_whole_day
 from uniques.store.repeats.deliveries import Delivery, Span, joined
 from uniques.store.repeats.overlaps import rows_of

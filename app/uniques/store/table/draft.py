@@ -12,10 +12,10 @@ import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from uniques.engines.session import Session
 from uniques.errors import UniquesError, UsageError
 from uniques.fs.names import is_housekeeping
 from uniques.read.files.listing import InputFile
+from uniques.read.run import Run
 from uniques.store.table.folder import DATA, STAGING, StoreFolder, stem
 from uniques.store.table.manifest import BY_DAY, DAY, IDS, KEY, SOURCE, Change, Manifest, Part
 from uniques.store.table.snapshot import Snapshot
@@ -28,8 +28,8 @@ _GRACE_SECONDS = 3600
 class Draft(Snapshot):
     """A snapshot whose manifest changes as files are written. Nobody else sees that before `commit`."""
 
-    def __init__(self, session: Session, folder: StoreFolder, base: Manifest) -> None:
-        super().__init__(session, folder, base)
+    def __init__(self, run: Run, folder: StoreFolder, base: Manifest) -> None:
+        super().__init__(run, folder, base)
         self.base, self.token, self._written = base, secrets.token_hex(6), 0
         self.version = base.version + 1
 

@@ -12,7 +12,7 @@ from operator import and_
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from uniques.read.wanted import names
+from uniques.plan.wanted import names
 from uniques.store.table.draft import Draft
 from uniques.store.table.manifest import FIRSTS, IDS, INSTANTS, KEY, VISITS, Part
 from uniques.store.table.respelling import since_it_was_made

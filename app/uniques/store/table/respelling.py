@@ -11,7 +11,7 @@ from pyspark.sql import functions as F
 
 from uniques.formats.logs.formats import LOG_FORMATS
 from uniques.formats.logs.spelling import MAPPED_IPV4
-from uniques.read.wanted import names
+from uniques.plan.wanted import names
 from uniques.store.table.draft import Draft
 from uniques.store.table.manifest import BY_DAY, FIRSTS, IDS, KEY, VISITS, Manifest
 

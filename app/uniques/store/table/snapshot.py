@@ -11,12 +11,12 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from uniques.engines.engine import Engine
-from uniques.engines.session import Session
 from uniques.errors import DataError, UsageError
 from uniques.packing.chunks import chunks_of
+from uniques.plan.wanted import Field, names, numbered
 from uniques.read.files.each_file import each_file
 from uniques.read.files.listing import InputFile
-from uniques.read.wanted import Field, names, numbered
+from uniques.read.run import Run
 from uniques.store.table.folder import DATA, StoreFolder
 from uniques.store.table.manifest import (
     CLOCK,
@@ -49,12 +49,10 @@ _READ_OPTIONS = {"ignoreCorruptFiles": "false", "ignoreMissingFiles": "false"}
 
 
 class Snapshot:
-    def __init__(self, session: Session, folder: StoreFolder, manifest: Manifest) -> None:
-        self.session, self.folder, self.manifest = session, folder, manifest
+    def __init__(self, run: Run, folder: StoreFolder, manifest: Manifest) -> None:
+        self.run, self.folder, self.manifest = run, folder, manifest
         self.checked: dict[str, Part] = {}
-        # On HDFS each look is a call to the name node, so there only the files that are read are looked at.
-        for part in manifest.parts if folder.filesystem.is_direct else ():
-            self._file(part)
+        check_presence(folder, manifest)
 
     @property
     def groups(self) -> tuple[Field, ...]:
@@ -86,10 +84,7 @@ class Snapshot:
 
     @cached_property
     def engine(self) -> Engine:
-        # Rows take far more room in memory than in Parquet.
-        self.session.expect(64 * (rows := sum(part.rows for part in self.manifest.parts)))
-        self.session.choice.expected += 64 * rows * self.session.choice.is_open
-        engine = self.session.engine
+        engine, rows = self.run.engine, sum(part.rows for part in self.manifest.parts)
         # Listing files that we name one by one is not worth a job.
         engine.suggest("spark.sql.sources.parallelPartitionDiscovery.threshold", "100000")
         # Spark judges by a file's size what to gather on the driver, and a megabyte of keys holds millions.
@@ -136,7 +131,7 @@ class Snapshot:
 
     def check(self, parts: Sequence[Part]) -> None:
         unchecked = [part for part in parts if part.name not in self.checked]
-        files = [self._file(part) for part in unchecked]
+        files = [_file(self.folder, part) for part in unchecked]
         for part, file, found in zip(unchecked, files, self.checksums(files), strict=True):
             if found != part.crc32:
                 raise DataError(f"{file.entry.path}: this file of the store is damaged (wrong checksum). {RESTORE}")
@@ -145,10 +140,10 @@ class Snapshot:
     def confirm(self) -> None:
         """After reading: Sail takes a file that is gone for one with no rows. One that is still there always was."""
         for part in self.checked.values():
-            self._file(part)
+            _file(self.folder, part)
 
     def checksums(self, files: Sequence[InputFile]) -> list[int]:
-        return each_file(self.session, files, _checksum, _CHECKED_HERE)
+        return each_file(self.run.engine, files, _checksum, _CHECKED_HERE)
 
     def uri(self, inside: str) -> str:
         return self.folder.filesystem.uri(f"{self._root_for_spark}/{inside}")
@@ -166,16 +161,23 @@ class Snapshot:
         os.symlink(self.folder.root, link)
         return str(link)
 
-    def _file(self, part: Part) -> InputFile:
-        path = f"{self.folder.root}/{DATA}/{part.name}"
-        entry = self.folder.filesystem.stat(path)
-        if entry is None:
-            raise DataError(f"{path}: this file of the store is missing. {RESTORE}")
-        if entry.size != part.size:
-            raise DataError(
-                f"{path}: this file of the store is damaged ({entry.size:,} bytes, not {part.size:,}). {RESTORE}"
-            )
-        return InputFile(entry, self.folder.filesystem)
+
+def check_presence(folder: StoreFolder, manifest: Manifest) -> None:
+    """On HDFS each look is a call to the name node, so there only the files that are read are looked at."""
+    for part in manifest.parts if folder.filesystem.is_direct else ():
+        _file(folder, part)
+
+
+def _file(folder: StoreFolder, part: Part) -> InputFile:
+    path = f"{folder.root}/{DATA}/{part.name}"
+    entry = folder.filesystem.stat(path)
+    if entry is None:
+        raise DataError(f"{path}: this file of the store is missing. {RESTORE}")
+    if entry.size != part.size:
+        raise DataError(
+            f"{path}: this file of the store is damaged ({entry.size:,} bytes, not {part.size:,}). {RESTORE}"
+        )
+    return InputFile(entry, folder.filesystem)
 
 
 def among(column: str, numbers: Iterable[int]) -> Column:

@@ -12,7 +12,6 @@ import pyarrow as pa
 
 from uniques.errors import DataError, UsageError
 from uniques.formats.logs.addresses import Addresses, bare
-from uniques.formats.logs.options import PLACE_COLUMNS
 from uniques.values.arrays import Bytes, Ints, from_numbers
 
 Place = tuple[str | None, str | None, str | None]
@@ -20,18 +19,13 @@ _NOWHERE: Place = (None, None, None)
 _SAMPLED_RECORDS = 1000
 
 
-class Places:
-    """It is pickled unopened, and opens the file at the first look-up."""
-
+class PlaceFinder:
     def __init__(self, path: str, lang: str | None = None) -> None:
         self.path, self.lang = path, (lang or "en").lower().replace("_", "-")
         self._known: dict[int, Place] = {}
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Places, (self.path, self.lang)
-
-    def look_up(self, addresses: pa.Array) -> dict[str, pa.Array]:
-        """`country`, `province` and `city` for each trimmed text. They are null where the database has none."""
+    def look_up(self, addresses: pa.Array) -> list[pa.Array]:
+        """The country, province and city for each trimmed text. They are null where the database has none."""
         encoded = addresses.dictionary_encode()
         distinct = Addresses.parse(bare(encoded.dictionary))
         with _faults_named(self.path):
@@ -41,10 +35,7 @@ class Places:
                 for leaf, row in zip(leaves.tolist(), first.tolist(), strict=True)
             ]
         rows = from_numbers(index).take(encoded.indices)
-        return {
-            column: pa.array([place[part] for place in found], pa.string()).take(rows)
-            for part, column in enumerate(PLACE_COLUMNS)
-        }
+        return [pa.array([place[part] for place in found], pa.string()).take(rows) for part in range(len(_NOWHERE))]
 
     @cached_property
     def _reader(self) -> Any:

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from uniques.errors import UsageError
+from uniques.errors import UnknownColumn, UsageError
 from uniques.formats.registry import time_column
+from uniques.values.rules import FILE_NAME
 
 # Columns that reading adds when asked: the whole record; a number that grows in input order; its file's number.
 RECORD, PLACE, FILE = "record", "place", "file"
@@ -13,6 +14,7 @@ RECORD, PLACE, FILE = "record", "place", "file"
 FOLDER = "folder"
 # Where a record is, so that it can still be rejected after Spark has computed a column of it.
 ORIGIN = "origin"
+TEXT_KINDS = ("text", "json", "line")
 _LOG_TIME = "time"
 
 
@@ -42,12 +44,12 @@ class Field:
     # Its values tell records or people apart, so one that a spreadsheet has rounded fails the run.
     is_id: bool = False
 
-    # The rest is filled in by `read.plan`. The words of `--normalize`:
+    # The rest is filled in by `plan.columns`. The words of `--normalize`:
     normalize: tuple[str, ...] = ()
-    # With `--geoip`, the column holds an address, and this part of its place is wanted.
-    place: str | None = None
     # SQL relies on the column having the type that the source has told.
     is_typed: bool = False
+    # The SQL casts it to a number, so a column of numbers need not be spelt as text.
+    takes_number: bool = False
 
 
 @dataclass(frozen=True)
@@ -86,10 +88,13 @@ class Wanted:
     columns_may_lack: bool = False
     # Refuse SQL whose value changes from run to run.
     steady_only: bool = False
+    # The time column is only a default. If the input lacks it, this option or job is what needs `--time`.
+    time_needed_by: str | None = None
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys(field.column for field in self.fields))
+        """Those that the source must have."""
+        return list(dict.fromkeys(field.column for field in self.fields if field.column != FILE_NAME))
 
     @property
     def id_columns(self) -> set[str]:
@@ -112,16 +117,24 @@ def bad_flag(name: str) -> str:
     return f"{name}_is_bad"
 
 
-@contextmanager
-def named_time(given: str | None, format_name: str | None, needer: str) -> Iterator[str]:
-    """The time column to read with: the user's, else the format's, else that of a web log that is known by content."""
-    missing = UsageError(f"{needer} needs --time COL, the column that holds the time.")
+def named_time(given: str | None, format_name: str | None, needer: str) -> tuple[str, str | None]:
+    """The user's time column, else the format's, else a web log's; and the value for `Wanted.time_needed_by`."""
     column = given or (time_column(format_name) if format_name else _LOG_TIME)
     if not column:
-        raise missing
+        raise _time_is_needed(needer)
+    return column, None if given else needer
+
+
+@contextmanager
+def asking_for_the_time(wanted: Wanted) -> Iterator[None]:
+    """The user never named a default time column, so its absence is told as that of `--time`."""
     try:
-        yield column
-    except UsageError as error:
-        if not given and f"no column {column!r}" in str(error):
-            raise missing from error
+        yield
+    except UnknownColumn as error:
+        if wanted.time_needed_by and error.column == wanted.time_column:
+            raise _time_is_needed(wanted.time_needed_by) from error
         raise
+
+
+def _time_is_needed(needer: str) -> UsageError:
+    return UsageError(f"{needer} needs --time COL, the column that holds the time.")

@@ -1,0 +1,216 @@
+"""Works out where each wanted column comes from: the source, or a step that derives it from others."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cache
+from typing import TYPE_CHECKING
+
+from uniques.errors import UsageError
+from uniques.plan.derived.kind import Derived, Step
+from uniques.plan.request import Input
+from uniques.plan.rules import Rules
+from uniques.plan.wanted import TEXT_KINDS, Condition, Field, Wanted, names
+from uniques.values.columns import fold
+
+if TYPE_CHECKING:
+    from uniques.sql.expression import Expression
+
+WHERE = "_uniques_where"
+# The Spark type of a source's column, or None for text.
+TypeOf = Callable[[str], str | None]
+
+
+class NeedsEngine(Exception):
+    """Only Spark can tell the type of this option's SQL, so planning must wait until it runs."""
+
+
+@dataclass(frozen=True)
+class Context:
+    """What holds for all the SQL of one run."""
+
+    now: datetime
+    # The run is in a session that may have functions of its own.
+    has_session: bool = False
+    # Takes an expression and its option. Set once an engine runs.
+    type_in_engine: Callable[["Expression", str], str] | None = None
+
+
+@dataclass(frozen=True)
+class Test:
+    """A `Condition` in one run's plan."""
+
+    name: str
+    option: str
+    expression: "Expression"
+    inputs: tuple[Field, ...]
+    is_lenient: bool
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The source gives `scanned`. Then the steps run in order, and then the tests."""
+
+    wanted: Wanted
+    rules: Rules
+    scanned: Wanted
+    steps: tuple[Step, ...]
+    tests: tuple[Test, ...]
+
+    @property
+    def where(self) -> Test | None:
+        """Beside a segment it is one of `wanted.conditions`, and drops no record while they are read."""
+        return next((test for test in self.tests if test.option == "--where"), None)
+
+    @property
+    def late_required(self) -> list[tuple[str, ...]]:
+        """The required groups that the scan cannot check, since a step gives some of their fields."""
+        return [group for group in self.wanted.required if group not in self.scanned.required]
+
+    @property
+    def may_reject_late(self) -> bool:
+        return any(not (f.is_lenient or f.kind in TEXT_KINDS) for step in self.steps for f in step.outputs)
+
+    @property
+    def expressions(self) -> list[tuple[str, "Expression"]]:
+        """Each with its option."""
+        of_steps = [(step.derived.option, step.expression) for step in self.steps if step.expression]
+        return [*of_steps, *((test.option, test.expression) for test in self.tests)]
+
+
+def plan_columns(given: Input, type_of: TypeOf, context: Context) -> Columns:
+    planner, wanted = _Planner(given, type_of, context), given.wanted
+    for own in wanted.fields:
+        planner.ask(replace(own, normalize=given.rules.normalize if own.kind == "text" else ()))
+    where = [] if wanted.where is None else [Condition(WHERE, wanted.where, "--where")]
+    tests = tuple(map(planner.test, (*wanted.conditions, *where)))
+    steps = planner.steps()
+    known = set(names(planner.scanned))
+    required = tuple(group for group in wanted.required if known.issuperset(group))
+    scanned = replace(wanted, fields=tuple(planner.scanned), required=required, where=None, conditions=())
+    return Columns(wanted, given.rules, scanned, steps, tests)
+
+
+@dataclass
+class _Asked:
+    """What has been asked of one `Derived` so far."""
+
+    names: dict[str, str] = field(default_factory=dict)
+    outputs: list[Field] = field(default_factory=list)
+
+
+class _Planner:
+    def __init__(self, given: Input, type_of: TypeOf, context: Context) -> None:
+        self.given, self.source_type, self.context = given, cache(type_of), context
+        self.scanned: list[Field] = []
+        self.asked = {derived: _Asked() for derived in given.derived}
+        self.expressions: dict[Derived, Expression | None] = {}
+        # Those whose SQL is being read.
+        self.pending: set[Derived] = set()
+        for derived in given.derived:
+            # A mistake is named even in a column that nothing uses.
+            self.expression_of(derived)
+
+    def ask(self, wanted: Field, asker: Derived | None = None) -> Field:
+        """The field as it will be got."""
+        if (derived := self.giver(wanted.column, asker)) is None:
+            self.scanned.append(wanted)
+            return wanted
+        asked = self.asked[derived]
+        name = asked.names.setdefault(fold(wanted.column), f"{self.prefix(derived)}value{len(asked.names)}")
+        asked.outputs.append(wanted := replace(wanted, column=name))
+        return wanted
+
+    def test(self, condition: Condition) -> Test:
+        expression = self.read_sql(condition.sql, condition.option, f"{condition.name}_", None)
+        inputs = tuple(self.ask(each) for each in _fields_of(expression, condition.is_lenient))
+        return Test(condition.name, condition.option, expression, inputs, condition.is_lenient)
+
+    def steps(self) -> tuple[Step, ...]:
+        """Those in use, each after the ones that it reads."""
+        in_order: list[Derived] = []
+        for derived in self.asked:
+            self.add_after_its_givers(derived, in_order)
+        steps = []
+        # Backwards, since a step is in use only if the job or a later one reads it.
+        for derived in reversed(in_order):
+            if (asked := self.asked[derived]).outputs:
+                is_lenient = all(output.is_lenient for output in asked.outputs)
+                inputs = tuple(self.ask(each, derived) for each in self.inputs_of(derived, is_lenient))
+                steps.append(Step(derived, asked.names, inputs, self.expression_of(derived), tuple(asked.outputs)))
+        return tuple(reversed(steps))
+
+    def giver(self, column: str, asker: Derived | None) -> Derived | None:
+        """A step sees neither itself nor the later ones of its kind, so `mail=lower(mail)` reads the input's."""
+        every = list(self.asked)
+        hidden = [each for each in every[every.index(asker) :] if type(each) is type(asker)] if asker else []
+        return next((each for each in reversed(every) if each not in hidden and each.gives(column)), None)
+
+    def add_after_its_givers(self, derived: Derived, in_order: list[Derived], above: Sequence[Derived] = ()) -> None:
+        if derived in above:
+            raise _circle(derived)
+        if derived not in in_order:
+            for giver in filter(None, (self.giver(each.column, derived) for each in self.inputs_of(derived, False))):
+                self.add_after_its_givers(giver, in_order, (*above, derived))
+            in_order.append(derived)
+
+    def inputs_of(self, derived: Derived, is_lenient: bool) -> list[Field]:
+        prefix, expression = self.prefix(derived), self.expression_of(derived)
+        texts = [Field(f"{prefix}read{n}", column, is_lenient=is_lenient) for n, column in enumerate(derived.reads)]
+        return texts + (_fields_of(expression, is_lenient) if expression else [])
+
+    def prefix(self, derived: Derived) -> str:
+        return f"step{list(self.asked).index(derived)}_"
+
+    def expression_of(self, derived: Derived) -> "Expression | None":
+        if derived not in self.expressions:
+            if derived in self.pending:
+                raise _circle(derived)
+            self.pending.add(derived)
+            sql = derived.sql
+            self.expressions[derived] = (
+                self.read_sql(sql, derived.option, self.prefix(derived), derived) if sql else None
+            )
+        return self.expressions[derived]
+
+    def type_of(self, column: str, asker: Derived | None) -> str | None:
+        if (derived := self.giver(column, asker)) is None:
+            return self.source_type(column)
+        expression = self.expression_of(derived)
+        of_sql = expression.ddl if expression else None
+        if expression and not of_sql:
+            if self.context.type_in_engine is None:
+                raise NeedsEngine(derived.option)
+            of_sql = self.context.type_in_engine(expression, derived.option)
+        return None if (found := derived.type_of(column, of_sql)) == "string" else found
+
+    def read_sql(self, sql: str, option: str, prefix: str, asker: Derived | None) -> "Expression":
+        from uniques.sql.expression import read_expression  # noqa: PLC0415 - the SQL parser is slow to import
+
+        expression = read_expression(
+            sql,
+            option=option,
+            prefix=prefix,
+            condition=asker is None,
+            tz=self.given.rules.tz,
+            time_column=self.given.wanted.time_column,
+            type_of=lambda column: self.type_of(column, asker),
+            now=self.context.now,
+            has_session=self.context.has_session,
+        )
+        if self.given.wanted.steady_only and not expression.is_steady:
+            raise UsageError(
+                f"{option}: its value changes from run to run, so loads could not agree. Give a fixed one."
+            )
+        return expression
+
+
+def _fields_of(expression: "Expression", is_lenient: bool) -> list[Field]:
+    return [
+        Field(use.name, use.column, use.kind, is_lenient, is_typed=True, takes_number=use.takes_number)
+        for use in expression.uses
+    ]
+
+
+def _circle(derived: Derived) -> UsageError:
+    return UsageError(f"{derived.option} depends on a column that is made from it. Give one of them another name.")

@@ -1,0 +1,91 @@
+"""Leaves out the records that only the engine can judge, and enters them in the ledger. One pass counts them all."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import reduce
+from operator import and_
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from uniques.engines.engine import Engine
+from uniques.errors import DataError
+from uniques.formats.records import Reason
+from uniques.ledger import Ledger
+from uniques.plan.columns import WHERE, Columns
+from uniques.plan.wanted import FILE, TEXT_KINDS, bad_flag, names
+from uniques.read.audit import FileAccount, is_too_many, too_many_rejects
+from uniques.read.compute import LATE_REASON, value_of
+from uniques.read.scan import Scan
+from uniques.values.rules import WEIGHT
+
+
+def sift(
+    rows: DataFrame, columns: Columns, ledger: Ledger, files: Sequence[FileAccount], notes: list[str]
+) -> DataFrame:
+    """The rows that have an id and meet `--where`."""
+    wanted, present = columns.wanted, rows.columns
+    needed = [F.col(LATE_REASON) != Reason.MISSING_ID.value] if columns.late_required else []
+    needed += [F.coalesce(F.expr(wanted.required_sql), F.lit(False))] if wanted.required_sql else []
+    has_id = reduce(and_, needed, F.lit(True))
+    is_kept = has_id if wanted.where is None else has_id & F.col(WHERE)
+    unreadable = {option: is_kept & F.col(flag) for option, flag in _lenient_flags(columns, present).items()}
+    if not (needed or unreadable or wanted.where is not None):
+        return rows
+
+    counted = {"missing_id": ~has_id, "filtered": has_id & ~is_kept, **unreadable}
+    by_file, totals = [FILE] if FILE in present else [], Counter[str]()
+    for row in rows.groupBy(*by_file).agg(*map(_records, counted.values())).collect():
+        found = dict(zip(counted, row[len(by_file) :], strict=True))
+        totals.update(found)
+        # A load keeps each file's own account.
+        if by_file or len(files) == 1:
+            files[row[0] if by_file else 0].counts.update(kept=-found["missing_id"], missing_id=found["missing_id"])
+    ledger.set_aside("missing_id", totals["missing_id"])
+    ledger.set_aside("filtered", totals["filtered"])
+    for option in (option for option in unreadable if totals[option]):
+        said = f"{option}: {totals[option]:,} of {ledger.kept:,} records have a value that its SQL cannot read"
+        if is_too_many(totals[option], ledger.kept, columns.rules.max_rejects):
+            raise DataError(f"{said}. Check the column, or give --max-rejects to leave them out of that count.")
+        ledger.setdefault("unreadable", {})[option] = totals[option]
+        notes.append(f"{said}, and are left out of that count")
+    return rows.where(is_kept)
+
+
+def check_rejects_among_wanted(scan: Scan, columns: Columns, engine: Engine) -> None:
+    """The records that `--where` leaves out must not hide that most of the others are rejected."""
+    limit, files = columns.rules.max_rejects, scan.audit.files
+    has_bad_values = any(file.counts["bad_value"] or file.counts["bad_time"] for file in files)
+    if not (columns.where and scan.doubted and has_bad_values) or (limit and not limit.endswith("%")):
+        return
+    where, meets = columns.where.expression, F.col(columns.where.name)
+    # Which rejects count, and among which other records.
+    shares = [(meets, meets)]
+    # If the bad value is one that `--where` itself reads, only its parts on text can tell whom the user meant.
+    if on_text := [part for part in where.conjuncts if all(use.kind in TEXT_KINDS for use in part.uses)]:
+        is_meant = reduce(and_, (value_of(part, engine) for part in on_text))
+        shares.append((is_meant & F.coalesce(value_of(where, engine), F.lit(True)), is_meant))
+    rejected = scan.doubted.agg(*(_records(which) for which, _ in shares)).collect()[0]
+    others = scan.rows.agg(*(_records(which) for _, which in shares)).collect()[0] if any(rejected) else rejected
+    for count, rest in zip(rejected, others, strict=True):
+        if count and is_too_many(count, count + rest, limit):
+            worst = max(files, key=lambda file: file.counts["bad_value"] + file.counts["bad_time"])
+            raise too_many_rejects(worst, f"{count:,} of the {count + rest:,} records that --where asks for", limit)
+
+
+def _records(which: Column) -> Column:
+    return F.coalesce(F.sum(F.when(which, F.col(WEIGHT))), F.lit(0))
+
+
+def _lenient_flags(columns: Columns, present: Sequence[str]) -> dict[str, str]:
+    """By option, the column that says where its SQL met a value that it could not read."""
+    lenient = set(names([field for field in columns.wanted.fields if field.is_lenient]))
+    given = [(step.derived.option, step.inputs, lenient.intersection(names(step.outputs))) for step in columns.steps]
+    given += [(test.option, test.inputs, {test.name}) for test in columns.tests if test.is_lenient]
+    # SQL that reads only text finds no bad value, and is not worth a pass.
+    return {
+        option: bad_flag(name)
+        for option, inputs, outputs in given
+        if any(bad_flag(field.name) in present for field in inputs)
+        for name in outputs
+    }
