@@ -77,9 +77,7 @@ class Rows:
         if were_quoted is None:
             found = [unquoted(column, style) for column in found] if self.quoting else found
         elif has_quotes or style == BACKSLASH:
-            # A backslash escapes a quote in a field without quotes too.
-            for place in np.flatnonzero(were_quoted.any(axis=0) | (style == BACKSLASH)):
-                found[place] = unescaped(found[place], were_quoted[:, place], style)
+            found = [unescaped(column, were_quoted[:, place], style) for place, column in enumerate(found)]
         if has_quotes and b"=" in self.data:
             found = [without_formulas(column) if _may_start_with(column, "=") else column for column in found]
         if self._backticked is not None:

@@ -26,15 +26,16 @@ def value_of(cell: bytes, style: str) -> bytes:
 
 def unescaped(values: pa.Array, were_quoted: Flags, style: str) -> pa.Array:
     """For values that have lost their enclosing quotes already."""
-    if not (content(values) == ord('"' if style == DOUBLE else "\\")).any():
+    is_escape = content(values) == ord('"' if style == DOUBLE else "\\")
+    if not is_escape.any():
         return values
     if style == DOUBLE:
-        return _where(values, were_quoted, '""', '"')
-    values = _where(values, ~were_quoted, '\\"', '"')
-    is_backslash = content(values) == ord("\\")
-    if not (is_backslash[1:] & is_backslash[:-1]).any():
-        return _where(values, were_quoted, '\\"', '"')
-    return pc.if_else(from_flags(were_quoted), pc.replace_substring_regex(values, r'\\(["\\])', r"\1"), values)
+        return _chosen(were_quoted, pc.replace_substring(values, '""', '"'), values)
+    # A backslash escapes a quote in any field, and another backslash only in a quoted one.
+    plain = pc.replace_substring(values, '\\"', '"')
+    if not (is_escape[1:] & is_escape[:-1]).any():
+        return plain
+    return _chosen(were_quoted, pc.replace_substring_regex(values, r'\\(["\\])', r"\1"), plain)
 
 
 def unquoted(cells: pa.Array, style: str) -> pa.Array:
@@ -43,7 +44,7 @@ def unquoted(cells: pa.Array, style: str) -> pa.Array:
         return cells
     parts = pc.extract_regex(cells, rf'(?s)\A(?: *(?P<quote>")(?P<body>{BODIES[style]})")?(?P<rest>.*)')
     were_quoted, rest = lengths(parts.field(0)) > 0, parts.field(2)
-    rest = _where(rest, ~were_quoted, '\\"', '"') if style == BACKSLASH else rest
+    rest = _chosen(were_quoted, rest, pc.replace_substring(rest, '\\"', '"')) if style == BACKSLASH else rest
     nothing = from_texts([""]).view(pa.binary())[0]
     return pc.binary_join_element_wise(unescaped(parts.field(1), were_quoted, style), rest, nothing)
 
@@ -53,11 +54,10 @@ def without_formulas(values: pa.Array) -> pa.Array:
     if not are_formulas.any():
         return values
     inner = pc.replace_substring(pc.replace_substring_regex(values, _FORMULA, r"\1"), '""', '"')
-    return pc.if_else(from_flags(are_formulas), inner, values)
+    return _chosen(are_formulas, inner, values)
 
 
-def _where(values: pa.Array, which: Flags, old: str, new: str) -> pa.Array:
-    if not which.any():
-        return values
-    mask = from_flags(which)
-    return pc.replace_with_mask(values, mask, pc.replace_substring(values.filter(mask), old, new))
+def _chosen(which: Flags, these: pa.Array, others: pa.Array) -> pa.Array:
+    """`these` where `which` is true. Either array may be the other with some values made shorter."""
+    differ = lengths(these) != lengths(others)
+    return pc.if_else(from_flags(which), these, others) if (differ & ~which).any() else these
