@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -10,17 +11,29 @@ from uniques.engines.options import EngineOptions
 from uniques.engines.start import open_engine, stop_own_sessions
 
 ROOT = Path(__file__).parents[1]
+# PySpark uses one engine in a process, so `test_on_sail.py` runs the jobs' tests again with this set.
+ON_SAIL = os.environ.get("TEST_ENGINE") == "sail"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
 os.environ.pop("UNIQUES_ENGINE", None)
 
 
+def pytest_collection_modifyitems(config, items):
+    if ON_SAIL:
+        is_classic = [item for item in items if item.get_closest_marker("jvm_only") or "rdd" in _parameters(item)]
+        config.hook.pytest_deselected(items=is_classic)
+        items[:] = [item for item in items if item not in is_classic]
+
+
+def _parameters(item):
+    return re.findall(r"'(\w+)'", repr(item.callspec.params)) if hasattr(item, "callspec") else []
+
+
 @pytest.fixture(scope="session")
 def spark():
-    """The suite's one session. A task may fail once, as on a cluster."""
-    options = EngineOptions(master="local[2,2]", memory="2g")
-    engine = open_engine(options)
+    """The suite's one session. On the JVM a task may fail once, as on a cluster."""
+    engine = open_engine(EngineOptions(engine="sail") if ON_SAIL else EngineOptions(master="local[2,2]", memory="2g"))
     engine.close()
     yield engine.spark
     stop_own_sessions()

@@ -6,8 +6,8 @@ from datetime import timedelta
 
 import pytest
 
-from uniques.transforms.count_distinct import Grouping
 from uniques.transforms.funnel import funnel_counts
+from uniques.transforms.grouping import Grouping
 
 
 def steps_reached(spark, events, steps, within):
