@@ -25,7 +25,7 @@ WITH_OFFSETS = ["2025-03-01T09:00:00+08:00", "2025-03-01T01:00:00+00:00", "2025-
 COLUMNS = {
     "i": ("bigint", "0 1 2 3 -1 -7 9 12 100".split()),
     "m": ("decimal(7,2)", "0 1 3 0.1 0.3 -2.5 19.99 100 1234.56".split()),
-    "x": ("double", "0 1 -0.5 0.25 3 0.000000000000001 1000000".split()),
+    "x": ("double", "0 1 -0.5 0.25 3 0.000000000000001 0.0000000000000002 1000000".split()),
     "b": ("boolean", ["true", "false"]),
     "s": ("string", ["a", "Ab c", "a,b", "北京", "it's", "d1", "a_b", "a\\b"]),
     "d": ("date", ["2025-03-01", "2025-03-02", "2024-02-29", "2024-12-31"]),
@@ -56,7 +56,8 @@ CHAINS = [
 ]
 ON_ANY_COLUMNS = r"""
     i0 / i1; i0 / i1 >= 1/3; 10 + i0 % 3; floor(i0 / 2); round(i0 / 7, 2); i0 / 2 * 4 - 1; x0 > 0; x0 = 0; x0 * 1e15
-    x0 * 2 > 0; x0 BETWEEN 0 AND 10000; 1 / x0 > 5; i0 > '9'
+    x0 * 2 > 0; abs(x0) < 1e-14; x0 * 1000000000000000 < 2; x0 + 0 > x1
+    x0 BETWEEN 0 AND 10000; 1 / x0 > 5; i0 > '9'
     m0 BETWEEN '0.2' AND '100'; m0 IN (0.1, 3, 100); m0 = 19.99
     round(m0 * 1.17, 1); abs(m0) + ceil(m1); greatest(m0, i0, 1.5) + 0; CAST(m0 * 1 AS INT); sqrt(abs(m0)); pmod(i0, 3)
     CAST(b0 OR b1 AS BOOLEAN) AND i0 > 1; CAST(x0 + 1e0 AS DOUBLE) * 2; i0-'-1'; NOT`b0`; i0 /* why */ + 1 -- so
