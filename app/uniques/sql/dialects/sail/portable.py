@@ -113,7 +113,7 @@ _TABLE = {
     "decimal -> decimal": "abs, negative, floor, ceil, round",
     "decimal places -> decimal": "round",
     "double double -> double": "+, -, *, /, %, quotient",
-    "double -> double": "abs, negative, round, sqrt",
+    "double -> double": "abs, negative, positive, round, sqrt",
     "double places -> double": "round",
     "timestamp -> date": "as date",
     "date -> timestamp": "as timestamp",
