@@ -21,3 +21,8 @@ def totals(ledger):
 
 def text_of(folder):
     return b"".join(part.read_bytes() for part in sorted(folder.glob("part-*"))).decode()
+
+
+def without_text(rejects):
+    """As a ledger lists them."""
+    return [{key: value for key, value in reject.items() if key != "record"} for reject in rejects]

@@ -9,6 +9,7 @@ import pytest
 import uniques
 from support import rows, text_of, totals, track
 from uniques.cli.terminal import Terminal
+from uniques.runner import run_job
 
 
 def per_group(pairs):
@@ -140,6 +141,6 @@ def test_small_inputs_give_the_bytes_that_the_hadoop_programs_rules_call_for(
 ):
     """Through the command line's path, which counts `duplicate` and `filtered` as it writes the rows."""
     cases = Path(__file__).with_name("hadoop")
-    result = uniques.run(job, cases / "in" / source, spark=spark, console=Terminal())
+    result = run_job(job, [str(cases / "in" / source)], {}, spark, Terminal())
     assert capfd.readouterr().out == (cases / "out" / job).read_text("utf-8")
     assert totals(result.ledger) == ledger

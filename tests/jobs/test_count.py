@@ -7,7 +7,7 @@ import lzma
 import pytest
 
 import uniques
-from support import rows, text_of, totals
+from support import rows, text_of, totals, without_text
 
 
 @pytest.fixture
@@ -141,7 +141,7 @@ def test_rejects_are_saved_by_file_and_line(count, write, tmp_path):
         {"path": str(path), "line": 4, "reason": "bad_value", "record": "u2;1 kg"},
         {"path": str(path), "line": 59, "reason": "field_count", "record": "cut"},
     ]
-    assert result.ledger.reject_samples == saved
+    assert result.ledger.reject_samples == without_text(saved)
 
 
 def test_a_file_that_changes_is_read_anew(count, write):

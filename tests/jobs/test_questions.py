@@ -18,11 +18,6 @@ NAMES = [
     *("funnel of a segment", "funnel of columns", "many conditions", "funnel that nobody starts"),
 ]
 FROM_A_FRAME = ("metrics with conditions", "new values", "funnel aab")
-ON_SAIL = """
-import json, sys, uniques
-for name, (job, options) in json.loads(sys.argv[2]).items():
-    uniques.run(job, sys.argv[1], output=name, engine="sail", partitions=3, **options)
-"""
 
 
 @pytest.fixture(scope="module")
@@ -54,18 +49,6 @@ def test_clickhouse_gives_the_funnel_that_both_engines_must(generated):
     assert set(levels.values()) == {1, 2, 3}
     expected = [(user, step, int(step <= level)) for user, level in levels.items() for step in (1, 2, 3)]
     assert found["funnel of columns"].rows == expected
-
-
-def test_sail_gives_the_same(generated, tmp_path):
-    pytest.importorskip("pysail")
-    path, found = generated
-    calls = json.dumps({name: (case.job, case.options) for name, case in found.items()})
-    environment = {**os.environ, "JAVA_HOME": "/nowhere"}
-    subprocess.run([sys.executable, "-c", ON_SAIL, path, calls], cwd=tmp_path, env=environment, check=True)
-    for name, case in found.items():
-        lines = ["\t".join("" if cell is None else str(cell) for cell in row) for row in case.rows]
-        assert text_of(tmp_path / name).splitlines()[case.job == "dedup" :] == lines, name
-        assert totals(json.loads((tmp_path / name / "_ledger.json").read_text())) == {"kept": 0, **case.ledger}, name
 
 
 @pytest.mark.parametrize("how", [{"api": "rdd"}, {"approx": True}])

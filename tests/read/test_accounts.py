@@ -27,7 +27,7 @@ def test_a_zero_byte_file_has_no_records(format_name):
 def test_a_reject_has_its_line_in_the_file(tasks, block):
     found = read('a,b\r\n1,"two\r\nlines"\r\n\r\nx\r\n' + "1,2\r\n" * 20 + "y", "a", tasks=tasks, block=block)
     assert found.rejects == [("a.csv", 5, "field_count", "x"), ("a.csv", 26, "field_count", "y")]
-    assert [tuple(sample.values()) for sample in found.ledger.reject_samples] == found.rejects
+    assert [tuple(sample.values()) for sample in found.ledger.reject_samples] == [each[:3] for each in found.rejects]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import uniques
-from support import rows, text_of, totals
+from support import rows, text_of, totals, without_text
 from uniques.values.text import clean, clean_sql, normalized
 
 
@@ -31,7 +31,7 @@ def test_a_computed_time_that_is_none_is_rejected_by_file_and_line(spark, write,
     assert totals(result.ledger) == {"kept": 30, "header": 1, "bad_time": 2, "field_count": 1}
     saved = [json.loads(line) for line in text_of(tmp_path / "rejects").splitlines()]
     assert [(each["line"], each["record"]) for each in saved] == [(32, "b,on Monday"), (33, "b,on Monday"), (34, "cut")]
-    assert result.ledger.reject_samples == saved
+    assert result.ledger.reject_samples == without_text(saved)
     with pytest.raises(uniques.DataError, match=r"(?s)3 of 33 records are rejected.*a\.csv:32: bad_time: 'Monday'"):
         uniques.run("count", path, spark=spark, max_rejects=2, **options)
 

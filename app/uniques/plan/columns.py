@@ -160,7 +160,7 @@ class _Planner:
         return texts + (_fields_of(expression, is_lenient) if expression else [])
 
     def prefix(self, derived: Derived) -> str:
-        return f"step{list(self.asked).index(derived)}_"
+        return f"derived{list(self.asked).index(derived)}_"
 
     def expression_of(self, derived: Derived) -> "Expression | None":
         if derived not in self.expressions:

@@ -21,7 +21,9 @@ def look_at(inputs: Sequence[Input], outputs: Outputs) -> dict[Input, Source]:
     """List the inputs that need no engine for that."""
     reaches = outputs.filesystems.reaches
     local = (given for given in inputs if all(reaches(path) for path in given.paths if isinstance(path, str)))
-    return {given: _listed(given, outputs) for given in local}
+    listings = {given: Listing.of(given.paths, outputs.filesystems) for given in local}
+    outputs.keep_clear_of({place for listing in listings.values() for place in listing.places})
+    return {given: source_of(listing, given.reading) for given, listing in listings.items()}
 
 
 @dataclass(frozen=True)

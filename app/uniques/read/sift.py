@@ -26,7 +26,7 @@ def sift(
     """The rows that have an id and meet `--where`."""
     wanted, present = columns.wanted, rows.columns
     needed = [F.col(LATE_REASON) != Reason.MISSING_ID.value] if columns.late_required else []
-    needed += [F.coalesce(F.expr(wanted.required_sql), F.lit(False))] if wanted.required_sql else []
+    needed += [F.expr(wanted.required_sql).eqNullSafe(True)] if wanted.required_sql else []
     has_id = reduce(and_, needed, F.lit(True))
     is_kept = has_id if wanted.where is None else has_id & F.col(WHERE)
     unreadable = {option: is_kept & F.col(flag) for option, flag in _lenient_flags(columns, present).items()}
