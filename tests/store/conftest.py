@@ -58,3 +58,21 @@ def run(request):
 def shop(tmp_path):
     """A copy of the store that `make_fixture.py` wrote in format 1."""
     return Path(shutil.copytree(Path(__file__).parent / "format-1", tmp_path / "shop"))
+
+
+@pytest.fixture
+def small_limits(monkeypatch):
+    """A few hundred records are then handled as many millions are. Tests without this run the other side of each."""
+    limits = {
+        "compact.PART_ROWS": 100,
+        "table.draft.PART_ROWS": 100,
+        "table.keys._IDS_PER_LANE": 50,
+        "table.keys._FEW_RECORDS": 50,
+        "table.snapshot._FILES_A_SCAN": 4,
+        "table.snapshot._FEW_ROWS": 5,
+        "table.snapshot._MANY_ROWS": 100,
+        "questions.selection._BROADCAST_WORDS": 1,
+        "ingest.contents._FEW_FILES": 0,
+    }
+    for name, value in limits.items():
+        monkeypatch.setattr(f"uniques.store.{name}", value)

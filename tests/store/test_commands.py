@@ -14,7 +14,7 @@ from store.model import DEFINITIONS, Model, csv, label, manifest_of, shifted, st
 from support import totals
 from uniques import DataError, UniquesError, UsageError
 from uniques.read.run import Run
-from uniques.store.table import draft, keys
+from uniques.store.table import snapshot
 from uniques.store.table.folder import StoreFolder
 from uniques.store.table.snapshot import Snapshot
 
@@ -120,11 +120,11 @@ def test_forget_leaves_the_id_in_no_file(run, shop, write):
 
 
 @pytest.mark.jvm
-def test_ids_of_several_columns_in_an_archive_and_a_store_at_an_odd_path(run, write, tmp_path, monkeypatch):
-    # As with large loads: several lanes of keys, both ways to look ids up, and several files in each table.
-    monkeypatch.setattr(keys, "_IDS_PER_LANE", 100)
-    monkeypatch.setattr(keys, "_FEW_RECORDS", 100)
-    monkeypatch.setattr(draft, "PART_ROWS", 100)
+def test_ids_of_several_columns_in_an_archive_and_a_store_at_an_odd_path(
+    run, write, tmp_path, monkeypatch, small_limits
+):
+    # As with a write of hundreds of megabytes, tasks take the checksums.
+    monkeypatch.setattr(snapshot, "_CHECKED_HERE", 1000)
     store, archive = tmp_path / "_店 [1]:{a}%20*" / "s", io.BytesIO()
     many = "".join(f"2025-01-0{1 + n % 3}T23:00Z,{n % 2},{n},ok\n" for n in range(200))
     first = "t,a,b,state\n2025-01-01,x,,ok\n2025-01-01,,x,ok\n2025-01-01,x,,bot\n" + many

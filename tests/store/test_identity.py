@@ -7,6 +7,7 @@ import lzma
 import os
 import zipfile
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 
@@ -21,6 +22,8 @@ from uniques.store.table.manifest import Manifest, Source
 from uniques.values.times import DAY, SECOND
 
 HOUR = 3600 * SECOND
+# Small local files need no more of an engine.
+HERE = Mock(runs_tasks_here=True)
 
 
 def log(count, start=0):
@@ -28,9 +31,8 @@ def log(count, start=0):
 
 
 def surveyed(paths, manifest):
-    """With no session: small local files need none."""
     files = [InputFile(LocalFiles().stat(str(path)), LocalFiles()) for path in paths]
-    return contents.survey(None, files, Reading(), ["user"], manifest, contents.known_digests(manifest))
+    return contents.survey(HERE, files, Reading(), ["user"], manifest, contents.known_digests(manifest))
 
 
 def described(content, number=0, **more):
@@ -127,7 +129,7 @@ def test_the_marked_lines_of_a_file_are_found_in_any_order_and_line_end(write, m
     earlier, later = (described(surveyed([write("a.csv", log(100))], Manifest())[0][0], format="delimited"),) * 2
     for text, share in (("\r\n".join(log(100).split()[::-1]), 1), (log(50), 7 / 15), (log(50, 100), 0)):
         (content,), _ = surveyed([write("b.csv", text)], Manifest())
-        assert contents.shared_lines(None, content, Reading(), earlier, later) == share
+        assert contents.shared_lines(HERE, content, Reading(), earlier, later) == share
 
 
 def test_a_password_in_a_path_is_not_kept():

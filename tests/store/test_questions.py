@@ -39,7 +39,7 @@ def largest(rows, top):
 
 @pytest.mark.jvm
 @pytest.mark.parametrize("seed", range(int(os.environ.get("STORE_SEEDS", "1"))))
-def test_answers_are_those_of_python_sets(run, write, tmp_path, seed):
+def test_answers_are_those_of_python_sets(run, write, tmp_path, seed, small_limits):
     chance, store = random.Random(seed), tmp_path / "store"
     visits = [
         (shifted(START, chance.randrange(14)), chance.choice(CITIES), f"{chance.choice('aZ张')}{chance.randrange(70)}")

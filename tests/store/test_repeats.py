@@ -44,7 +44,6 @@ def days(*numbers, users="abc"):
     ]
 
 
-@pytest.mark.jvm
 def test_parts_and_wholes_of_a_loaded_log(run, store, write, monkeypatch):
     # As with large files, a sample is looked at first.
     monkeypatch.setattr(overlaps, "_SAMPLED_RECORDS", 100)
@@ -73,6 +72,7 @@ def test_records_that_are_dealt_out_anew_count_once(run, store, write):
     assert stored(store)[0] == visits(records)
 
 
+@pytest.mark.jvm
 def test_a_correction_leaves_the_other_days_also_when_the_old_file_grows(run, store, write):
     old, fixed = write("a.csv", csv(days(1, 2, 3))), write("fixed.csv", csv(days(2)[:2]))
     run("load", store, old, **DEFINITIONS)
@@ -125,7 +125,6 @@ def test_where_ids_and_times_cannot_tell_the_lines_do(run, store, write):
         run("load", store, others)
 
 
-@pytest.mark.jvm
 def test_files_of_format_1_are_known_by_their_visits_and_span(run, shop, write):
     january, before = LOGS["january.csv"], stored(shop)[0]
     # It starts with the old file's last day, and lacks none of its records.

@@ -19,7 +19,6 @@ def clients(store):
     return Counter(client for _, _, client in stored(store)[0].elements())
 
 
-@pytest.mark.jvm
 def test_each_spelling_changes_with_the_first_load_that_brings_it(run, store, write, tmp_path):
     loaded = run("load", store, write("a.log", hits(4, "::ffff:192.0.2.2", "192.0.2.3")))
     assert loaded.ledger["skipped"] == {"filtered": 1}, "a forgotten id stays forgotten"

@@ -136,7 +136,7 @@ class Run:
 
 @pytest.mark.jvm
 @pytest.mark.parametrize("seed", range(int(os.environ.get("STORE_SEEDS", "1"))))
-def test_queries_equal_the_model_after_every_step(run, tmp_path, seed):
+def test_queries_equal_the_model_after_every_step(run, tmp_path, seed, small_limits):
     state = Run(run, tmp_path, seed)
     state.load(**DEFINITIONS)
     more = state.random.choices(STEPS, k=int(os.environ.get("STORE_STEPS", "0")))

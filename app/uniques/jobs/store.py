@@ -38,7 +38,7 @@ def load(call: Call, options: of.LoadOptions) -> Request:
     loading, manifest = Load(call.paths[1:], options, call.shared), _manifest(call, creates=True)
     inputs = [loading.input_for(manifest)[0]] if manifest else []
     is_first = bool(manifest and not manifest.version)
-    return Request(partial(_on_table, call, loading.into), inputs, _needs(manifest), previews=is_first)
+    return Request(partial(_on_table, call, loading.into), inputs, previews=is_first)
 
 
 @job(of.QueryOptions, "uniques query shop --by city --every month --totals", **_PRINTS)
@@ -119,11 +119,13 @@ def report(call: Call, options: ReportOptions) -> Request:
     """One page of charts from a store, which opens offline."""
     from uniques.store.overview.figures import report
 
-    return _command(call, partial(report, options))
+    return Request(partial(_on_table, call, partial(report, options)), needs=_needs(_manifest(call)))
 
 
 def _command(call: Call, work: Callable[["Table"], Answer]) -> Request:
-    return Request(partial(_on_table, call, work), needs=_needs(_manifest(call)))
+    """A change takes the store's files a few at a time, so their size has no say in the choice of an engine."""
+    _manifest(call)
+    return Request(partial(_on_table, call, work))
 
 
 def _question(call: Call, ask: Callable[[Any, Any], Answer], options: of.RangeOptions) -> Request:
@@ -148,7 +150,9 @@ def _manifest(call: Call, creates: bool = False) -> "Manifest | None":
 
 
 def _needs(manifest: "Manifest | None") -> Needs:
-    return Needs(size=_BYTES_A_ROW * sum(part.rows for part in manifest.parts) if manifest else 0)
+    """Of a question, which reads no instants."""
+    asked = [part for part in manifest.parts if part.table in ("visits", "ids", "firsts")] if manifest else []
+    return Needs(size=_BYTES_A_ROW * sum(part.rows for part in asked))
 
 
 def _on_table(call: Call, work: Callable[["Table"], Answer], run: "Run") -> Answer:

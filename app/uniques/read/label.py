@@ -54,6 +54,7 @@ def label(
     unchecked, period_times = np.zeros(len(records.reasons), bool), None
     # Headers and the like must not reach the time parser, which fails the run on an ambiguous date.
     fallen_out = records.reasons != Reason.KEPT
+    parsed: dict[str, Times] = {}
     for field in (field for field in wanted.fields if field.kind not in TEXT_KINDS):
         values = without(fields[field.name], unchecked | fallen_out)
         if field.kind == "digits":
@@ -61,12 +62,14 @@ def label(
             unchecked = ~flags(fields[field.name])
             continue
         if field.kind in _TIME_KINDS:
-            if values.type == pa.string():
-                times = parse_times(values, rules.tz, rules.time_format, evidence, field.column)
-            else:
+            if values.type != pa.string():
                 times = stamps_as_times(values, rules.tz)
+            elif field.column in parsed:
+                times = parsed[field.column]
+            else:
+                times = parsed[field.column] = parse_times(values, rules.tz, rules.time_format, evidence, field.column)
             fields[field.name], bad = _from_times(times, values, field.kind)
-            period_times = times if field.kind in PERIODS else period_times
+            period_times = times if field.kind in (*PERIODS, "instant") else period_times
         else:
             mark = DecimalMark(rules.decimal_mark(path, field.column), field.column, evidence)
             fields[field.name], bad = _converted(values, field.kind, rules, mark)

@@ -1,4 +1,4 @@
-"""Merges small files, drops old days, and drops the ids that no visit is left of."""
+"""Merges small files, and drops old days."""
 
 from pyspark.sql import functions as F
 
@@ -8,7 +8,8 @@ from uniques.store.questions.history import days_frame
 from uniques.store.table.days import day_number, day_text
 from uniques.store.table.draft import PART_ROWS, Draft
 from uniques.store.table.firsts import as_firsts
-from uniques.store.table.manifest import BY_DAY, DAY, FIRSTS, IDS, KEY, VISITS, Part
+from uniques.store.table.keys import drop_ids_without_visits
+from uniques.store.table.manifest import BY_DAY, DAY, FIRSTS, IDS, VISITS, Part
 from uniques.write.answer import Answer
 
 
@@ -24,13 +25,13 @@ def compact(options: CompactOptions, draft: Draft) -> Answer:
     draft.plan_for(sum(part.rows for part in manifest.parts))
     if before is not None and loaded and before > loaded[0]:
         _drop_days(draft, before)
-    else:
-        for table in (*BY_DAY, FIRSTS):
-            parts = manifest.table(FIRSTS) if table == FIRSTS else _untidy(manifest.table(table))
-            if parts[1:] or not all(part.is_sorted for part in parts):
-                draft.rewrite(table, parts, lambda rows: rows)
-    in_use = draft.read(VISITS).select(KEY).union(draft.read(FIRSTS).select(KEY)).distinct()
-    draft.rewrite(IDS, manifest.table(IDS), lambda rows: rows.join(in_use, KEY, "left_semi"))
+    if manifest.first_format == 1:
+        # Its unloads left their ids behind.
+        drop_ids_without_visits(draft)
+    for table in (*BY_DAY, FIRSTS, IDS):
+        parts = _untidy(draft.manifest.table(table))
+        if parts[1:] or not all(part.is_sorted for part in parts):
+            draft.rewrite(table, parts)
     draft.update(retired={})
     draft.record("compact")
     sizes = (f"{len(m.parts):,} files of {sum(p.size for p in m.parts):,} bytes" for m in (draft.base, draft.manifest))
@@ -48,8 +49,7 @@ def _drop_days(draft: Draft, before: int) -> None:
     draft.drop(earlier)
     for table in BY_DAY:
         draft.drop([part for part in manifest.table(table) if part.ranges[DAY][1] < before])
-        parts = draft.manifest.table(table)
-        left = [part for part in parts if part.ranges[DAY][0] < before or _untidy([part])]
+        left = [part for part in draft.manifest.table(table) if part.ranges[DAY][0] < before]
         draft.rewrite(table, left, lambda rows: rows.where(F.col(DAY) >= before))
     draft.update(horizon=before)
 

@@ -19,6 +19,7 @@ from uniques.store.table.draft import Draft
 from uniques.store.table.keys import salted, salted_id
 from uniques.store.table.manifest import BY_DAY, DAY, FIRSTS, IDS, INSTANTS, KEY, SOURCE, VISITS
 from uniques.store.table.respelling import due
+from uniques.store.table.snapshot import unmatched
 from uniques.values.text import clean, normalized
 from uniques.write.answer import Answer
 
@@ -115,18 +116,19 @@ def _keys(draft: Draft, hashes: Collection[str]) -> dict[str, set[int]]:
 
 
 def _erase(draft: Draft, keys: Collection[int]) -> None:
-    theirs = draft.small_table([(key,) for key in keys], f"{KEY} bigint")
+    theirs = draft.small_table([(key,) for key in keys], "erased bigint")
+    is_theirs = F.col(KEY) == F.col("erased")
 
     def source_days(visits: DataFrame) -> set[tuple[int, int]]:
         return {(row[0], row[1]) for row in visits.select(SOURCE, DAY).distinct().collect()}
 
-    visited = source_days(draft.read(VISITS, draft.manifest.holding(VISITS, KEY, keys)).join(theirs, KEY, "left_semi"))
+    visited = source_days(theirs.join(draft.read(VISITS, draft.manifest.holding(VISITS, KEY, keys)), is_theirs))
     numbers, days = (sorted({pair[side] for pair in visited}) for side in (0, 1))
     for table in (*BY_DAY, FIRSTS, IDS):
         parts = draft.manifest.holding(table, KEY, keys)
         if table in (VISITS, INSTANTS):
             parts = [part for part in parts if part.reaches_any(SOURCE, numbers) and part.reaches_any(DAY, days)]
-        draft.rewrite(table, parts, lambda rows: rows.join(theirs, KEY, "left_anti"))
+        draft.rewrite(table, parts, lambda rows: unmatched(rows, theirs, is_theirs))
 
     # A day that was loaded only through these ids is no longer loaded.
     emptied: dict[int, set[int]] = defaultdict(set)

@@ -10,7 +10,6 @@ from pyspark.sql import functions as F
 from uniques.errors import UniquesError
 from uniques.ledger import Ledger
 from uniques.plan.wanted import FILE, Field
-from uniques.store.table.days import day_text
 from uniques.store.table.draft import Draft
 from uniques.store.table.firsts import as_firsts
 from uniques.store.table.instants import Tally, less_spans, tallied, tallies
@@ -18,15 +17,19 @@ from uniques.store.table.keys import with_keys
 from uniques.store.table.manifest import CLOCK, DAY, FIRSTS, HOUR, INSTANTS, SOURCE, Source
 from uniques.values import times
 
+# What the clock read in the store's zone, and the same in microseconds from 1970. A run's session is in UTC.
+_WALL = "wall"
+_WALL_MICROS = f"unix_micros(CAST({_WALL} AS TIMESTAMP))"
+
 
 def time_fields(column: str) -> tuple[Field, ...]:
     """What `add_instants` needs of the time column."""
-    return Field(HOUR, column, "hour"), Field(CLOCK, column, "instant")
+    return Field(_WALL, column, "time"), Field(CLOCK, column, "instant")
 
 
 def spans_of(records: DataFrame) -> dict[int, tuple[list[int], bool]]:
-    """By FILE: the earliest and latest instant, and whether any is not a midnight. Zones differ by quarter hours."""
-    has_clock = (F.substring(HOUR, 12, 2) != "00") | (F.col(CLOCK) % (times.DAY // 96) != 0)
+    """By FILE: the earliest and latest instant, and whether any is not a midnight."""
+    has_clock = F.expr(f"{_WALL_MICROS} % {times.DAY} != 0")
     found = records.groupBy(FILE).agg(F.min(CLOCK), F.max(CLOCK), F.bool_or(has_clock)).collect()
     return {file: ([first, last], clock) for file, first, last, clock in found}
 
@@ -72,10 +75,10 @@ def _numbered(draft: Draft, records: DataFrame, sources: Sequence[Source]) -> Da
     if numbers == list(range(numbers[0], numbers[0] + len(numbers))):
         rows = records.withColumn(SOURCE, (F.col(FILE) + numbers[0]).cast("int"))
     else:
-        rows = records.join(draft.small_table(list(enumerate(numbers)), f"{FILE} bigint, {SOURCE} int"), FILE)
-    # An hour's label is such as 2025-03-02T09.
-    day = F.datediff(F.substring(HOUR, 1, 10).cast("date"), F.lit(day_text(0)).cast("date"))
-    rows = rows.drop(FILE).withColumn(DAY, day).withColumn(HOUR, F.substring(HOUR, 12, 2).cast("int"))
+        rows = draft.small_table(list(enumerate(numbers)), f"{FILE} bigint, {SOURCE} int").join(records, FILE)
+    since_midnight = f"pmod({_WALL_MICROS}, {times.DAY})"
+    day, hour = f"({_WALL_MICROS} - {since_midnight}) DIV {times.DAY}", f"{since_midnight} DIV {times.DAY // 24}"
+    rows = rows.withColumns({DAY: F.expr(day).cast("int"), HOUR: F.expr(hour).cast("int")}).drop(FILE, _WALL)
     # Counted from the day's start, the same few values come again each day, and take little room.
     return rows.withColumn(CLOCK, F.col(CLOCK) - F.col(DAY).cast("bigint") * times.DAY)
 

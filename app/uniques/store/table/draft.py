@@ -52,27 +52,34 @@ class Draft(Snapshot):
         gone = {part.name for part in parts}
         self.update(parts=[part for part in self.manifest.parts if part.name not in gone])
 
-    def rewrite(self, table: str, parts: Sequence[Part], edit: Callable[[DataFrame], DataFrame]) -> None:
-        if parts:
-            self.add(table, edit(self.read(table, parts)), sum(part.rows for part in parts))
-            self.drop(parts)
+    def rewrite(
+        self, table: str, parts: Sequence[Part], edit: Callable[[DataFrame], DataFrame] = lambda rows: rows
+    ) -> None:
+        """A few files at a time, so that memory does not grow with the store. `edit` must take each row on its own."""
+        for some in batches(parts, KEY if table == IDS else DAY, PART_ROWS * self.engine.slots):
+            about, are_folded = sum(part.rows for part in some), all(part.is_sorted for part in some)
+            self._add_sorted(table, edit(self.read(table, some)), about, folds=not are_folded)
+            self.drop(some)
 
     def add(self, table: str, rows: DataFrame, about: int, in_haste: bool = False) -> list[Part]:
         """Write about so many rows, in files that each cover a narrow range of days or keys.
 
         Sorting many rows would double the time of a load, so `in_haste` leaves that to `compact`.
         """
-        columns = self.columns(table)
-        rows = rows.selectExpr(*(f"CAST({name} AS {kind}) AS {name}" for name, kind in columns.items()))
         if in_haste and about > PART_ROWS // 4:
-            return self._write(table, rows, is_sorted=False)
-        order = [KEY] if table == IDS else [DAY, KEY]
-        count = -(-about // PART_ROWS)
-        # Cutting by range takes a sample first, which would compute the rows a second time.
-        rows = self.engine.hold(rows).repartitionByRange(count, *order) if count > 1 else rows.repartition(1)
-        if table in BY_DAY:
+            return self._write(table, self._typed(table, rows), is_sorted=False)
+        return self._add_sorted(table, rows, about, folds=True)
+
+    def _add_sorted(self, table: str, rows: DataFrame, about: int, folds: bool) -> list[Part]:
+        order, count = [KEY] if table == IDS else [DAY, KEY], -(-about // PART_ROWS)
+        rows = self._typed(table, rows)
+        rows = rows.repartitionByRange(count, *order) if count > 1 else rows.repartition(1)
+        if folds and table in BY_DAY:
             rows = folded(rows)
         return self._write(table, rows.sortWithinPartitions(*order), is_sorted=True)
+
+    def _typed(self, table: str, rows: DataFrame) -> DataFrame:
+        return rows.selectExpr(*(f"CAST({name} AS {kind}) AS {name}" for name, kind in self.columns(table).items()))
 
     def commit(self) -> Manifest:
         """The manifest that now stands. Raises if another writer came first."""
@@ -139,6 +146,20 @@ class Draft(Snapshot):
         self.checked |= {part.name: part for part in parts}
         self.update(parts=[*self.manifest.parts, *parts])
         return parts
+
+
+def batches(parts: Sequence[Part], column: str, rows: int) -> list[list[Part]]:
+    """Neighbours in a column, of about so many rows together. Unsorted files whose ranges overlap stay together."""
+    found: list[list[Part]] = []
+    size = end = 0
+    for part in sorted(parts, key=lambda part: part.ranges[column]):
+        least, greatest = part.ranges[column]
+        if not found or (size + part.rows > rows and (part.is_sorted or least >= end)):
+            found.append([])
+            size, end = 0, greatest
+        found[-1].append(part)
+        size, end = size + part.rows, max(end, greatest)
+    return found
 
 
 def folded(rows: DataFrame) -> DataFrame:

@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 from uniques.store.table.days import LAST_HOUR
 from uniques.store.table.draft import Draft, folded
 from uniques.store.table.manifest import CLOCK, DAY, HOUR, INSTANTS, REPEATS, SOURCE, VISITS, Part, Source
-from uniques.store.table.snapshot import Snapshot, among
+from uniques.store.table.snapshot import Snapshot, among, unmatched
 from uniques.values import times
 from uniques.values.rules import WEIGHT
 
@@ -46,8 +46,7 @@ def less_spans(
         return rows
     table = snapshot.small_table(spans, "barred int, since bigint, until bigint")
     is_barred = (F.col(SOURCE) == F.col("barred")) & F.expr(f"{measure} BETWEEN since AND until")
-    # An engine may keep the left side of a join in memory.
-    return table.join(rows, is_barred, "right").where("barred IS NULL").select(*rows.columns)
+    return unmatched(rows, table, is_barred)
 
 
 def tallies(rows: DataFrame) -> dict[int, Tally]:

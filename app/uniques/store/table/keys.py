@@ -16,30 +16,29 @@ from uniques.plan.wanted import names
 from uniques.store.table.draft import Draft
 from uniques.store.table.manifest import FIRSTS, IDS, INSTANTS, KEY, VISITS, Part
 from uniques.store.table.respelling import since_it_was_made
+from uniques.store.table.snapshot import unmatched
 
 WORD_BITS = 64
 # Which 64-bit word a key belongs in, and its bit there.
 WORD, BIT = f"shiftright({KEY}, 6)", f"shiftleft(CAST(1 AS BIGINT), CAST({KEY} & 63 AS INT))"
 _IDS_PER_LANE = 500_000
-_FEW_RECORDS = 300_000
+# Each task gets its own copy of the ids of so many records.
+_FEW_RECORDS = 500_000
 
 
 def with_keys(draft: Draft, records: DataFrame, about: int) -> DataFrame:
     """The records with their KEY, less those of forgotten ids. New ids are added to the store."""
     ids, groups, manifest = names(draft.ids), names(draft.groups), draft.manifest
-    fresh, known = records.select(*ids, *groups), draft.read(IDS)
     stored = sum(part.rows for part in manifest.table(IDS))
-    if about <= _FEW_RECORDS < stored:
-        draft.plan_for(about)
-        # The store's ids stream past a day's once, and are not shuffled.
-        wanted = F.broadcast(records.select(*map(_theirs, ids)))
-        known = draft.engine.hold(known.join(wanted, _same_id(ids), "left_semi"))
-    else:
-        draft.plan_for(about + stored)
-    if stored:
-        fresh = fresh.join(known.select(*map(_theirs, ids)), _same_id(ids), "left_anti")
     # Any one of an id's groups will do. A number, because Spark must sort to take the least of texts.
-    fresh = fresh.groupBy(*ids).agg(F.min(F.hash(F.lit(0), *groups)).alias("group"))
+    fresh, known = records.groupBy(*ids).agg(F.min(F.hash(F.lit(0), *groups)).alias("group")), []
+    draft.plan_for(about if about <= _FEW_RECORDS else about + stored)
+    if stored:
+        # The load's ids are kept in memory, on the join's left side, and the store's stream past them once.
+        fresh = draft.engine.hold(fresh)
+        wanted = _for_a_join(fresh.select(*map(_theirs, ids)), about)
+        known = [draft.engine.hold(wanted.join(draft.read(IDS), _same_id(ids)).select(KEY, *ids))]
+        fresh = fresh.join(known[0].select(*map(_theirs, ids)), _same_id(ids), "left_anti")
     if manifest.forgotten:
         hashes = draft.engine.spark.createDataFrame([(found,) for found in manifest.forgotten], "hash string")
         # A hash cannot be respelt, so an id is also tried in each spelling that it may have been forgotten in.
@@ -58,9 +57,13 @@ def with_keys(draft: Draft, records: DataFrame, about: int) -> DataFrame:
     numbered = in_lanes.withColumn("order", order).withColumn("place", place).withColumn(KEY, key)
     if added := draft.add(IDS, numbered, about, in_haste=True):
         draft.update(next_key=max(part.ranges[KEY][1] for part in added) + 1)
-    keyed = known.union(draft.read(IDS, added)).select(KEY, *map(_theirs, ids))
-    # Sorting both sides by the ids' text would take longer than all the rest.
-    return records.join(keyed.hint("shuffle_hash") if about > _FEW_RECORDS else keyed, _same_id(ids))
+    keyed = reduce(lambda one, other: one.union(other), known, draft.read(IDS, added))
+    return _for_a_join(keyed.select(KEY, *map(_theirs, ids)), about).join(records, _same_id(ids))
+
+
+def _for_a_join(ids: DataFrame, about: int) -> DataFrame:
+    """Sorting both sides by the ids' text would take longer than all the rest."""
+    return F.broadcast(ids) if about <= _FEW_RECORDS else ids.hint("shuffle_hash")
 
 
 def drop_unused_ids(draft: Draft, with_instants: bool = False) -> None:
@@ -76,23 +79,35 @@ def drop_unused_ids(draft: Draft, with_instants: bool = False) -> None:
         return
 
     def unused(others: set[str]) -> DataFrame:
-        sides = _keys(draft, gone, True).union(_keys(draft, [known[name] for name in known.keys() & others], False))
-        lost, kept = (F.bit_or(F.when(F.col("is_gone") == side, F.expr(BIT)).otherwise(0)) for side in (True, False))
-        words = sides.groupBy(F.expr(WORD).alias("word")).agg(lost.bitwiseAND(F.bitwise_not(kept)).alias("unused"))
-        return words.where(F.col("unused") != 0)
-
-    def ends(words: DataFrame) -> Sequence[int]:
-        return words.agg(F.min("word"), F.max("word")).collect()[0]
+        return _unused(draft, gone, [known[name] for name in known.keys() & others])
 
     # A file that has grown brings all its ids again. Then the rest of the store need not be read.
-    if standing - before and known.keys() & standing & before and ends(unused(standing - before))[0] is None:
+    if standing - before and known.keys() & standing & before and not unused(standing - before).take(1):
         return
-    first, last = ends(words := draft.engine.hold(unused(standing)))
+    _drop_ids(draft, unused(standing))
+
+
+def drop_ids_without_visits(draft: Draft) -> None:
+    manifest = draft.manifest
+    _drop_ids(draft, _unused(draft, manifest.table(IDS), [*manifest.table(VISITS), *manifest.table(FIRSTS)]))
+
+
+def _unused(draft: Draft, parts: Sequence[Part], others: Sequence[Part]) -> DataFrame:
+    """Words, with the bits of the keys that are in `parts` and in no `others`."""
+    sides = _keys(draft, parts, True).union(_keys(draft, others, False))
+    lost, kept = (F.bit_or(F.when(F.col("is_gone") == side, F.expr(BIT)).otherwise(0)) for side in (True, False))
+    words = sides.groupBy(F.expr(WORD).alias("word")).agg(lost.bitwiseAND(F.bitwise_not(kept)).alias("unused"))
+    return words.where(F.col("unused") != 0)
+
+
+def _drop_ids(draft: Draft, unused: DataFrame) -> None:
+    words = draft.engine.hold(unused)
+    first, last = words.agg(F.min("word"), F.max("word")).collect()[0]
     if first is not None:
         is_unused = (F.expr(WORD) == F.col("word")) & (F.col("unused").bitwiseAND(F.expr(BIT)) != 0)
         reach = first * WORD_BITS, (last + 1) * WORD_BITS - 1
         parts = [part for part in draft.manifest.table(IDS) if part.reaches(KEY, *reach)]
-        draft.rewrite(IDS, parts, lambda rows: rows.join(words, is_unused, "left_anti"))
+        draft.rewrite(IDS, parts, lambda rows: unmatched(rows, words, is_unused))
 
 
 def _keys(draft: Draft, parts: Sequence[Part], is_gone: bool) -> DataFrame:

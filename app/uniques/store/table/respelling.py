@@ -102,7 +102,9 @@ def _rewrite(draft: Draft, ids: Sequence[str], values: Mapping[str, Column]) -> 
     if of_ids := {column: value for column, value in values.items() if column in ids}:
         respelt = draft.read(IDS).withColumns(of_ids if ids[1:] else {c: F.coalesce(v, c) for c, v in of_ids.items()})
         respelt = draft.engine.hold(respelt.withColumn("least", F.min(KEY).over(Window.partitionBy(*ids))))
-        draft.rewrite(IDS, draft.manifest.table(IDS), lambda _: respelt.where(F.col(KEY) == F.col("least")))
+        held = draft.manifest.table(IDS)
+        draft.add(IDS, respelt.where(F.col(KEY) == F.col("least")), sum(part.rows for part in held))
+        draft.drop(held)
         merged = respelt.where(F.col(KEY) != F.col("least")).select(KEY, "least")
         merged = merged if merged.take(1) else None
 

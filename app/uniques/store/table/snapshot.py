@@ -4,7 +4,7 @@ import os
 import re
 import zlib
 from collections.abc import Iterable, Sequence
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import IO, Any
 
 from pyspark.sql import Column, DataFrame
@@ -39,7 +39,8 @@ from uniques.values.rules import WEIGHT
 
 # Tasks take the checksums of more bytes than this.
 _CHECKED_HERE = 256 << 20
-# An engine may open all the files of a scan at once to plan it, and a process may be allowed only 256 open files.
+# An engine may open all the files that a scan names at once, and a process may be allowed only 256 open files.
+# So more than these are read as a folder of links.
 _FILES_A_SCAN = 64
 # One task sorts so many rows in less time than a shuffle takes to start.
 _FEW_ROWS = 100_000
@@ -116,9 +117,12 @@ class Snapshot:
             return spark.range(0, 0, 1, 1).selectExpr(*(f"CAST(id AS {kind}) AS {n}" for n, kind in columns.items()))
         reader = spark.read.schema(", ".join(f"{name} {kind}" for name, kind in columns.items()))
         reader = reader.options(**_READ_OPTIONS, **({} if self._is_linked else {"__globPaths__": "false"}))
-        uris = [self.uri(f"{DATA}/{part.name}") for part in parts]
-        scans = [reader.parquet(*uris[start : start + _FILES_A_SCAN]) for start in range(0, len(uris), _FILES_A_SCAN)]
-        return reduce(lambda one, other: one.union(other), scans)
+        if not (self._is_linked and len(parts) > _FILES_A_SCAN):
+            return reader.parquet(*(self.uri(f"{DATA}/{part.name}") for part in parts))
+        links = self.engine.scratch()
+        for part in parts:
+            os.symlink(f"{self.folder.root}/{DATA}/{part.name}", links / part.name)
+        return reader.parquet(f"file://{links}/")
 
     def small_table(self, rows: Sequence[Sequence[Any]], schema: str) -> DataFrame:
         """Some of the manifest's facts, to be joined to the store's rows. A branch for each would swamp the plan."""
@@ -184,6 +188,11 @@ def among(column: str, numbers: Iterable[int]) -> Column:
     """As `isin`, which would make a call to the JVM for each number."""
     listed = ", ".join(map(str, sorted(set(numbers))))
     return F.expr(f"`{column}` IN ({listed})") if listed else F.lit(False)
+
+
+def unmatched(rows: DataFrame, others: DataFrame, matches: Column) -> DataFrame:
+    """As an anti join, but with `others` on the left, which an engine may keep in memory. They must have no nulls."""
+    return others.join(rows, matches, "right").where(F.col(others.columns[0]).isNull()).select(*rows.columns)
 
 
 def _plan_for(engine: Engine, rows: int) -> None:
