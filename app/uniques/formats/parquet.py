@@ -19,7 +19,7 @@ _DAMAGE = (pa.ArrowException, OSError, ValueError, KeyError, IndexError, StopIte
 
 
 class ParquetReader(TypedReader):
-    def __init__(self, stream: IO[bytes], _: Reading, columns: Sequence[str]) -> None:
+    def __init__(self, stream: IO[bytes], reading: Reading, columns: Sequence[str]) -> None:
         try:
             self.file = pq.ParquetFile(stream, page_checksum_verification=True, coerce_int96_timestamp_unit="us")
             self.declared = self.file.schema_arrow
@@ -28,7 +28,7 @@ class ParquetReader(TypedReader):
             schema = pa.schema(map(self._as_meant, self.declared))
         except _DAMAGE as error:
             raise DataError(f"it is cut, damaged or not Parquet ({error})") from error
-        super().__init__("parquet", schema, columns)
+        super().__init__("parquet", schema, reading, columns)
 
     def batches(self, start: int, end: int | None, names: list[str] | None) -> Iterator[pa.RecordBatch]:
         try:

@@ -49,6 +49,10 @@ class Reading(LogReading):
     site_table: str | None = None
     # The wanted columns in which a JSON list or object is a value, as JSON text.
     json_columns: tuple[str, ...] = ()
+    # The wanted columns that an older typed file may lack, and the folded columns of the input's fullest file. A file
+    # with any other column is no older one: it may have the wanted column under that name.
+    may_lack: tuple[str, ...] = ()
+    fullest: frozenset[str] = frozenset()
     # Set for one file, when an earlier reading of all of it calls for another: see `delimited/rereading.py`.
     tried_quote: str | None = None
     has_subtotals: bool = False

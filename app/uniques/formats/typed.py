@@ -10,10 +10,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from uniques.errors import DataError, UsageError
+from uniques.errors import UsageError
+from uniques.formats.reading import Reading
 from uniques.formats.records import Block, Shape
+from uniques.formats.whole import carried
 from uniques.values.arrays import Ints
-from uniques.values.columns import find_column
+from uniques.values.columns import find_column, fold
 
 # Where Arrow keeps the number by which a table knows a column.
 FIELD_ID = b"PARQUET:field_id"
@@ -35,10 +37,7 @@ class TypedBlock(Block):
         return cls(b"", 0, nowhere, nowhere, list(values), np.zeros(len(batch), np.uint8), batch)
 
     def whole(self) -> pa.Array:
-        try:
-            return self.batch.to_struct_array().cast(pa.struct(portable(self.batch.schema)))
-        except pa.ArrowException as error:
-            raise DataError(f"Spark cannot carry its rows unchanged ({error}).") from error
+        return carried(self.batch, pa.struct(portable(self.batch.schema)))
 
     def shown(self, which: Ints) -> list[bytes]:
         rows = ({name: _shown(self.batch[name][row]) for name in self.batch.schema.names} for row in which.tolist())
@@ -54,11 +53,13 @@ class TypedBlock(Block):
 class TypedReader(ABC):
     """What the readers of Parquet, ORC and Avro share."""
 
-    def __init__(self, format_name: str, schema: pa.Schema, columns: Sequence[str]) -> None:
+    def __init__(self, format_name: str, schema: pa.Schema, reading: Reading, columns: Sequence[str]) -> None:
         """`schema` is that of the file's `batches`."""
         paths = list(leaves(schema))
         names = [".".join(path) for path in paths]
-        self.paths = [paths[find_column(column, names)] for column in columns]
+        own = set(map(fold, names))
+        lacked = [column for column in reading.may_lack if fold(column) not in own and own <= reading.fullest]
+        self.paths = [() if column in lacked else paths[find_column(column, names)] for column in columns]
         self.shape, self.record_type = Shape(format_name, columns=names), pa.struct(portable(schema))
 
     # The file's columns as it declares them. Their metadata has the ids by which a table knows them.
@@ -69,7 +70,7 @@ class TypedReader(ABC):
         """The rows of the pieces that start within a range of the file's bytes: at least these columns, or all."""
 
     def read(self, start: int, end: int | None, every_column: bool) -> Iterator[Block]:
-        names = None if every_column else list(dict.fromkeys(path[0] for path in self.paths))
+        names = None if every_column else list(dict.fromkeys(path[0] for path in self.paths if path))
         for batch in self.batches(start, end, names):
             yield TypedBlock.of([leaf(batch, path) for path in self.paths], batch)
 
@@ -82,6 +83,9 @@ def leaves(fields: Sequence[pa.Field]) -> Iterator[tuple[str, ...]]:
 
 
 def leaf(batch: pa.RecordBatch, path: tuple[str, ...]) -> pa.Array:
+    """An empty path stands for a column that the rows lack."""
+    if not path:
+        return pa.nulls(len(batch))
     return pc.struct_field(batch[path[0]], list(path[1:])) if path[1:] else batch[path[0]]
 
 

@@ -66,6 +66,8 @@ class Account:
     folder: str = ""
     # Of the bytes of a remote split, so that a second reading of other bytes gives another account.
     checksum: int | None = None
+    # The columns of its whole records in which a time is finer than a microsecond.
+    nanosecond_columns: list[str] = field(default_factory=list)
     ended_at_boundary: bool = True
     # In a task's last account: what the task has handed to Spark, after folding its repeats.
     rows: int = 0

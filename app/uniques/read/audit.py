@@ -84,6 +84,7 @@ class Audit:
     tallies: Counter[str] = field(default_factory=Counter)
     # Files with a cut in the middle of a record. What their later splits said does not count.
     miscut: set[int] = field(default_factory=set)
+    nanosecond_columns: list[str] = field(default_factory=list)
     # What the tasks have handed to Spark.
     rows: int = 0
     bytes: int = 0
@@ -92,7 +93,7 @@ class Audit:
         """Add the accounts of a later source. Returns the number by which its splits are shifted."""
         shift = max((split for split, _ in self.parts), default=0) + 2
         self.parts |= {(split + shift, order): part for (split, order), part in other.parts.items()}
-        for name in ("files", "passed_over", "pruned", "tallies", "rows", "bytes"):
+        for name in ("files", "passed_over", "pruned", "tallies", "nanosecond_columns", "rows", "bytes"):
             setattr(self, name, getattr(self, name) + getattr(other, name))
         return shift
 
@@ -130,6 +131,7 @@ def add_up(accounts: Iterable[Account]) -> Audit:
         audit.parts[account.split, account.order] = file, file.lines
         audit.tallies.update(account.shape.tallies)
         file.add(account)
+        audit.nanosecond_columns += account.nanosecond_columns
         audit.rows += account.rows
         audit.bytes += account.bytes
         audit.passed_over += account.passed_over

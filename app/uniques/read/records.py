@@ -76,6 +76,8 @@ def read(engine: Engine, source: Source, columns: Columns, reading: Reading) -> 
 
     is_small = audit.rows < _SMALL_ROWS and audit.bytes < _SMALL_BYTES and (engine.options.partitions or 1) == 1
     ledger, remarks = audit.ledger(), notes(audit.tallies)
+    if exact := ", ".join(sorted(set(audit.nanosecond_columns))):
+        remarks.append(f"{exact}: written as text, since Spark's timestamps cannot hold the nanoseconds")
     kept = sift(scan.rows.coalesce(1) if is_small else scan.rows, columns, ledger, audit.files, remarks)
     given = {*names(wanted.fields), *(each.name for each in wanted.conditions), RECORD, FOLDER, PLACE, FILE, WEIGHT}
     frame = kept.select(*(name for name in scan.rows.columns if name in given))
@@ -86,6 +88,8 @@ def _scanned(engine: Engine, source: Source, columns: Columns) -> Scan:
     """With the derived columns and conditions, and without the records that those reject."""
     task = Task(columns.scanned, columns.rules, bool(columns.where), folds_widely=not engine.runs_tasks_here)
     scan = source.scan(engine, task)
+    if scan.audit.nanosecond_columns:
+        scan = source.scan(engine, replace(task, exact_times=frozenset(scan.audit.nanosecond_columns)))
     if columns.wanted.columns_must_occur:
         check_columns_occur(scan.audit.files, columns.scanned.columns)
     if commas := weigh_evidence(scan.audit.files):

@@ -15,6 +15,8 @@ import pyarrow as pa
 from uniques.errors import DataError
 from uniques.formats.opening import Opened
 from uniques.formats.records import FIRST_REJECTED, Block, Reason
+from uniques.formats.typed import TypedBlock
+from uniques.formats.whole import carried, is_part_of, times_as_text, with_nanoseconds
 from uniques.plan.rules import Rules
 from uniques.plan.wanted import ORIGIN, PLACE, RECORD, Wanted
 from uniques.read.account import Account, Undecodable
@@ -44,6 +46,8 @@ class Task:
     with_doubted: bool = False
     # Also fold equal rows that lie far apart. That pays only if the rows must then cross to another process.
     folds_widely: bool = False
+    # The columns of a whole record whose times have nanoseconds, which Spark can carry only as text.
+    exact_times: frozenset[str] = frozenset()
     # The source fills in the rest: the type of a whole record, and of the columns that are the same for a whole file.
     record_type: pa.DataType = pa.string()  # noqa: RUF009 - types are immutable
     constants: Mapping[str, pa.DataType] = field(default_factory=dict)
@@ -52,7 +56,7 @@ class Task:
     def row_schema(self) -> pa.Schema:
         wanted = self.wanted
         asked = {RECORD: wanted.with_record, PLACE: wanted.with_place, ORIGIN: wanted.with_origin}
-        added = {RECORD: self.record_type, PLACE: pa.int64(), ORIGIN: _ORIGIN}
+        added = {RECORD: times_as_text(self.record_type, self.exact_times), PLACE: pa.int64(), ORIGIN: _ORIGIN}
         columns = field_types(wanted) | {name: kind for name, kind in added.items() if asked[name]}
         return pa.schema({**columns, **self.constants, WEIGHT: pa.int64()})
 
@@ -113,8 +117,8 @@ class Task:
             yield from self._rejects(records, account)
         if times and (timed := kept & times.valid).any():
             _widen_span(account, times, timed)
-        if self.wanted.with_record and fields[RECORD].type != self.record_type:
-            raise DataError("its format or columns differ from the first file's. De-duplicate each kind on its own.")
+        if self.wanted.with_record:
+            fields[RECORD] = self._whole(records, fields[RECORD], account)
         if self.wanted.with_place:
             fields[PLACE] = np.arange(place, place + count)
         if self.wanted.with_origin:
@@ -125,6 +129,15 @@ class Task:
         yield ROWS, pa.Table.from_batches([rows if all_kept else rows.filter(from_flags(kept))])
         if self.with_doubted and not all_kept and (bad := np.isin(reasons, (Reason.BAD_VALUE, Reason.BAD_TIME))).any():
             yield DOUBTED, pa.Table.from_batches([rows.filter(from_flags(bad))])
+
+    def _whole(self, records: Block, whole: pa.Array, account: Account) -> pa.Array:
+        if not is_part_of(whole.type, self.record_type):
+            raise DataError("its format or columns differ from the other files'. De-duplicate each kind on its own.")
+        if not isinstance(records, TypedBlock):
+            return whole
+        account.nanosecond_columns = sorted({*account.nanosecond_columns, *with_nanoseconds(records.batch)})
+        kind = self.row_schema.field(RECORD).type
+        return whole if whole.type == kind else carried(records.batch, kind)
 
     def _origins(self, records: Block, account: Account) -> pa.Array:
         every = np.arange(len(records.reasons))

@@ -18,7 +18,7 @@ _BATCH_ROWS, _BATCH_BYTES = 32_768, 4 << 20
 
 
 class AvroReader(TypedReader):
-    def __init__(self, stream: IO[bytes], _: Reading, columns: Sequence[str]) -> None:
+    def __init__(self, stream: IO[bytes], reading: Reading, columns: Sequence[str]) -> None:
         try:
             self.file = Container(stream)
             self.old_zone = sparks_old_zone(self.file.metadata)
@@ -29,7 +29,7 @@ class AvroReader(TypedReader):
             raise
         except Exception as error:
             raise DataError(f"it is cut, damaged or not Avro ({error!r})") from error
-        super().__init__("avro", self.declared, columns)
+        super().__init__("avro", self.declared, reading, columns)
 
     def batches(self, start: int, end: int | None, names: list[str] | None) -> Iterator[pa.RecordBatch]:
         names = self.declared.names if names is None else names or self.declared.names[:1]

@@ -22,7 +22,7 @@ _DAMAGE = (pa.ArrowException, OSError, ValueError, KeyError, IndexError, TypeErr
 
 
 class OrcReader(TypedReader):
-    def __init__(self, stream: IO[bytes], _: Reading, columns: Sequence[str]) -> None:
+    def __init__(self, stream: IO[bytes], reading: Reading, columns: Sequence[str]) -> None:
         self.stream = stream
         try:
             self.file = pyarrow.orc.ORCFile(stream)
@@ -30,7 +30,7 @@ class OrcReader(TypedReader):
             schema = self._as_meant(pa.RecordBatch.from_pylist([], self.declared), None).schema
         except _DAMAGE as error:
             raise DataError(f"it is cut, damaged or not ORC ({error})") from error
-        super().__init__("orc", schema, columns)
+        super().__init__("orc", schema, reading, columns)
 
     @cached_property
     def _footers(self) -> Footers:

@@ -36,6 +36,6 @@ def as_columnar(reader: Reader, columns: Sequence[str]) -> Columnar | None:
         return None
     for kind in (leaf_type(reader.record_type, column) for column in columns):
         # Spark does not tell fixed-size binary from other, and reads ORC's timestamps in its machine's zone.
-        if kind == pa.binary() or (reader.shape.format == "orc" and pa.types.is_timestamp(kind)):
+        if kind in (None, pa.binary()) or (reader.shape.format == "orc" and pa.types.is_timestamp(kind)):
             return None
     return Columnar(reader.shape, str(reader.record_type))

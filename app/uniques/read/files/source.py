@@ -11,7 +11,8 @@ from uniques.engines.engine import Engine
 from uniques.errors import DataError, UniquesError
 from uniques.formats.opening import open_member, record_type
 from uniques.formats.reading import Reading
-from uniques.formats.typed import leaf_type
+from uniques.formats.registry import FORMATS
+from uniques.formats.typed import leaf_type, leaves
 from uniques.packing.unpack import Member, Unpacker, packing
 from uniques.plan.columns import Columns
 from uniques.plan.wanted import FILE, FOLDER
@@ -123,7 +124,7 @@ class FileSource(Source):
     def _task(self, task: Task) -> FileTask:
         constants = {FILE: pa.int64()} if self.members else {}
         kept_keys = self._kept_keys() if task.wanted.with_record else []
-        if task.wanted.with_record and (typed := self._record_type([*self._read_files, *self.files])):
+        if task.wanted.with_record and (typed := self._whole_type):
             added = [pa.field(key, pa.string()) for key in lacking(kept_keys, [field.name for field in typed])]
             task = replace(task, record_type=pa.struct([*typed, *added]))
         elif kept_keys:
@@ -131,7 +132,35 @@ class FileSource(Source):
         found = {field.column: self._type_in_files(field.column) for field in task.wanted.fields if field.is_typed}
         types = {column: kind for column, kind in found.items() if kind is not None}
         reading = replace(self.reading, json_columns=tuple(f.column for f in task.wanted.fields if f.kind == "json"))
+        reading = self._for_older_files(reading, task.wanted.columns)
         return FileTask(replace(task, constants=constants), reading, self.members, self._keys, kept_keys, types)
+
+    def _for_older_files(self, reading: Reading, columns: Sequence[str]) -> Reading:
+        """Lets typed files lack the columns that were added after they were written."""
+        if not self._starts_typed:
+            return reading
+        wanted = [column for column in columns if fold(column) not in self._keys]
+        fullest = _fullest(self._sampled_types)
+        if fullest and not all(leaf_type(fullest, column) for column in wanted):
+            fullest = _fullest(self._known_types)
+        names = frozenset(fold(".".join(path)) for path in leaves(list(fullest or ())))
+        return replace(reading, may_lack=tuple(column for column in wanted if fold(column) in names), fullest=names)
+
+    @cached_property
+    def _starts_typed(self) -> bool:
+        """Whether there are several files, and the first is Parquet or its kin."""
+        filled = [file for file in self.files if file.entry.size]
+        if not filled[1:]:
+            return False
+        with filled[0].filesystem.open(filled[0].entry.path) as stream:
+            first = stream.read(8192)
+        return any(each.is_typed and each.is_signed(first) for each in FORMATS.values())
+
+    @cached_property
+    def _whole_type(self) -> pa.DataType | None:
+        """That of whole records, if they are typed. Older files may have fewer columns."""
+        first = self._record_type([*self._read_files, *self.files])
+        return first and _fullest([first, *self._known_types])
 
     def _kept_keys(self) -> list[str]:
         """The keys that are columns of the input as a whole: those below a named path, and those that vary."""
@@ -147,19 +176,34 @@ class FileSource(Source):
     def _type_in_files(self, column: str) -> pa.DataType | None:
         """The type that a sample of the files agree on. Their tasks check the others."""
         kinds = {leaf_type(record, column) if record else None for record in self._sampled_types}
+        if None not in self._sampled_types and fold(column) not in self._keys:
+            # An older file that lacks the column has no say.
+            kinds.discard(None)
         kind = kinds.pop() if len(kinds) == 1 else None
         return None if kind == pa.string() else kind
 
     @cached_property
     def _sampled_types(self) -> list[pa.DataType | None]:
-        filled, found = [file for file in self.files if file.entry.size], []
-        for file in [*filled[:: len(filled) // _SAMPLED_FILES + 1], *filled[-1:]]:
+        filled = [file for file in self.files if file.entry.size]
+        return self._types_of([*filled[:: len(filled) // _SAMPLED_FILES + 1], *filled[-1:]])
+
+    @cached_property
+    def _known_types(self) -> list[pa.DataType | None]:
+        """Of all files where they are cheap to open, and else of a sample."""
+        if all(file.filesystem.is_direct for file in self.files):
+            return self._types_of([file for file in self.files if file.entry.size])
+        return self._sampled_types
+
+    def _types_of(self, files: Sequence[InputFile]) -> list[pa.DataType | None]:
+        """The different ones, up to the first file of text, which has None."""
+        found = {}
+        for file in files:
             # A damaged file may be one that `--where` rules out. If not, its task reports it.
             with suppress(DataError):
-                found.append(self._record_type([file]))
+                found[self._record_type([file])] = True
             if None in found:
                 break
-        return found
+        return list(found)
 
     def _record_type(self, files: Sequence[InputFile]) -> pa.DataType | None:
         """The columns of the first file that is not empty, if its records are typed."""
@@ -189,3 +233,7 @@ class FileSource(Source):
                 yield next(members)
             except UniquesError as error:
                 raise DataError(f"{file.name}: {error}") from error
+
+
+def _fullest(records: Sequence[pa.DataType | None]) -> pa.DataType | None:
+    return max(filter(None, records), key=lambda record: len(list(leaves(list(record)))), default=None)

@@ -148,7 +148,9 @@ class FileTask:
             account.own_keys = sorted({*account.own_keys, *folders.fill(own, undeclared, records)})
         for column, kind in self.types.items():
             found = records.values[folders.columns.index(column)].type
-            if not isinstance(records, TypedBlock) or portable([pa.field(column, found)])[0].type != kind:
+            if pa.types.is_null(found):
+                records.values[folders.columns.index(column)] = pa.nulls(len(records.reasons), kind)
+            elif not isinstance(records, TypedBlock) or portable([pa.field(column, found)])[0].type != kind:
                 raise DataError(
                     f"its column {column!r} is not {kind}, as in the other files, so the SQL would mean another "
                     "thing here. Run each kind of file on its own."

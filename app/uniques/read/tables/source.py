@@ -127,7 +127,7 @@ class TableTask:
     def _block(self, numbered: pa.RecordBatch) -> TypedBlock:
         batch = numbered.select(range(len(self.columns)))
         batch = batch.rename_columns([column.name for column in self.columns]) if self.columns else batch
-        return TypedBlock.of([leaf(batch, path) if path else pa.nulls(len(batch)) for path in self.paths], batch)
+        return TypedBlock.of([leaf(batch, path) for path in self.paths], batch)
 
 
 def _dealt(pieces: Sequence[Piece], partitions: int | None, slots: int) -> list[list[Piece]]:
