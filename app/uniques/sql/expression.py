@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime, timezone
-from typing import Any
 
 from uniques.errors import UsageError
 from uniques.sql.bounds import Bound, bounds_of
@@ -131,14 +130,6 @@ class Expression:
         """What a record must meet for the condition to be true. All of them hold, and a column may have several."""
         return tuple(bounds_of(self.tree))
 
-    @property
-    def sql(self) -> str:
-        return self.sql_for("sail" if self.is_portable else "spark")
-
-    @property
-    def is_portable(self) -> bool:
-        return self.runs_on("sail")
-
     def _part(self, tree: Typed) -> "Expression":
         fields = _fields(tree)
         uses = tuple(use for use in self.uses if (use.column, use.kind, use.takes_number) in fields)
@@ -155,7 +146,7 @@ def read_expression(
     time_column: str | None = None,
     type_of: Callable[[str], str | None] = lambda _: None,
     now: datetime | None = None,
-    has_session: bool = True,
+    has_session: bool = False,
 ) -> Expression:
     """Raises a UsageError that starts with `option`. Each text is parsed once, so a second call with types is cheap.
 
@@ -177,7 +168,7 @@ def read_on_frame(
     columns: Mapping[str, str],
     tz: str | None = None,
     now: datetime | None = None,
-    has_session: bool = True,
+    has_session: bool = False,
 ) -> Expression:
     """SQL on a frame that has these `columns`, by name and Spark type. It can be given to that frame as it is.
 
@@ -232,45 +223,6 @@ def _field(read: Read) -> tuple[str, str, bool]:
 
 def _fields(tree: Typed) -> list[tuple[str, str, bool]]:
     return list(dict.fromkeys(_field(part) for part in typed_parts(tree) if isinstance(part, Read)))
-
-
-def first_not_portable(
-    pieces: Sequence[tuple[str, str | None, str]],
-    tz: str | None,
-    time_column: str | None,
-    type_of: Callable[[str], str | None],
-) -> str | None:
-    """Each piece is an option, the name of the column that it computes or None for a condition, and its SQL."""
-    computed: dict[str, str | None] = {}
-
-    def known_type(column: str) -> str | None:
-        return computed[fold(column)] if fold(column) in computed else type_of(column)
-
-    for option, name, sql in pieces:
-        how: dict[str, Any] = {"tz": tz, "time_column": time_column, "type_of": known_type}
-        try:
-            expression = read_expression(sql, option=option, prefix="c", condition=name is None, **how)
-        except UsageError:
-            # The run will say what is wrong, if it is wrong with a table's own types too.
-            continue
-        if not expression.is_portable:
-            return option
-        if name is not None:
-            computed[fold(name)] = expression.ddl or expression.tree.type
-    return None
-
-
-def conjuncts(sql: str, option: str) -> list[str]:
-    """The parts that a condition joins with AND, each a condition itself. One that names no column is left out."""
-    with as_usage_error(sql, option, condition=True):
-        parts = (part for part in _and_parts(parse(sql)) if _names_column(part))
-        return [f"{spell(part)} = TRUE" if isinstance(part, Column) else spell(part) for part in parts]
-
-
-def _and_parts(node: Node) -> list[Node]:
-    if isinstance(node, Call) and node.name == "and":
-        return [part for arg in node.args for part in _and_parts(arg)]
-    return [node]
 
 
 def _check_condition(tree: Node, type_: str) -> None:

@@ -104,7 +104,7 @@ def read_measures(
     time_column: str | None = None,
     type_of: Callable[[str], str | None] = lambda _: None,
     now: datetime | None = None,
-    has_session: bool = True,
+    has_session: bool = False,
 ) -> Measures:
     """Each definition is a name and its SQL. `columns` are the row's own, such as `uniques`, by name and Spark type.
 
