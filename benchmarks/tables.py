@@ -1,4 +1,7 @@
-"""`count` on Parquet, on Delta and by a computed column, in one warm session."""
+"""`count` on Parquet, on Delta and by a computed column, in one warm session.
+
+Only plain PySpark reads the Delta table through the connector.
+"""
 
 import argparse
 import shutil

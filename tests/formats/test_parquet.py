@@ -10,6 +10,9 @@ import pytest
 
 from formats.harness import read, refusal
 from formats.laws import attempt
+from uniques.formats.parquet import ParquetReader
+from uniques.formats.reading import Reading
+from uniques.read.files.columnar import as_columnar
 
 
 def parquet(columns, **options):
@@ -78,6 +81,8 @@ def test_a_uuid_is_spelt_with_dashes_at_any_depth(store_schema):
     ids = pa.array([None, one.bytes], pa.uuid())
     data = parquet({"id": ids, "in": pa.StructArray.from_arrays([ids], ["id"])}, store_schema=store_schema)
     assert read(data, "id,in.id", "a.parquet").rows == [(None, None), (str(one), str(one))]
+    # Spark, which decodes large remote files, would give the bare bytes.
+    assert as_columnar(ParquetReader(io.BytesIO(data), Reading(), ["id"]), ["id"]) is None
 
 
 def test_time_format_is_for_text_and_leaves_a_typed_time_alone():

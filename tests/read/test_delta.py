@@ -1,6 +1,8 @@
 """Delta tables, with no engine. tests/cluster/test_tables.py holds the same reader to Spark's connector."""
 
 import os
+import string
+import struct
 from datetime import date, datetime, timezone
 from decimal import Decimal
 
@@ -81,6 +83,16 @@ def test_only_the_newest_deletion_vector_counts_in_each_part_of_a_file(parts, tm
     path.write_bytes(path.read_bytes().replace(b"\x11\0", b"\x12\0"))
     with pytest.raises(DataError, match="checksum"):
         rows(tmp_path)
+
+
+def test_a_deletion_vector_inside_the_log(tmp_path):
+    digits = string.digits + string.ascii_letters + ".-:+=^!/*?&<>()[]{}@%$#"
+    data = vector([1, 4, 5])[4:-4]
+    words = struct.iter_unpack(">I", data + bytes(-len(data) % 4))
+    z85 = "".join(digits[word // 85**power % 85] for (word,) in words for power in range(4, -1, -1))
+    inline = {"storageType": "i", "pathOrInlineDv": z85, "sizeInBytes": len(data)}
+    commit(tmp_path, *head({"n": "long"}), add(parquet(tmp_path / "a.parquet", n=range(6)), deletionVector=inline))
+    assert [row["n"] for row in rows(tmp_path)] == [0, 2, 3]
 
 
 def test_a_widened_type_is_read_and_another_is_refused(tmp_path):

@@ -1,9 +1,11 @@
 """Iceberg tables, with no engine. tests/cluster/test_tables.py holds the same reader to Spark's connector."""
 
+import json
 import os
 import random
 import shutil
 from datetime import date, datetime, timezone
+from decimal import Decimal
 from pathlib import Path
 from uuid import UUID
 
@@ -55,6 +57,16 @@ def test_columns_are_known_by_their_ids(table):
     table.update_schema().add_column("u", StringType()).commit()
     found = sorted(rows(table.location()), key=lambda row: row["user"])
     assert found == [{"user": "b", "n": 2, "u": None}, {"user": "c", "n": None, "u": None}]
+
+
+def test_a_later_column_has_its_default_in_older_files(table):
+    metadata = json.loads((path := local(table.metadata_location)).read_text())
+    later = [("string", "北京"), ("long", 7), ("timestamptz", "2025-03-01T17:00:00+00:00"), ("decimal(5, 2)", "1.50")]
+    for id, (kind, value) in enumerate(later, 10):
+        metadata["schemas"][0]["fields"].append({"id": id, "name": kind, "type": kind, "initial-default": value})
+    path.write_text(json.dumps(metadata | {"format-version": 3}))
+    found = list(rows(table.location())[0].values())
+    assert found == ["a", 1, "北京", 7, datetime(2025, 3, 1, 17, tzinfo=timezone.utc), Decimal("1.5")]
 
 
 def test_partition_values_of_any_kind(catalog):

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from uniques.formats.opening import Opened
-from uniques.formats.records import Reader, Shape
-from uniques.formats.typed import TypedBlock, leaf_type
+from uniques.formats.records import Shape
+from uniques.formats.typed import TypedBlock, TypedReader, leaf_type, portable
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,12 @@ class Columnar:
         return Opened(self.shape, (TypedBlock.of(batch.columns[: len(columns)], batch) for batch in named))
 
 
-def as_columnar(reader: Reader, columns: Sequence[str]) -> Columnar | None:
+def as_columnar(reader: TypedReader, columns: Sequence[str]) -> Columnar | None:
     if reader.shape.format not in ("parquet", "orc"):
         return None
-    for kind in (leaf_type(reader.record_type, column) for column in columns):
+    # A UUID is text in our rows, and binary only as the file declares it.
+    records = (reader.record_type, pa.struct(portable(reader.declared)))
+    for kind in (leaf_type(record, column) for column in columns for record in records):
         # Spark does not tell fixed-size binary from other, and reads ORC's timestamps in its machine's zone.
         if kind in (None, pa.binary()) or (reader.shape.format == "orc" and pa.types.is_timestamp(kind)):
             return None
