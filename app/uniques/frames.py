@@ -32,7 +32,8 @@ from uniques.transforms.count_distinct import count_distinct, estimate_distinct
 from uniques.transforms.distinct import distinct_rows
 from uniques.transforms.funnel import funnel_counts
 from uniques.transforms.groups import count_groups
-from uniques.transforms.survivors import either_side, mark_survivors
+from uniques.transforms.ranks import compared_lazily, kinds_of
+from uniques.transforms.survivors import either_side, marked_by_window
 from uniques.values.columns import distinct_names
 from uniques.values.rules import RECORDS, STEP, UNIQUES, WEIGHT
 
@@ -133,7 +134,9 @@ def dedup_records(
     placed = frame.withColumn(_PLACE, F.monotonically_increasing_id())
     rules = {"null": null, "tz": tz, "time_format": time_format, "decimal": decimal}
     records = _read(placed, Wanted(keys + rank), where, rules, placed.columns)
-    marked = mark_survivors(records, names(keys), _PLACE, keep.lower() == "last", rank[0].name if rank else None)
+    records = kinds_of(records, names(rank)).hint("broadcast").crossJoin(records) if rank else records
+    values = [value for name in names(rank) for value in compared_lazily(name)]
+    marked = marked_by_window(records, names(keys), _PLACE, keep.lower() == "last", values)
     return either_side(marked, True, [quoted(name) for name in frame.columns], [_PLACE])
 
 

@@ -133,9 +133,7 @@ def test_large_columnar_files_are_cut_by_row_group(spark, put, monkeypatch, hdfs
         ("3", 700, 1999),
         ("4", 700, 1999),
     ]
-    assert [(reject["line"], "soon" in reject["record"]) for reject in result.ledger.reject_samples] == [
-        (1501, True)
-    ] * 4
+    assert [reject["line"] for reject in result.ledger.reject_samples] == [1501] * 4
     assert (result.ledger.read, result.ledger.rejected) == (8000, {"bad_time": 4})
     assert sorted(way for way in ways if way in ("parquet", "orc")) == ["orc", "parquet", "parquet"]
 

@@ -57,8 +57,9 @@ def test_integers_and_digits(texts):
     assert all_digits(column).to_pylist() == [text is None or text.isdigit() for text in texts]
 
 
-@pytest.mark.parametrize("distinct", [3, 5000])
+@pytest.mark.parametrize("distinct", [3, 2000, 10**9])
 def test_folding_keeps_every_rows_weight(monkeypatch, distinct):
+    monkeypatch.setattr(reduce, "_TRIED_ROWS", 50)
     monkeypatch.setattr(reduce, "_BATCH_BYTES", 20_000)
     monkeypatch.setattr(reduce, "_MAX_BYTES", 300_000)
     numbers = np.random.default_rng(1).integers(distinct, size=20_000).tolist()
@@ -73,7 +74,7 @@ def test_folding_keeps_every_rows_weight(monkeypatch, distinct):
     for row in pa.concat_tables(folded).to_pylist():
         weights[row["a"], row["b"]] += row[WEIGHT]
     assert weights == Counter(keys)
-    assert sum(map(len, folded)) < 0.6 * len(keys)
+    assert (sum(map(len, folded)) < 0.6 * len(keys)) == (distinct < len(keys))
 
 
 def test_small_files_get_no_more_tasks_than_their_bytes_call_for():

@@ -57,13 +57,13 @@ def test_integers_may_have_a_sign_or_full_width_digits():
 )
 def test_the_whole_file_settles_the_decimal_mark(far, doubtful, options, expected, tasks, block):
     for first, last, place in ((doubtful, far, 0), (far, doubtful, -1)):
-        text = "u;n\n" + "".join(f"u;{n}\n" for n in [first, *["7"] * 200, last])
+        text = "u;n\n" + "".join(f"a;{n}\n" for n in [first, *["7"] * 200, last])
         assert read(text, "n=number", tasks=tasks, block=block, **options).values[place] == expected
 
 
 @pytest.mark.parametrize("values", [["25,000"], ["25,000", "1.234"], ["1.234", "12,5", "12.5"]])
 def test_a_file_that_leaves_the_mark_open_is_refused(values):
-    assert "--decimal" in refusal("u;n\n" + "".join(f"u;{n}\n" for n in values), "n=number", tasks=2)
+    assert "--decimal" in refusal("u;n\n" + "".join(f"a;{n}\n" for n in values), "n=number", tasks=2)
 
 
 @pytest.mark.parametrize("value", ["25,000", "12,5"])

@@ -1,7 +1,10 @@
 """Parquet files."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import IO
 
 import pyarrow as pa
@@ -11,7 +14,8 @@ from uniques.errors import DataError
 from uniques.formats.julian import gregorian_dates, gregorian_instants, sparks_old_zone
 from uniques.formats.nested import Change, changed, innermost
 from uniques.formats.reading import Reading
-from uniques.formats.typed import TypedReader
+from uniques.formats.records import Block
+from uniques.formats.typed import Extremes, TypedBlock, TypedReader, leaf
 from uniques.values.typed import uuid_texts
 
 _BATCH_ROWS, _BATCH_BYTES = 32_768, 16 << 20
@@ -29,13 +33,58 @@ class ParquetReader(TypedReader):
         except _DAMAGE as error:
             raise DataError(f"it is cut, damaged or not Parquet ({error})") from error
         super().__init__("parquet", schema, reading, columns)
+        self.columns, self.sieve = columns, reading.sieve
+
+    def read(self, start: int, end: int | None, every_column: bool) -> Iterator[Block]:
+        names = self.names(every_column)
+        with _as_damage():
+            for index, group in self._groups(start, end):
+                extremes = dict(zip(self.columns, self._extremes(group), strict=True)) if self.sieve else {}
+                needed = self.sieve(extremes) if self.sieve and group.num_rows else None
+                if needed is None or (needed and every_column):
+                    yield from map(self.block, self._read_group(index, group, names))
+                else:
+                    yield from self._ruled_out(index, group, extremes, needed)
+
+    def _ruled_out(
+        self, index: int, group: pq.RowGroupMetaData, extremes: Mapping[str, Extremes | None], needed: list[str]
+    ) -> Iterator[Block]:
+        """The least value, or else null, stands in for each that is not needed."""
+        paths = dict(zip(self.columns, self.paths, strict=True))
+        names = list(dict.fromkeys(paths[column][0] for column in needed if paths[column]))
+        least = {column: known.ends[0] if known else pa.scalar(None) for column, known in extremes.items()}
+        for batch in self._read_group(index, group, names) if needed else [self._blank_row]:
+            values = [leaf(batch, paths[c]) if c in needed else pa.repeat(least[c], len(batch)) for c in self.columns]
+            yield replace(TypedBlock.of(values, batch), stands_for=1 if needed else group.num_rows)
+
+    def _extremes(self, group: pq.RowGroupMetaData) -> Iterator[Extremes | None]:
+        for path in self.paths:
+            found, place = None, self._places.get(path)
+            known = None if place is None else group.column(place).statistics
+            if known is not None and known.has_min_max and known.has_null_count:
+                # Python has no value for some, such as a time beyond the year 9999.
+                with suppress(pa.ArrowException, ValueError, OverflowError, TypeError):
+                    ends = pa.array([known.min, known.max], self.declared.field(path[0]).type)
+                    found = Extremes(ends, known.null_count > 0)
+            yield found
+
+    @cached_property
+    def _places(self) -> dict[tuple[str, ...], int]:
+        """Among a row group's columns, of each whose statistics are of the very values that we give."""
+        plain = {field.name for field in self.declared if not pa.types.is_nested(field.type)} - self.changes.keys()
+        counts = Counter(paths := [column.path for column in self.file.schema])
+        return {(path,): place for place, path in enumerate(paths) if path in plain and counts[path] == 1}
+
+    @cached_property
+    def _blank_row(self) -> pa.RecordBatch:
+        return pa.record_batch(
+            [pa.nulls(1, field.type) for field in self.record_type], schema=pa.schema(self.record_type)
+        )
 
     def batches(self, start: int, end: int | None, names: list[str] | None) -> Iterator[pa.RecordBatch]:
-        try:
+        with _as_damage():
             for index, group in self._groups(start, end):
                 yield from self._read_group(index, group, names)
-        except _DAMAGE as error:
-            raise DataError(f"its Parquet data cannot be read ({error})") from error
 
     def rows_before(self, start: int) -> int:
         """The number of the first row that `batches` gives from this byte on."""
@@ -67,6 +116,14 @@ class ParquetReader(TypedReader):
     def _as_meant(self, field: pa.Field) -> pa.Field:
         changes = self.changes.get(field.name)
         return field.with_type(changed(pa.nulls(0, field.type), changes).type) if changes else field
+
+
+@contextmanager
+def _as_damage() -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        raise DataError(f"its Parquet data cannot be read ({error})") from error
 
 
 def _changes(file: pq.ParquetFile, schema: pa.Schema) -> dict[str, list[Change | None]]:

@@ -1,6 +1,8 @@
 """What the user has said about how the files are written. Nothing here loads Arrow."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from uniques.formats.logs.options import LogReading
 from uniques.formats.registry import FORMATS
@@ -58,3 +60,6 @@ class Reading(LogReading):
     has_subtotals: bool = False
     # Set for the parts of one of our own results.
     result: ResultLayout | None = None
+    # Takes each wanted column's `Extremes` in a row group. If it gives a list, no record of that group will be kept,
+    # and only those columns need their true values.
+    sieve: Callable[[Mapping[str, Any]], list[str] | None] | None = None

@@ -37,13 +37,14 @@ class Reason(IntEnum):
     BLANK = 1
     HEADER = 2
     MISSING_ID = 3
-    FIELD_COUNT = 4
-    BAD_VALUE = 5
-    BAD_TIME = 6
-    BAD_ENCODING = 7
-    BAD_JSON = 8
-    BAD_XML = 9
-    TOTAL_ROW = 10
+    FILTERED = 4
+    FIELD_COUNT = 5
+    BAD_VALUE = 6
+    BAD_TIME = 7
+    BAD_ENCODING = 8
+    BAD_JSON = 9
+    BAD_XML = 10
+    TOTAL_ROW = 11
 
 
 FIRST_REJECTED = Reason.FIELD_COUNT
@@ -61,6 +62,8 @@ class Block:
     reasons: Bytes
     # If so, lines need no counting.
     one_a_line: bool = field(default=False, kw_only=True)
+    # How many records of the file each stands for. More than one only for those that a reader has passed over.
+    stands_for: int = field(default=1, kw_only=True)
 
     def mark(self, which: Flags, reason: Reason) -> None:
         """Give a reason to those that have none yet."""

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +16,7 @@ from uniques.formats.reading import Reading
 from uniques.formats.records import Block, Shape
 from uniques.formats.whole import carried
 from uniques.values.arrays import Ints
-from uniques.values.columns import find_column, fold
+from uniques.values.columns import find_column, find_columns, fold
 
 # Where Arrow keeps the number by which a table knows a column.
 FIELD_ID = b"PARQUET:field_id"
@@ -44,10 +45,18 @@ class TypedBlock(Block):
         return [json.dumps(row, default=str, ensure_ascii=False).encode() for row in rows]
 
     def line_count(self) -> int:
-        return len(self.reasons)
+        return len(self.reasons) * self.stands_for
 
     def lines_before(self, which: Ints) -> Ints:
         return which
+
+
+class Extremes(NamedTuple):
+    """What a file says of one column in one of its row groups."""
+
+    # The least and the greatest value.
+    ends: pa.Array
+    has_nulls: bool
 
 
 class TypedReader(ABC):
@@ -59,7 +68,9 @@ class TypedReader(ABC):
         names = [".".join(path) for path in paths]
         own = set(map(fold, names))
         lacked = [column for column in reading.may_lack if fold(column) not in own and own <= reading.fullest]
-        self.paths = [() if column in lacked else paths[find_column(column, names)] for column in columns]
+        had = [column for column in columns if column not in lacked]
+        places = dict(zip(had, find_columns(had, names), strict=True))
+        self.paths = [paths[places[column]] if column in places else () for column in columns]
         self.shape, self.record_type = Shape(format_name, columns=names), pa.struct(portable(schema))
 
     # The file's columns as it declares them. Their metadata has the ids by which a table knows them.
@@ -70,9 +81,13 @@ class TypedReader(ABC):
         """The rows of the pieces that start within a range of the file's bytes: at least these columns, or all."""
 
     def read(self, start: int, end: int | None, every_column: bool) -> Iterator[Block]:
-        names = None if every_column else list(dict.fromkeys(path[0] for path in self.paths if path))
-        for batch in self.batches(start, end, names):
-            yield TypedBlock.of([leaf(batch, path) for path in self.paths], batch)
+        return map(self.block, self.batches(start, end, self.names(every_column)))
+
+    def names(self, every_column: bool) -> list[str] | None:
+        return None if every_column else list(dict.fromkeys(path[0] for path in self.paths if path))
+
+    def block(self, batch: pa.RecordBatch) -> Block:
+        return TypedBlock.of([leaf(batch, path) for path in self.paths], batch)
 
 
 def leaves(fields: Sequence[pa.Field]) -> Iterator[tuple[str, ...]]:

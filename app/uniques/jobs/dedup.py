@@ -134,12 +134,14 @@ def _survivors(
     **more: Any,
 ) -> Answer:
     """No record survives whose key is among the `known`."""
-    from uniques.transforms.survivors import either_side, mark_survivors
+    from uniques.transforms.ranks import compared, kinds_of
+    from uniques.transforms.survivors import either_side, marked_by_place, surviving_places
 
-    is_last, rank = options.keep.lower() == "last", next(iter(names(ranked_by(options.keep))), None)
-    marked = mark_survivors(records.frame, key, PLACE, is_last, rank, known)
-    if options.duplicates:
-        marked = records.engine.hold(marked)
+    ranks, frame = names(ranked_by(options.keep)), records.frame
+    kinds = kinds_of(frame, ranks).collect()[0].asDict() if ranks else {}
+    values = [value for rank in ranks for value in compared(rank, kinds)]
+    places = surviving_places(frame, key, PLACE, options.keep.lower() == "last", values, known)
+    marked = marked_by_place(frame, records.engine.hold(places) if options.duplicates else places)
     survivors = either_side(marked, True, shown, order)
     duplicates = either_side(marked, False, shown, order if PLACE in order else [PLACE])
     return records.answer(survivors, left_out=LeftOut("duplicate"), duplicates=duplicates, **more)

@@ -1,5 +1,6 @@
 """`describe`: the columns of an input, before any question is asked of it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -11,6 +12,7 @@ from uniques.options import NoOptions
 from uniques.plan.request import Input
 from uniques.plan.wanted import Field, Wanted, names
 from uniques.values.columns import fold
+from uniques.values.rules import UNIQUES
 from uniques.write.answer import Answer
 
 if TYPE_CHECKING:
@@ -26,24 +28,32 @@ def describe(call: Call, _: NoOptions) -> Request:
     # In JSON and XML any record may bring a new column, so a first pass finds them all. It derives every column too,
     # so that the plan knows all the SQL.
     derived = [column for each in call.input(Wanted(())).derived for column in each.columns]
-    survey = call.input(Wanted(_as_text(derived), columns_must_occur=False, columns_may_lack=True))
+    survey = call.input(Wanted(_as_text(derived), columns_must_occur=False, columns_may_lack=True, shapes_only=True))
     return Request(partial(_described, survey, derived), [survey], AGGREGATES)
 
 
 def _described(survey: Input, derived: Sequence[str], run: "Run") -> Answer:
     from uniques.transforms.describe import describe_columns
+    from uniques.transforms.tuples import in_given_order
 
     files = run.read(survey).files
     shown = _columns(files, derived)
     fields = _as_text(list(shown))
     # Columns without a name of their own are asked for by position, which alone would imply that there is no header.
     has_header = survey.reading.header or any(file.shape.header_row for file in files)
-    records = run.read(replace(survey.wanting(fields=fields), reading=replace(survey.reading, header=has_header)))
-    summary = run.engine.hold(describe_columns(records.frame, dict(zip(names(fields), shown.values(), strict=True))))
-    ranges = summary.select("place", "column", "example", "greatest").collect()
-    times = [column for _, column, *ends in sorted(ranges) if _are_times(ends, survey.rules.time_format)]
+    records = run.read(
+        replace(survey.wanting(fields=fields, shapes_only=False), reading=replace(survey.reading, header=has_header))
+    )
+    # There is a row for each column, however many records there are.
+    found = {row["place"]: row for row in describe_columns(records.frame, names(fields)).collect()}
+    rows, times = [], []
+    for place, column in enumerate(shown.values()):
+        _, uniques, missing, least, greatest = found.get(place, (place, 0, 0, None, None))
+        rows.append((column, uniques, missing or 0, least))
+        times += [column] if _are_times([least, greatest], survey.rules.time_format) else []
     records.notes.extend([*_layouts(files), *([f"these read as times: {', '.join(times)}"] if times else [])])
-    return records.answer(summary.orderBy("place").select("column", "uniques", "missing", "example"))
+    schema = f"`column` string, {UNIQUES} long, missing long, example string"
+    return records.answer(in_given_order(run.engine.spark, rows, schema))
 
 
 def _as_text(columns: Sequence[str]) -> tuple[Field, ...]:
@@ -55,9 +65,9 @@ def _columns(files: Sequence["FileAccount"], added: Sequence[str]) -> dict[str, 
     found: dict[str, tuple[str, str]] = {}
     for file in files:
         own = [name.strip() for name in file.shape.columns]
+        exact, alike = Counter(own), Counter(map(fold, own))
         for place, name in enumerate(own, 1):
-            asked = name if name and own.count(name) == 1 else str(place)
-            is_twin = list(map(fold, own)).count(fold(name)) > 1
+            asked, is_twin = name if name and exact[name] == 1 else str(place), alike[fold(name)] > 1
             found.setdefault(asked if is_twin else fold(asked), (asked, name or asked))
     for name in (*(key for file in files for key in file.folder_keys), *added):
         found.setdefault(fold(name), (name, name))

@@ -76,8 +76,8 @@ def history(call: Call, _: NoOptions) -> Request:
 @job(NoOptions, "uniques status shop", **_PRINTS)
 def status(call: Call, _: NoOptions) -> Request:
     """What a store holds: its definitions, its days, its size and its last change."""
-    from uniques.store.questions.history import in_given_order
     from uniques.store.questions.status import status_rows
+    from uniques.transforms.tuples import in_given_order
 
     def answer(table: "Table") -> Answer:
         rows = table.read(lambda snapshot: status_rows(snapshot.manifest))

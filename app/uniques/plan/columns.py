@@ -1,5 +1,6 @@
 """Works out where each wanted column comes from: the source, or a step that derives it from others."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -12,11 +13,13 @@ from uniques.plan.request import Input
 from uniques.plan.rules import Rules
 from uniques.plan.wanted import TEXT_KINDS, Condition, Field, Wanted, names
 from uniques.values.columns import fold
+from uniques.values.rules import FILE_NAME
 
 if TYPE_CHECKING:
     from uniques.sql.expression import Expression
 
 WHERE = "_uniques_where"
+_NUMBER = re.compile(r"(?:tiny|small|big)?int|float|double|decimal\(\d+,\d+\)")
 # The Spark type of a source's column, or None for text.
 TypeOf = Callable[[str], str | None]
 
@@ -123,7 +126,7 @@ class _Planner:
 
     def test(self, condition: Condition) -> Test:
         expression = self.read_sql(condition.sql, condition.option, f"{condition.name}_", None)
-        inputs = tuple(self.ask(each) for each in _fields_of(expression, condition.is_lenient))
+        inputs = tuple(self.ask(each) for each in self.fields_of(expression, condition.is_lenient, None))
         return Test(condition.name, condition.option, expression, inputs, condition.is_lenient)
 
     def steps(self) -> tuple[Step, ...]:
@@ -157,7 +160,17 @@ class _Planner:
     def inputs_of(self, derived: Derived, is_lenient: bool) -> list[Field]:
         prefix, expression = self.prefix(derived), self.expression_of(derived)
         texts = [Field(f"{prefix}read{n}", column, is_lenient=is_lenient) for n, column in enumerate(derived.reads)]
-        return texts + (_fields_of(expression, is_lenient) if expression else [])
+        return texts + (self.fields_of(expression, is_lenient, derived) if expression else [])
+
+    def fields_of(self, expression: "Expression", is_lenient: bool, asker: Derived | None) -> list[Field]:
+        fields = []
+        for use in expression.uses:
+            # `--null` applies to a value's text.
+            may_stay = use.kind == "text" and use.column != FILE_NAME and not self.given.rules.null
+            ddl = self.type_of(use.column, asker) if may_stay else None
+            stays = ddl == "date" or (use.takes_number and _NUMBER.fullmatch(ddl or ""))
+            fields.append(Field(use.name, use.column, use.kind, is_lenient, is_typed=True, ddl=ddl if stays else None))
+        return fields
 
     def prefix(self, derived: Derived) -> str:
         return f"derived{list(self.asked).index(derived)}_"
@@ -203,13 +216,6 @@ class _Planner:
                 f"{option}: its value changes from run to run, so loads could not agree. Give a fixed one."
             )
         return expression
-
-
-def _fields_of(expression: "Expression", is_lenient: bool) -> list[Field]:
-    return [
-        Field(use.name, use.column, use.kind, is_lenient, is_typed=True, takes_number=use.takes_number)
-        for use in expression.uses
-    ]
 
 
 def _circle(derived: Derived) -> UsageError:

@@ -48,8 +48,8 @@ class Field:
     normalize: tuple[str, ...] = ()
     # SQL relies on the column having the type that the source has told.
     is_typed: bool = False
-    # The SQL casts it to a number, so a column of numbers need not be spelt as text.
-    takes_number: bool = False
+    # The SQL takes the column as it is: a number or a date of this Spark type.
+    ddl: str | None = None
 
 
 @dataclass(frozen=True)
@@ -88,6 +88,8 @@ class Wanted:
     columns_may_lack: bool = False
     # Refuse SQL whose value changes from run to run.
     steady_only: bool = False
+    # Only the files' shapes are wanted, so a file that declares its columns need not be read.
+    shapes_only: bool = False
     # The time column is only a default. If the input lacks it, this option or job is what needs `--time`.
     time_needed_by: str | None = None
 

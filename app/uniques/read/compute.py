@@ -66,7 +66,7 @@ def computed(rows: DataFrame, columns: Columns, engine: Engine) -> DataFrame:
     present, added = rows.columns, dict[str, Column]()
     for test in columns.tests:
         is_bad = _any_bad(present, test.inputs)
-        holds = value_of(test.expression, engine).eqNullSafe(True)
+        holds = F.coalesce(value_of(test.expression, engine), F.lit(False))
         added |= {test.name: holds & ~is_bad, bad_flag(test.name): is_bad}
     rows = rows.withColumns(added) if added else rows
     conditions = [test.name for test in columns.tests]

@@ -23,9 +23,8 @@ from uniques.values.arrays import from_flags
 from uniques.values.text import clean_sql
 
 REASON = "_uniques_reason"
-_INTEGERS = ("tinyint", "smallint", "int", "bigint")
 # What Spark casts to the same text as `values.typed` does.
-_SPELT_ALIKE = ("string", *_INTEGERS, "boolean", "date", "void")
+_SPELT_ALIKE = ("string", "tinyint", "smallint", "int", "bigint", "boolean", "date", "void")
 
 
 def with_fields(
@@ -57,10 +56,9 @@ def _in_spark(field: Field, column: str, kind: str, rules: Rules) -> str | None:
     """The SQL for a field that Spark reads as `label` does, and in which no value can be bad."""
     if field.normalize:
         return None
-    is_ready = (kind in _INTEGERS and field.takes_number) or (kind, field.kind) == ("boolean", "boolean")
-    # The user's SQL casts such a field to the type that the column has.
-    if not rules.null and (is_ready or (field.is_typed and (kind, field.kind) == ("date", "text"))):
-        return column
+    if field.ddl or ((kind, field.kind) == ("boolean", "boolean") and not rules.null):
+        # NaN is a missing value.
+        return f"IF(isnan({column}), NULL, {column})" if kind in ("float", "double") else column
     if field.kind == "time" and kind in ("date", "timestamp_ntz"):
         return f"CAST({column} AS TIMESTAMP_NTZ)"
     if field.kind in TEXT_KINDS and kind in _SPELT_ALIKE:

@@ -11,7 +11,7 @@ from uniques.formats.records import MAX_RECORD_BYTES, Block, Reason, RecordTooLo
 from uniques.formats.typed import TypedBlock
 from uniques.plan.rules import Rules
 from uniques.plan.wanted import RECORD, TEXT_KINDS, Field, Wanted, bad_flag
-from uniques.values.arrays import Flags, flags, from_flags, lengths, without
+from uniques.values.arrays import Flags, flags, from_flags, from_numbers, lengths, without
 from uniques.values.marks import DecimalMark
 from uniques.values.numbers import all_digits, decimals, integers
 from uniques.values.periods import period_labels
@@ -19,7 +19,7 @@ from uniques.values.ranks import RANK_TYPE, ranks
 from uniques.values.rules import FILE_NAME, PERIODS
 from uniques.values.text import booleans, clean, decode, normalized, storable
 from uniques.values.times import Times, parse_times, stamps_as_times
-from uniques.values.typed import is_number, is_time, spelt, typed_ranks
+from uniques.values.typed import arrow_type, as_stored, is_number, is_time, spelt, typed_ranks
 
 _TYPES = {"digits": pa.bool_(), "boolean": pa.bool_(), "integer": pa.int64(), "instant": pa.int64(), "rank": RANK_TYPE}
 _TYPES |= dict.fromkeys(("time", "utc"), pa.timestamp("us"))
@@ -29,7 +29,7 @@ _TIME_KINDS = ("time", "utc", "instant", *PERIODS)
 def field_types(wanted: Wanted) -> dict[str, pa.DataType]:
     """The columns that `label` gives, but for the whole record."""
     flagged = (field for field in wanted.fields if field.is_lenient and field.kind not in TEXT_KINDS)
-    types = {field.name: _TYPES.get(field.kind, pa.string()) for field in wanted.fields}
+    types = {f.name: arrow_type(f.ddl) if f.ddl else _TYPES.get(f.kind, pa.string()) for f in wanted.fields}
     return types | {bad_flag(field.name): pa.bool_() for field in flagged}
 
 
@@ -92,6 +92,8 @@ class _Cells:
         if field.column == FILE_NAME:
             return pa.repeat(storable(self.path), len(self.records.reasons))
         raw = self.raw[field.column]
+        if field.ddl:
+            return as_stored(raw, field.ddl)
         if (is_time(raw) and field.kind in (*_TIME_KINDS, "rank")) or (is_number(raw) and field.kind == "rank"):
             return raw
         text = self.text(field.column, field.kind == "json")
@@ -120,8 +122,8 @@ def _from_times(times: Times, values: pa.Array, kind: str) -> tuple[pa.Array, Fl
     """The field, and which of its values are bad."""
     if kind in ("time", "utc"):
         found, known = (times.wall, times.valid) if kind == "time" else (times.instant, times.valid & times.has_offset)
-        return pa.array(found, _TYPES[kind], mask=~known), ~times.valid & flags(values.is_valid())
-    found = pa.array(times.instant, mask=~times.valid) if kind == "instant" else period_labels(times, kind)
+        return without(from_numbers(found), ~known).view(_TYPES[kind]), ~times.valid & flags(values.is_valid())
+    found = without(from_numbers(times.instant), ~times.valid) if kind == "instant" else period_labels(times, kind)
     return found, ~times.valid
 
 

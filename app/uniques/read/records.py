@@ -19,7 +19,8 @@ from uniques.plan.wanted import FILE, FOLDER, PLACE, RECORD, asking_for_the_time
 from uniques.read.audit import FileAccount, check_columns_occur, check_rejects, weigh_evidence
 from uniques.read.compute import BAD_VALUE, LATE_REASON, check_sql, computed
 from uniques.read.scan import Scan, Source
-from uniques.read.sift import check_rejects_among_wanted, sift
+from uniques.read.sieve import Sieve
+from uniques.read.sift import check_rejects_among_wanted, needs_every_row, sift
 from uniques.read.task import Task
 from uniques.values.rules import WEIGHT
 from uniques.write.answer import Answer
@@ -68,7 +69,7 @@ def read(engine: Engine, source: Source, columns: Columns, reading: Reading) -> 
     """Raises if the source is at fault, or has too many rejects."""
     check_sql(engine, columns)
     with asking_for_the_time(columns.wanted):
-        scan = _scanned(engine, source.pruned(engine, columns), columns)
+        scan = _scanned(engine, source.pruned(engine, columns), columns, Sieve.of(columns))
     audit, wanted = scan.audit, columns.wanted
     _refuse_idle_log_options(reading, audit.files)
     check_rejects(audit.files, columns.rules.max_rejects)
@@ -84,9 +85,9 @@ def read(engine: Engine, source: Source, columns: Columns, reading: Reading) -> 
     return Records(frame, ledger, audit.files, scan.sorted_rejects, remarks, engine, is_small)
 
 
-def _scanned(engine: Engine, source: Source, columns: Columns) -> Scan:
+def _scanned(engine: Engine, source: Source, columns: Columns, sieve: Sieve | None = None) -> Scan:
     """With the derived columns and conditions, and without the records that those reject."""
-    task = Task(columns.scanned, columns.rules, bool(columns.where), folds_widely=not engine.runs_tasks_here)
+    task = Task(columns.scanned, columns.rules, bool(columns.where), sieve, folds_widely=not engine.runs_tasks_here)
     scan = source.scan(engine, task)
     if scan.audit.nanosecond_columns:
         scan = source.scan(engine, replace(task, exact_times=frozenset(scan.audit.nanosecond_columns)))
@@ -94,6 +95,8 @@ def _scanned(engine: Engine, source: Source, columns: Columns) -> Scan:
         check_columns_occur(scan.audit.files, columns.scanned.columns)
     if commas := weigh_evidence(scan.audit.files):
         return _scanned(engine, source, replace(columns, rules=replace(columns.rules, commas=commas)))
+    if sieve and needs_every_row(scan, columns):
+        return _scanned(engine, source, columns)
     engine.size_shuffles(scan.audit.rows)
     rows, doubted = computed(scan.rows, columns, engine), scan.doubted and computed(scan.doubted, columns, engine)
     if not columns.may_reject_late:

@@ -1,4 +1,4 @@
-"""Folds equal rows together inside a task, in bounded memory, so that fewer cross to the JVM."""
+"""Folds equal rows together inside a task, in bounded memory, wherever that saves more than it costs."""
 
 from collections.abc import Iterator
 
@@ -6,66 +6,75 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from uniques.values.arrays import Bytes, content, content_starts, lengths
+from uniques.values.arrays import Bytes, content, content_starts, from_flags, lengths
 from uniques.values.rules import WEIGHT
 
-_BATCH_BYTES = 4 << 20
+_BATCH_BYTES = 2 << 20
+_TRIED_ROWS = 8192
 _MAX_BYTES = 256 << 20
-_MAX_BUCKET_BYTES = 32 << 20
 _BUCKET_BITS = 6
+# Folding a row costs about a third of what the engine would spend on it.
+_WORTHWHILE_SHARE = 0.7
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(8)], np.uint64)
 
 
 class Reducer:
-    """Rows come out with WEIGHT summed. The same row may come out more than once: Spark has the last word.
+    """Rows come out with WEIGHT summed. The same row may come out more than once: the engine has the last word.
 
-    A hash table that outgrows the processor's cache is several times slower. So rows with few distinct values are
-    folded batch by batch, and the others are first dealt into buckets, each of which is folded on its own.
+    A batch is folded if its first rows repeat. With `widely`, batches are also held, to fold rows that lie far apart.
     """
 
-    def __init__(self, folds: bool, deals: bool = True) -> None:
-        """Without `deals`, rows are folded only for as long as that shrinks each batch."""
-        self.folds, self.deals, self.batches_shrink = folds, deals, True
-        self.batch = _Pile()
-        self.buckets = [_Pile() for _ in range(1 << _BUCKET_BITS)]
+    def __init__(self, folds: bool, widely: bool = True) -> None:
+        self.folds, self.widely = folds, folds and widely
+        self.batches_shrink = folds
+        self.batch, self.held = _Pile(), _Pile()
 
     def add(self, rows: pa.Table) -> Iterator[pa.Table]:
-        self.batch.add(rows, rows.get_total_buffer_size())
-        if self.batch.size < _BATCH_BYTES:
-            return
-        if not (self.folds and (self.deals or self.batches_shrink)):
-            yield self.batch.take()
-            return
-        self._deal()
-        if (
-            sum(pile.size for pile in self.buckets) > _MAX_BYTES
-            or max(p.size for p in self.buckets) > _MAX_BUCKET_BYTES
-        ):
-            yield from self.drain()
+        self.batch.add(rows)
+        if self.batch.size >= _BATCH_BYTES:
+            yield from self._pass_on()
+        if self.held.size > _MAX_BYTES:
+            yield from self._release()
 
     def drain(self) -> Iterator[pa.Table]:
-        if self.batch.tables and any(pile.tables for pile in self.buckets):
-            self._deal()
-        for pile in (self.batch, *self.buckets):
-            if pile.tables:
-                yield folded(pile.take()) if self.folds else pile.take()
+        if self.batch.tables:
+            yield from self._pass_on()
+        if self.held.tables:
+            yield from self._release()
 
-    def _deal(self) -> None:
-        rows = self.batch.take()
+    def _pass_on(self) -> Iterator[pa.Table]:
+        rows = self.batch.take().combine_chunks()
         if self.batches_shrink:
-            before, rows = len(rows), folded(rows)
-            self.batches_shrink = 2 * len(rows) < before
-        if not len(rows):
+            tried = rows.slice(0, _TRIED_ROWS)
+            self.batches_shrink = 2 * len(folded(tried)) <= len(tried) or len(tried) < _TRIED_ROWS
+            rows = folded(rows) if self.batches_shrink else rows
+        if not self.widely:
+            yield rows
+        elif len(rows):
+            self.held.add(rows)
+
+    def _release(self) -> Iterator[pa.Table]:
+        """A hash table that outgrows the processor's cache is several times slower, so rows are folded by bucket.
+
+        Equal rows share a bucket, so one bucket shows how much all would shrink.
+        """
+        batches = self.held.take().to_batches()
+        buckets = [_buckets(batch) for batch in batches]
+        tried = [batch.filter(from_flags(codes == 0)) for batch, codes in zip(batches, buckets, strict=True)]
+        sample = pa.Table.from_batches(tried)
+        if len(sample) >= _TRIED_ROWS and len(folded(sample)) > _WORTHWHILE_SHARE * len(sample):
+            self.widely = False
+            yield from (pa.Table.from_batches([batch]) for batch in batches)
             return
-        rows = rows.combine_chunks()
-        buckets = _buckets(rows)
-        rows = rows.take(np.argsort(buckets, kind="stable"))
-        start, size = 0, rows.get_total_buffer_size()
-        for pile, count in zip(self.buckets, np.bincount(buckets).tolist(), strict=False):
-            if count:
-                pile.add(rows.slice(start, count), size * count // len(rows))
+        piles: list[list[pa.RecordBatch]] = [[] for _ in range(1 << _BUCKET_BITS)]
+        while batches:
+            codes = buckets.pop()
+            rows, start = batches.pop().take(np.argsort(codes, kind="stable")), 0
+            for pile, count in zip(piles, np.bincount(codes).tolist(), strict=False):
+                pile.extend([rows.slice(start, count)] if count else [])
                 start += count
+        yield from (folded(pa.Table.from_batches(pile)) for pile in piles if pile)
 
 
 class _Pile:
@@ -73,9 +82,9 @@ class _Pile:
         self.tables: list[pa.Table] = []
         self.size = 0
 
-    def add(self, rows: pa.Table, size: int) -> None:
+    def add(self, rows: pa.Table) -> None:
         self.tables.append(rows)
-        self.size += size
+        self.size += rows.get_total_buffer_size()
 
     def take(self) -> pa.Table:
         rows, self.tables, self.size = pa.concat_tables(self.tables), [], 0
@@ -90,13 +99,12 @@ def folded(rows: pa.Table) -> pa.Table:
     return sums.select([*keys, f"{WEIGHT}_sum"]).rename_columns([*keys, WEIGHT])
 
 
-def _buckets(rows: pa.Table) -> Bytes:
+def _buckets(rows: pa.RecordBatch) -> Bytes:
     """A rough hash of each row. It only decides which rows are compared with each other, never that two are equal."""
     mixed = np.zeros(len(rows), np.uint64)
-    for name in rows.column_names:
-        column = rows[name].chunk(0)
-        if name != WEIGHT and pa.types.is_int64(column.type):
-            mixed = (mixed + column.fill_null(0).to_numpy().view(np.uint64)) * _MIXER
+    for name, column in zip(rows.schema.names, rows.columns, strict=True):
+        if name != WEIGHT and column.type in (pa.int64(), pa.timestamp("us")):
+            mixed = (mixed + column.view(pa.int64()).fill_null(0).to_numpy().view(np.uint64)) * _MIXER
         elif pa.types.is_string(column.type):
             data, starts, sizes = content(column), content_starts(column), lengths(column)
             padded = np.concatenate((data, np.zeros(8, np.uint8)))

@@ -3,21 +3,24 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import reduce
-from operator import and_
+from operator import and_, or_
+from typing import TYPE_CHECKING
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from uniques.engines.engine import Engine
 from uniques.errors import DataError
-from uniques.formats.records import Reason
 from uniques.ledger import Ledger
 from uniques.plan.columns import WHERE, Columns
 from uniques.plan.wanted import FILE, TEXT_KINDS, bad_flag, names
 from uniques.read.audit import FileAccount, is_too_many, too_many_rejects
-from uniques.read.compute import LATE_REASON, value_of
+from uniques.read.compute import value_of
 from uniques.read.scan import Scan
 from uniques.values.rules import WEIGHT
+
+if TYPE_CHECKING:
+    from uniques.sql.expression import Expression
 
 
 def sift(
@@ -25,8 +28,8 @@ def sift(
 ) -> DataFrame:
     """The rows that have an id and meet `--where`."""
     wanted, present = columns.wanted, rows.columns
-    needed = [F.col(LATE_REASON) != Reason.MISSING_ID.value] if columns.late_required else []
-    needed += [F.expr(wanted.required_sql).eqNullSafe(True)] if wanted.required_sql else []
+    needed = [reduce(or_, (F.col(name).isNotNull() for name in group)) for group in columns.late_required]
+    needed += [F.coalesce(F.expr(wanted.required_sql), F.lit(False))] if wanted.required_sql else []
     has_id = reduce(and_, needed, F.lit(True))
     is_kept = has_id if wanted.where is None else has_id & F.col(WHERE)
     unreadable = {option: is_kept & F.col(flag) for option, flag in _lenient_flags(columns, present).items()}
@@ -55,14 +58,13 @@ def sift(
 def check_rejects_among_wanted(scan: Scan, columns: Columns, engine: Engine) -> None:
     """The records that `--where` leaves out must not hide that most of the others are rejected."""
     limit, files = columns.rules.max_rejects, scan.audit.files
-    has_bad_values = any(file.counts["bad_value"] or file.counts["bad_time"] for file in files)
-    if not (columns.where and scan.doubted and has_bad_values) or (limit and not limit.endswith("%")):
+    if not (columns.where and scan.doubted and _may_be_too_many(scan, limit)):
         return
     where, meets = columns.where.expression, F.col(columns.where.name)
     # Which rejects count, and among which other records.
     shares = [(meets, meets)]
     # If the bad value is one that `--where` itself reads, only its parts on text can tell whom the user meant.
-    if on_text := [part for part in where.conjuncts if all(use.kind in TEXT_KINDS for use in part.uses)]:
+    if on_text := _parts_on_text(columns):
         is_meant = reduce(and_, (value_of(part, engine) for part in on_text))
         shares.append((is_meant & F.coalesce(value_of(where, engine), F.lit(True)), is_meant))
     rejected = scan.doubted.agg(*(_records(which) for which, _ in shares)).collect()[0]
@@ -71,6 +73,24 @@ def check_rejects_among_wanted(scan: Scan, columns: Columns, engine: Engine) -> 
         if count and is_too_many(count, count + rest, limit):
             worst = max(files, key=lambda file: file.counts["bad_value"] + file.counts["bad_time"])
             raise too_many_rejects(worst, f"{count:,} of the {count + rest:,} records that --where asks for", limit)
+
+
+def needs_every_row(scan: Scan, columns: Columns) -> bool:
+    """Whether `check_rejects_among_wanted` will count records that a sieve has dropped."""
+    on_text = _parts_on_text(columns)
+    has_others = columns.where is not None and len(on_text) < len(columns.where.expression.conjuncts)
+    return bool(on_text) and has_others and _may_be_too_many(scan, columns.rules.max_rejects)
+
+
+def _may_be_too_many(scan: Scan, limit: str | None) -> bool:
+    """A limit that is a count holds for the whole run, and so cannot be diluted."""
+    has_bad_values = any(file.counts["bad_value"] or file.counts["bad_time"] for file in scan.audit.files)
+    return has_bad_values and (limit is None or limit.endswith("%"))
+
+
+def _parts_on_text(columns: Columns) -> list["Expression"]:
+    parts = columns.where.expression.conjuncts if columns.where else ()
+    return [part for part in parts if all(use.kind in TEXT_KINDS for use in part.uses)]
 
 
 def _records(which: Column) -> Column:

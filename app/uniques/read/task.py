@@ -22,6 +22,7 @@ from uniques.plan.wanted import ORIGIN, PLACE, RECORD, Wanted
 from uniques.read.account import Account, Undecodable
 from uniques.read.label import field_types, label
 from uniques.read.reduce import Reducer
+from uniques.read.sieve import Sieve
 from uniques.values.arrays import from_flags, from_numbers
 from uniques.values.rules import WEIGHT
 from uniques.values.times import Times
@@ -44,6 +45,7 @@ class Task:
     wanted: Wanted
     rules: Rules
     with_doubted: bool = False
+    sieve: Sieve | None = None
     # Also fold equal rows that lie far apart. That pays only if the rows must then cross to another process.
     folds_widely: bool = False
     # The columns of a whole record whose times have nanoseconds, which Spark can carry only as text.
@@ -100,19 +102,21 @@ class Task:
             if len(records.reasons):
                 prepare(records)
                 yield from self._enter_block(records, account, place, constants or {})
-                place += len(records.reasons)
+                place += len(records.reasons) * records.stands_for
             account.lines += records.line_count()
         account.ended_at_boundary = opened.ended_at_boundary
 
     def _enter_block(self, records: Block, account: Account, place: int, constants: Mapping[str, Any]) -> Tables:
         fields, times = label(records, self.wanted, self.rules, account.path, account.evidence)
+        if self.sieve:
+            records.mark(self.sieve.outside(fields), Reason.FILTERED)
         reasons, count = records.reasons, len(records.reasons)
         kept = reasons == Reason.KEPT
         all_kept = bool(kept.all())
         for reason, found in enumerate([count] if all_kept else np.bincount(reasons).tolist()):
             if found:
                 name = Reason(reason).name.lower()
-                account.counts[name] = account.counts.get(name, 0) + found
+                account.counts[name] = account.counts.get(name, 0) + found * records.stands_for
         if not all_kept and (reasons >= FIRST_REJECTED).any():
             yield from self._rejects(records, account)
         if times and (timed := kept & times.valid).any():

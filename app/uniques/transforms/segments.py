@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import reduce
 from operator import and_, or_
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 
@@ -28,13 +28,7 @@ def not_among(records: DataFrame, members: DataFrame) -> DataFrame:
     return _joined(records, members, "left_anti")
 
 
-def marked_among(records: DataFrame, members: DataFrame, mark: str) -> DataFrame:
-    """All the records, with a column `mark` that says whether `among` keeps them."""
-    joined = _joined(records, members.distinct(), "left", F.lit(True).alias(mark))
-    return joined.select(*records.columns, F.col(mark).isNotNull().alias(mark))
-
-
-def _joined(records: DataFrame, members: DataFrame, how: str, *more: Column) -> DataFrame:
+def _joined(records: DataFrame, members: DataFrame, how: str) -> DataFrame:
     theirs = {name: f"_uniques_member_{name}" for name in members.columns}
     is_same = [F.col(name).eqNullSafe(F.col(other)) for name, other in theirs.items()]
-    return records.join(members.toDF(*theirs.values()).select("*", *more), reduce(and_, is_same), how)
+    return records.join(members.toDF(*theirs.values()), reduce(and_, is_same), how)

@@ -1,8 +1,8 @@
-"""From a DataFrame to an RDD of tuples and back, for `--api rdd`."""
+"""From a DataFrame to tuples and back."""
 
 from typing import Any
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
 
@@ -19,3 +19,8 @@ def counts_as_frame(counts: Any, keys: DataFrame, name: str) -> DataFrame:
     frame = as_frame(counts.map(lambda pair: (*pair[0], pair[1])), keys.withColumn(name, F.lit(0).cast("long")))
     # A count of nothing is 0, not no row.
     return frame if keys.columns else frame.agg(F.coalesce(F.sum(name), F.lit(0)).alias(name))
+
+
+def in_given_order(spark: SparkSession, rows: list[Any], schema: str) -> DataFrame:
+    frame = spark.createDataFrame([(place, *row) for place, row in enumerate(rows)], f"place long, {schema}")
+    return frame.coalesce(1).orderBy("place").drop("place")

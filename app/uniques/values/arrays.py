@@ -92,6 +92,21 @@ def content_starts(array: pa.Array) -> Ints:
     return found
 
 
+def first_bytes(array: pa.Array) -> Bytes:
+    """Anything for an empty value."""
+    return _bytes_at(array, _offsets(array)[:-1])
+
+
+def bytes_from_end(array: pa.Array, distance: int) -> Bytes:
+    """The byte that lies so far before each value's end; anything for a value that is shorter."""
+    return _bytes_at(array, _offsets(array)[1:] - distance)
+
+
+def _bytes_at(array: pa.Array, offsets: npt.NDArray[Any]) -> Bytes:
+    found: Bytes = np.frombuffer(array.buffers()[2] or b"\0", np.uint8).take(offsets, mode="clip")
+    return found
+
+
 def places(marks: Flags) -> Ints:
     """As `np.flatnonzero`, and twice as fast where the marks lie eight or more apart, as line ends mostly do."""
     return packed_places(np.packbits(marks, bitorder="little"))

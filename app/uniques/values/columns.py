@@ -1,5 +1,6 @@
 """Finds the columns that a user names."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from uniques.errors import UnknownColumn, UsageError
@@ -36,6 +37,12 @@ def find_column(column: str, names: Sequence[str]) -> int:
     if is_position(column) and 1 <= int(column) <= len(names):
         return int(column) - 1
     raise unknown_column(column, names)
+
+
+def find_columns(columns: Sequence[str], names: Sequence[str]) -> list[int]:
+    """As `find_column` for each, in a time that grows in step with their number."""
+    counts, places = Counter(map(fold, names)), {fold(name): index for index, name in enumerate(names)}
+    return [places[fold(column)] if counts[fold(column)] == 1 else find_column(column, names) for column in columns]
 
 
 def distinct_names(names: Sequence[str], fixed: Sequence[str] = ()) -> list[str]:

@@ -7,10 +7,11 @@ block only adds to that evidence, and the verdict waits for the whole file.
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
 
 from uniques.errors import DataError
-from uniques.values.arrays import Flags, matches, may_hold
+from uniques.values.arrays import Flags, bytes_from_end, from_flags, matches, may_hold
 
 _KEY = "decimal_mark"
 _DOUBTFUL = {",": r"^\D*[1-9]\d{0,2},\d{3}\D*$", ".": r"^\D*[1-9]\d{0,2}\.\d{3}\D*$"}
@@ -31,17 +32,23 @@ class DecimalMark:
     evidence: dict[str, int] | None = None
 
     def doubtful(self, text: pa.Array, mark: str) -> Flags:
-        return matches(text, _DOUBTFUL[mark])
+        # The others end in a digit and have no mark before the last three, so they need no pattern.
+        found: Flags = (bytes_from_end(text, 4) == ord(mark)) | (bytes_from_end(text, 1) - np.uint8(ord("0")) > 9)
+        found[found] = matches(text.filter(from_flags(found)), _DOUBTFUL[mark]) if found.any() else False
+        return found
+
+    def showing(self, text: pa.Array, mark: str) -> Flags:
+        return matches(text, _SHOWS[mark])
 
     def weigh(self, text: pa.Array) -> None:
         """Takes values that are numbers in some reading."""
         if self.chosen:
             return
         for mark in (mark for mark in ",." if may_hold(text, mark.encode())):
-            for what, patterns in (("shows", _SHOWS), ("doubts", _DOUBTFUL)):
+            for what, find in (("shows", self.showing), ("doubts", self.doubtful)):
                 key = f"{_KEY} {what} {mark} {self.column}"
                 # One is as good as many, and saves the later blocks the search.
-                if key in (self.evidence or ()) or not (found := matches(text, patterns[mark])).any():
+                if key in (self.evidence or ()) or not (found := find(text, mark)).any():
                     continue
                 if self.evidence is not None:
                     self.evidence[key] = 1

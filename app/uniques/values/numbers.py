@@ -55,7 +55,7 @@ def integers(text: pa.Array) -> pa.Array:
 
 def decimals(text: pa.Array, mark: DecimalMark = DecimalMark()) -> pa.Array:  # noqa: B008 - it is immutable
     """The values that are numbers, in plain digits with a point. They stay text, so that no digit is lost."""
-    unusual = ~matches(text, _PLAIN) & flags(text.is_valid())
+    unusual = np.zeros(len(text), bool) if _are_plain(text) else ~matches(text, _PLAIN) & flags(text.is_valid())
     if mark.chosen == ",":
         unusual |= mark.doubtful(text, ".")
     numbers = text
@@ -82,6 +82,21 @@ def _plain_number(written: str) -> str | None:
     number = Decimal(sign + parts["digits"].translate(marks).replace(",", "."))
     fits = number.copy_abs() < _LIMIT and number.quantize(_STEP, context=_CONTEXT).copy_abs() < _LIMIT
     return format(number, "f") if fits else None
+
+
+def _are_plain(text: pa.Array) -> bool:
+    """A quicker way than `_PLAIN` to learn that all fit it."""
+    data = content(text)
+    # Between these lie only the point, the slash and the digits.
+    if data.min(initial=0xFF) < ord("-") or data.max(initial=0) > ord("9") or lengths(text).max(initial=0) > 25:
+        return False
+    try:
+        # Arrow is slow to fail on many values, so a few are tried first.
+        text[:8].cast(pa.float64())
+        text.cast(pa.float64())
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def _only_digits(text: pa.Array) -> bool:

@@ -7,11 +7,28 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from uniques.values.arrays import Flags, content, flags, lengths, matches, may_hold, replaced, without
+from uniques.values.arrays import (
+    Flags,
+    bytes_from_end,
+    content,
+    first_bytes,
+    flags,
+    lengths,
+    matches,
+    may_hold,
+    replaced,
+    without,
+)
 from uniques.values.rules import MISSING, WHITE_SPACE
 
 # Text without any of these bytes has nothing to trim, and no marker for a missing value.
 _TELLTALES = bytes({text.encode()[0] for text in (*WHITE_SPACE, *MISSING) if text})
+# Which bytes may start white space or a marker; and by its length, which may start white space.
+_MAY_START = np.isin(np.arange(256), list(_TELLTALES))
+_STARTS_SPACE = {
+    size: np.isin(np.arange(256), [space.encode()[0] for space in WHITE_SPACE if len(space.encode()) == size])
+    for size in (1, 2, 3)
+}
 _UTF8 = (
     r"\A(?:[\x00-\x7f]|[\xc2-\xdf][\x80-\xbf]|\xe0[\xa0-\xbf][\x80-\xbf]|[\xe1-\xec\xee\xef][\x80-\xbf]{2}"
     r"|\xed[\x80-\x9f][\x80-\xbf]|\xf0[\x90-\xbf][\x80-\xbf]{2}|[\xf1-\xf3][\x80-\xbf]{3}"
@@ -33,10 +50,22 @@ def decode(values: pa.Array) -> tuple[pa.Array, Flags]:
 
 def clean(text: pa.Array, nulls: Sequence[str] = ()) -> pa.Array:
     """Trimmed text, with null for each missing value."""
-    if nulls or may_hold(text, _TELLTALES):
+    if nulls or (may_hold(text, _TELLTALES) and _may_need_trimming(text)):
         trimmed = pc.utf8_trim(text, WHITE_SPACE)
         return without(trimmed, flags(pc.is_in(trimmed, pa.array(_markers(nulls), pa.string()))))
     return without(text, lengths(text) == 0)
+
+
+def may_be_missing_between(least: str, greatest: str) -> bool:
+    """Whether any text that sorts between these could be a missing value."""
+    return not least or bool(_MAY_START[least.encode()[0] : greatest.encode()[0] + 1].any())
+
+
+def _may_need_trimming(text: pa.Array) -> bool:
+    """A look at the ends of the values is several times as quick as trimming them."""
+    sizes = [size for size, starts in _STARTS_SPACE.items() if may_hold(text, bytes(np.flatnonzero(starts).tolist()))]
+    ends = (_STARTS_SPACE[size].take(bytes_from_end(text, size)).any() for size in sizes)
+    return bool(_MAY_START.take(first_bytes(text)).any() or any(ends))
 
 
 def clean_sql(text: str, nulls: Sequence[str] = ()) -> str:

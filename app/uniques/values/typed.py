@@ -1,6 +1,7 @@
 """How a typed value is spelt as an id or a group. One value has one spelling, whatever type or unit holds it."""
 
 import json
+import re
 
 import numpy as np
 import pyarrow as pa
@@ -27,6 +28,19 @@ def is_number(values: pa.Array) -> bool:
     return bool(
         pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind) or kind == pa.bool_()
     )
+
+
+def arrow_type(ddl: str) -> pa.DataType:
+    """For a Spark type of numbers or dates."""
+    if ddl.startswith("decimal"):
+        return pa.decimal128(*map(int, re.findall(r"\d+", ddl)))
+    return {"date": pa.date32(), "float": pa.float32(), "double": pa.float64()}.get(ddl, pa.int64())
+
+
+def as_stored(values: pa.Array, ddl: str) -> pa.Array:
+    """Numbers or dates that stay such. NaN is missing, as it is in `spelt`."""
+    values = values.cast(arrow_type(ddl), safe=False)
+    return without(values, flags(pc.is_nan(values))) if pa.types.is_floating(values.type) else values
 
 
 def spelt(values: pa.Array, column: str, lists_as_json: bool = False) -> pa.Array:

@@ -1,6 +1,7 @@
 """Finds the `key=value` folders that `--where` rules out by those columns alone."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 
 import pyarrow as pa
 from pyspark.sql import functions as F
@@ -39,7 +40,7 @@ def ruled_out(
     for part in columns.where.expression.conjuncts:
         if not (part.uses and part.is_deterministic and all(use.name in inputs for use in part.uses)):
             continue
-        wanted = Wanted(tuple(inputs[use.name] for use in part.uses))
+        wanted = Wanted(tuple(replace(inputs[use.name], ddl=None) for use in part.uses))
         keys = [fold(field.column) for field in {field.column: field for field in wanted.fields}.values()]
         placed = {
             n: tuple(found[key].value for key in keys) for n, found in enumerate(files) if found.keys() >= {*keys}

@@ -27,6 +27,7 @@ from uniques.write.verbatim import folder_code
 
 # Each wanted member, as its file's index and its place in the archive, and the number that its rows get in FILE.
 Members = Mapping[tuple[int, int], int]
+_DECLARE_COLUMNS = ("delimited", "parquet", "orc", "avro")
 
 
 @dataclass(frozen=True)
@@ -108,6 +109,8 @@ class FileTask:
             FILE: self.members[account.file, account.order] if self.members else 0,
             FOLDER: folder_code(folders.relative_folder()),
         }
+        if self.task.wanted.shapes_only and opened.shape.format in _DECLARE_COLUMNS:
+            opened = replace(opened, blocks=iter(()))
         prepare = partial(self._prepare, folders, own, list(opened.shape.unseen), account)
         yield from self.task.enter(opened, account, before, constants, prepare)
         account.shape.unseen = [column for column in account.shape.unseen if column not in folders.optional]

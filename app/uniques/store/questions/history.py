@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from uniques.store.questions.counts import count_keys
@@ -11,6 +11,7 @@ from uniques.store.table.days import day_text
 from uniques.store.table.draft import Draft
 from uniques.store.table.manifest import DAY, VISITS, Change, Manifest
 from uniques.store.table.snapshot import Snapshot
+from uniques.transforms.tuples import in_given_order
 from uniques.values.rules import RECORDS, UNIQUES
 from uniques.write.answer import Answer
 
@@ -88,8 +89,3 @@ def _items(change: Change) -> Iterator[tuple[str, str, int | None, int | None, i
         yield "reject", f"{reject['path']}:{reject['line']}: {reject['reason']}", None, None, None
     for day in change.days:
         yield "day", day["day"], None, day["before"], day["after"]
-
-
-def in_given_order(spark: SparkSession, rows: list[Any], schema: str) -> DataFrame:
-    frame = spark.createDataFrame([(place, *row) for place, row in enumerate(rows)], f"place long, {schema}")
-    return frame.coalesce(1).orderBy("place").drop("place")
