@@ -3,6 +3,8 @@
 import copy
 from typing import TypeVar
 
+from uniques.passwords import without_password
+
 Error = TypeVar("Error", bound="UniquesError")
 
 
@@ -10,6 +12,10 @@ class UniquesError(Exception):
     """A run that could not finish."""
 
     exit_code = 1
+
+    def __str__(self) -> str:
+        # Many messages repeat what the user wrote, and that may be a database's URL.
+        return without_password(super().__str__())
 
     def saying(self: Error, message: str) -> Error:
         """The same kind of failure in other words, such as with its place in front."""

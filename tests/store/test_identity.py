@@ -132,11 +132,6 @@ def test_the_marked_lines_of_a_file_are_found_in_any_order_and_line_end(write, m
         assert contents.shared_lines(HERE, content, Reading(), earlier, later) == share
 
 
-def test_a_password_in_a_path_is_not_kept():
-    assert contents.without_password("mysql://ann:p@ss:w@db/shop?table=a@b") == "mysql://ann@db/shop?table=a@b"
-    assert contents.without_password("hdfs://host:8020/a@b") == "hdfs://host:8020/a@b"
-
-
 @pytest.mark.parametrize(
     ("start", "has_clock", "head", "expected"),
     [

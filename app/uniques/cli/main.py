@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from uniques.cli.arguments import parse
 from uniques.cli.terminal import Terminal, printable, say
 from uniques.errors import UniquesError
+from uniques.passwords import without_password
 from uniques.runner import run_job
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -67,12 +68,13 @@ def _stop_on_signals() -> list[int]:
 
 def _report(error: BaseException, debug: bool) -> int:
     if debug:
-        say("".join(traceback.format_exception(error)).splitlines())
+        say(without_password("".join(traceback.format_exception(error))).splitlines())
     if isinstance(error, UniquesError):
         say(f"uniques: {error}".split("\n"))
         return error.exit_code
     if isinstance(error, ModuleNotFoundError):
         say([f"uniques: {sys.executable} lacks the module {error.name}. Install it, or set PYSPARK_PYTHON."])
     else:
-        say([f"uniques: the run failed: {type(error).__name__}: {error}"[:500], "--debug shows the whole traceback."])
+        cause = without_password(f"{type(error).__name__}: {error}")
+        say([f"uniques: the run failed: {cause}"[:500], "--debug shows the whole traceback."])
     return 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from uniques.passwords import without_password
 from uniques.plan.columns import Columns
 from uniques.plan.plan import Plan, Seen
 from uniques.plan.request import Input
@@ -21,7 +22,7 @@ def explained(job: str, inputs: Sequence[Input], seen: Mapping[Input, Seen], pla
         lines.append(f"Read {', '.join(paths[:_NAMED_PATHS])}{more}{size}:")
         steps = _steps(plan.columns[given]) if given in plan.columns else ["plan its columns once Spark has opened it"]
         lines += [f"  {number}. {step[0].upper()}{step[1:]}." for number, step in enumerate(steps, 1)]
-    return "\n".join([*lines, *(f"Write {output}." for output in outputs)])
+    return without_password("\n".join([*lines, *(f"Write {output}." for output in outputs)]))
 
 
 def _steps(columns: Columns) -> Iterator[str]:

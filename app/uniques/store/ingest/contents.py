@@ -1,6 +1,5 @@
 """Tells what the input files hold, reading no more of them than that takes."""
 
-import re
 import sys
 import time
 from collections import defaultdict
@@ -12,6 +11,7 @@ from hashlib import sha256
 from uniques.engines.engine import Engine
 from uniques.formats.reading import Reading
 from uniques.fs.pipes import STANDARD_INPUT
+from uniques.passwords import without_password
 from uniques.read.files.each_file import each_file
 from uniques.read.files.listing import InputFile
 from uniques.read.files.partitions import folders_of
@@ -51,10 +51,6 @@ def known_digests(manifest: Manifest) -> dict[str, Source]:
 
 def place_of(file: InputFile) -> str:
     return STANDARD_INPUT if file.pipe else without_password(file.filesystem.resolve(file.entry.path))
-
-
-def without_password(path: str) -> str:
-    return re.sub(r"(?<=://)([^/:@]*):[^/]*@", r"\1@", path)
 
 
 def stamp_of(file: InputFile, reading: Reading) -> str | None:

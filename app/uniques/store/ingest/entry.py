@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame
 from uniques.errors import DataError
 from uniques.fs.pipes import STANDARD_INPUT
 from uniques.ledger import Ledger
-from uniques.store.ingest.contents import without_password
+from uniques.passwords import without_password
 from uniques.store.ingest.entrants import Entrant
 from uniques.store.ingest.identity import ADDED
 from uniques.store.ingest.unload import clear_days, keep_clear, take_out

@@ -13,6 +13,7 @@ from uniques.errors import DataError, UniquesError, UsageError
 from uniques.formats.records import Shape
 from uniques.ledger import Ledger
 from uniques.options import given_in, parse
+from uniques.passwords import without_password
 from uniques.plan.request import INPUT_OPTIONS, Input
 from uniques.plan.wanted import FILE, Wanted, asking_for_the_time, named_time, names, numbered
 from uniques.read.files.listing import InputFile, Listing
@@ -26,7 +27,6 @@ from uniques.store.ingest.contents import (
     shared_lines,
     survey,
     was_rotated,
-    without_password,
 )
 from uniques.store.ingest.definitions import as_defined, define, with_database
 from uniques.store.ingest.entrants import Entrant, entrants_of

@@ -7,8 +7,9 @@ from uniques.errors import DataError
 from uniques.formats.reading import Reading
 from uniques.fs.filesystem import FileSystem
 from uniques.fs.locate import FileSystems
+from uniques.passwords import without_password
 from uniques.read.files.listing import InputFile
-from uniques.store.ingest.contents import read_digests, without_password
+from uniques.store.ingest.contents import read_digests
 from uniques.store.options import UnloadOptions
 from uniques.store.questions.history import changed_days, day_counts, days_frame, first_few
 from uniques.store.repeats.once import hand_over
