@@ -16,10 +16,14 @@ from uniques.values.rules import UNIQUES
 from uniques.write.answer import Answer
 
 if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
     from uniques.read.audit import FileAccount
+    from uniques.read.records import Records
     from uniques.read.run import Run
 
 _NAMED_LAYOUTS = 10
+_RECORDS_TO_PAY_FOR_A_JOB = 10_000
 
 
 @job(NoOptions, "uniques describe examples/orders.csv")
@@ -33,7 +37,6 @@ def describe(call: Call, _: NoOptions) -> Request:
 
 
 def _described(survey: Input, derived: Sequence[str], run: "Run") -> Answer:
-    from uniques.transforms.describe import describe_columns
     from uniques.transforms.tuples import in_given_order
 
     files = run.read(survey).files
@@ -45,7 +48,7 @@ def _described(survey: Input, derived: Sequence[str], run: "Run") -> Answer:
         replace(survey.wanting(fields=fields, shapes_only=False), reading=replace(survey.reading, header=has_header))
     )
     # There is a row for each column, however many records there are.
-    found = {row["place"]: row for row in describe_columns(records.frame, names(fields)).collect()}
+    found = {row["place"]: row for summary in _summaries(records, names(fields)) for row in summary.collect()}
     rows, times = [], []
     for place, column in enumerate(shown.values()):
         _, uniques, missing, least, greatest = found.get(place, (place, 0, 0, None, None))
@@ -54,6 +57,15 @@ def _described(survey: Input, derived: Sequence[str], run: "Run") -> Answer:
     records.notes.extend([*_layouts(files), *([f"these read as times: {', '.join(times)}"] if times else [])])
     schema = f"`column` string, {UNIQUES} long, missing long, example string"
     return records.answer(in_given_order(run.engine.spark, rows, schema))
+
+
+def _summaries(records: "Records", columns: Sequence[str]) -> list["DataFrame"]:
+    """One column at a time is twice as fast, and takes less memory, once there is enough in each to pay for a job."""
+    from uniques.transforms.describe import describe_column, describe_columns
+
+    if records.is_small or records.ledger.kept < _RECORDS_TO_PAY_FOR_A_JOB * len(columns):
+        return [describe_columns(records.frame, columns)]
+    return [describe_column(records.frame, column, place) for place, column in enumerate(columns)]
 
 
 def _as_text(columns: Sequence[str]) -> tuple[Field, ...]:

@@ -1,23 +1,20 @@
-"""A summary of every column."""
+"""A summary of text columns: UNIQUES, `missing`, `example` and `greatest`, after the column's `place` among them."""
 
 from collections.abc import Sequence
-from functools import reduce
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from uniques.values.rules import UNIQUES, WEIGHT
 
-# Up to so many columns, an aggregate for each is twice as fast as one for all cells. Beyond, planning them costs more.
-FEW_COLUMNS = 32
+
+def describe_column(records: DataFrame, column: str, place: int) -> DataFrame:
+    values = records.groupBy(F.col(column).alias("value")).agg(_weight())
+    return values.agg(F.lit(place).alias("place"), *_summary())
 
 
 def describe_columns(records: DataFrame, columns: Sequence[str]) -> DataFrame:
-    """For each text column: its `place`, UNIQUES, `missing`, `example` and `greatest`. It may have no row if empty."""
-    if 0 < len(columns) <= FEW_COLUMNS:
-        values = (records.groupBy(F.col(name).alias("value")).agg(_weight()) for name in columns)
-        summaries = (each.agg(F.lit(place).alias("place"), *_summary()) for place, each in enumerate(values))
-        return reduce(lambda above, below: above.union(below), summaries)
+    """All at once, from one shuffle. With no records there is no row."""
     cells = records.selectExpr(
         f"posexplode(CAST(array({', '.join(columns)}) AS ARRAY<STRING>)) AS (place, value)", WEIGHT
     )
