@@ -1,6 +1,6 @@
-"""What a user would write instead: `python benchmarks/baselines.py pyspark|duckdb JOB INPUT OUTPUT`.
+"""What a user would write instead: `python benchmarks/baselines.py pyspark|duckdb|polars|clickhouse JOB INPUT OUTPUT`.
 
-Both trust their input to be clean, and keep no accounts.
+All trust their input to be clean, and keep no accounts.
 """
 
 import sys
@@ -12,6 +12,7 @@ def plain_session() -> Any:
     from pyspark.sql import SparkSession  # noqa: PLC0415 - each contender pays for its own imports only
 
     settings = {"spark.driver.memory": "4g", "spark.ui.enabled": "false", "spark.driver.host": "127.0.0.1"}
+    settings["spark.ui.showConsoleProgress"] = "false"
     return SparkSession.builder.master("local[*]").config(map=dict(settings)).getOrCreate()
 
 
@@ -62,8 +63,43 @@ def duckdb(job: str, source: str, target: str) -> None:
     connection.sql(query).write_csv(f"{target}/part-0", sep="\t", header=False)
 
 
-if __name__ == "__main__":
-    if sys.argv[1] == "duckdb":
-        duckdb(*sys.argv[2:])
+def polars(job: str, source: str, target: str) -> None:
+    import polars as pl  # noqa: PLC0415
+
+    is_csv = job == "filter-count"
+    layout = {"separator": "," if is_csv else "\t", "has_header": is_csv, "quote_char": None, "infer_schema": False}
+    records, cell = pl.scan_csv(f"{source}/*", **layout), pl.nth
+    if job == "uv":
+        answer = records.filter(cell(5).str.strip_chars() != "").select(key=cell(24), id=cell(5))
+    elif job == "product-kinds":
+        answer = records.select(key=cell(4).str.strip_chars(), id=cell(0).str.strip_chars())
+    elif job == "user-count":
+        answer = records.select(id=cell(0).str.extract(' UserId="([^"]+)"')).drop_nulls()
+        answer = answer.select(key=pl.lit("Total:"), users=pl.col("id").n_unique())
+    elif job == "filter-count":
+        answer = records.group_by(key=cell(1).cast(pl.Int64)).len()
     else:
+        answer = records.select(key=cell(0)).unique()
+    answer = answer.group_by("key").agg(pl.col("id").n_unique()) if job in ("uv", "product-kinds") else answer
+    Path(target).mkdir()
+    answer.sort("key").sink_csv(f"{target}/part-0", separator="\t", include_header=False, quote_style="never")
+
+
+def clickhouse(job: str, source: str, target: str) -> None:
+    import chdb  # noqa: PLC0415
+
+    width, query = _QUERIES[job]
+    layout = "CSVWithNames" if job == "filter-count" else "TabSeparatedRaw" if width > 1 else "LineAsString"
+    records = f"file('{source}/*', '{layout}', '{', '.join(f'f{number + 1} String' for number in range(width))}')"
+    query = query.replace("records", records).replace("regexp_extract", "regexpExtract")
+    Path(target).mkdir()
+    chdb.query(
+        f"{query} INTO OUTFILE '{target}/part-0' SETTINGS input_format_with_names_use_header = 0", "TabSeparatedRaw"
+    )
+
+
+if __name__ == "__main__":
+    if sys.argv[1] == "pyspark":
         plain_pyspark(plain_session(), *sys.argv[2:])
+    else:
+        {"duckdb": duckdb, "polars": polars, "clickhouse": clickhouse}[sys.argv[1]](*sys.argv[2:])

@@ -4,6 +4,7 @@ import hashlib
 import shutil
 import subprocess
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -22,6 +23,8 @@ class Contender:
     run: Callable[[Path], int | None]
     # Contenders with the same source must write the same bytes.
     source: Path
+    # If set, only the number of lines is compared, less so many of this contender's.
+    extra_lines: int | None = None
 
 
 @dataclass(frozen=True)
@@ -37,13 +40,15 @@ def process(command: Callable[[Path], Sequence[object]]) -> Callable[[Path], int
         peak = 0
         with tempfile.TemporaryFile() as log:
             child = psutil.Popen(list(map(str, command(target))), stdout=log, stderr=log)
+            # A wait with a timeout would poll, and so see the end up to 50 ms late.
+            (waiting := threading.Thread(target=child.wait)).start()
             while True:
                 with suppress(psutil.Error):
                     peak = max(peak, _resident(child))
-                with suppress(psutil.TimeoutExpired):
-                    code = child.wait(_SAMPLE_SECONDS)
+                waiting.join(_SAMPLE_SECONDS)
+                if not waiting.is_alive():
                     break
-            if code:
+            if child.returncode:
                 log.seek(0)
                 raise subprocess.SubprocessError(
                     f"{command(target)} failed:\n{log.read()[-2000:].decode(errors='replace')}"
@@ -75,7 +80,8 @@ def compare(contenders: Mapping[str, Contender], rounds: int) -> dict[str, Figur
                 began = time.perf_counter()
                 peak = contender.run(target)
                 runs[name].append((time.perf_counter() - began, peak or 0))
-                if answers.setdefault(contender.source, answer := _digest(target)) != answer:
+                answer = _digest(target, contender.extra_lines)
+                if answers.setdefault(contender.source, answer) != answer:
                     raise AssertionError(f"{name} disagrees with an earlier run on {contender.source}")
                 shutil.rmtree(target)
     return {
@@ -92,10 +98,12 @@ def _load_into_page_cache(folder: Path) -> None:
                 pass
 
 
-def _digest(folder: Path) -> str:
+def _digest(folder: Path, extra_lines: int | None) -> str:
     digest, parts = hashlib.sha256(), sorted(folder.glob("part-*"))
-    if not any(part.stat().st_size for part in parts):
+    if not parts:
         raise AssertionError(f"nothing was written to {folder}")
+    if extra_lines is not None:
+        return str(sum(part.read_bytes().count(b"\n") for part in parts) - extra_lines)
     for part in parts:
         digest.update(part.read_bytes())
     return digest.hexdigest()

@@ -65,10 +65,13 @@ def standard(bench: Bench) -> Suite:
         workload = STANDARD[job]
         contenders = {
             "DuckDB": bench.theirs("duckdb", job, workload),
+            "Polars": bench.theirs("polars", job, workload),
+            "ClickHouse": bench.theirs("clickhouse", job, workload),
             "uniques": bench.ours(job, workload),
-            "uniques --engine spark": bench.ours(job, workload, "--engine=spark"),
-            "plain PySpark": bench.theirs("pyspark", job, workload),
         }
+        if "spark" in bench.engines:
+            contenders["uniques --engine spark"] = bench.ours(job, workload, "--engine=spark")
+            contenders["plain PySpark"] = bench.theirs("pyspark", job, workload)
         yield job, contenders
 
 
@@ -142,14 +145,13 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--cache", type=Path, default=Path(".cache/workloads"), help="holds the inputs: 21 GB for all")
     parser.add_argument("--against", type=Path, help="another checkout, for the suite `earlier`")
-    parser.add_argument("--engines", nargs="+", default=Bench.engines, help="for the suite `earlier`")
+    parser.add_argument("--engines", nargs="+", default=Bench.engines, help="for the suites `standard` and `earlier`")
     given = parser.parse_args()
     os.environ.pop("UNIQUES_ENGINE", None)
     bench = Bench(given.cache.absolute(), given.rounds, given.jobs, given.against, given.engines)
-    # As pip would have done. And the first run on Spark saves the JVM's class archive.
+    # As pip would have done.
     for source in (bench.source, *([given.against / "app"] if given.against else [])):
         compileall.compile_dir(source, quiet=1)
-    compare({"first run": bench.ours("uv", TEN_LINES, "--engine=spark")}, 1)
     for suite in given.suites:
         for title, contenders in SUITES[suite](bench):
             bench.report(title, contenders)
