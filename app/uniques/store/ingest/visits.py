@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from uniques.errors import UniquesError
@@ -17,9 +17,8 @@ from uniques.store.table.keys import with_keys
 from uniques.store.table.manifest import CLOCK, DAY, FIRSTS, HOUR, INSTANTS, SOURCE, Source
 from uniques.values import times
 
-# What the clock read in the store's zone, and the same in microseconds from 1970. A run's session is in UTC.
+# What the clock read in the store's zone.
 _WALL = "wall"
-_WALL_MICROS = f"unix_micros(CAST({_WALL} AS TIMESTAMP))"
 
 
 def time_fields(column: str) -> tuple[Field, ...]:
@@ -29,7 +28,7 @@ def time_fields(column: str) -> tuple[Field, ...]:
 
 def spans_of(records: DataFrame) -> dict[int, tuple[list[int], bool]]:
     """By FILE: the earliest and latest instant, and whether any is not a midnight."""
-    has_clock = F.expr(f"{_WALL_MICROS} % {times.DAY} != 0")
+    has_clock = _wall_micros() % times.DAY != 0
     found = records.groupBy(FILE).agg(F.min(CLOCK), F.max(CLOCK), F.bool_or(has_clock)).collect()
     return {file: ([first, last], clock) for file, first, last, clock in found}
 
@@ -76,11 +75,16 @@ def _numbered(draft: Draft, records: DataFrame, sources: Sequence[Source]) -> Da
         rows = records.withColumn(SOURCE, (F.col(FILE) + numbers[0]).cast("int"))
     else:
         rows = draft.small_table(list(enumerate(numbers)), f"{FILE} bigint, {SOURCE} int").join(records, FILE)
-    since_midnight = f"pmod({_WALL_MICROS}, {times.DAY})"
-    day, hour = f"({_WALL_MICROS} - {since_midnight}) DIV {times.DAY}", f"{since_midnight} DIV {times.DAY // 24}"
-    rows = rows.withColumns({DAY: F.expr(day).cast("int"), HOUR: F.expr(hour).cast("int")}).drop(FILE, _WALL)
+    since_midnight = F.pmod(_wall_micros(), F.lit(times.DAY))
+    day, hour = F.round((_wall_micros() - since_midnight) / times.DAY), F.floor(since_midnight / (times.DAY // 24))
+    rows = rows.withColumns({DAY: day.cast("int"), HOUR: hour.cast("int")}).drop(FILE, _WALL)
     # Counted from the day's start, the same few values come again each day, and take little room.
     return rows.withColumn(CLOCK, F.col(CLOCK) - F.col(DAY).cast("bigint") * times.DAY)
+
+
+def _wall_micros() -> Column:
+    """A run's session is in UTC, so the cast moves no time."""
+    return F.unix_micros(F.col(_WALL).cast("timestamp"))
 
 
 def _less_barred(draft: Draft, rows: DataFrame, sources: Sequence[Source]) -> DataFrame:
@@ -93,7 +97,7 @@ def _less_barred(draft: Draft, rows: DataFrame, sources: Sequence[Source]) -> Da
         if source.span[0] // times.DAY - 1 <= last and first <= source.span[1] // times.DAY + 1
     ]
     replaced = [(source.number, *span) for source in sources for span in source.replaced]
-    return less_spans(draft, less_spans(draft, rows, cleared, DAY), replaced)
+    return less_spans(draft, less_spans(draft, rows, cleared, by_day=True), replaced)
 
 
 def _write(draft: Draft, records: DataFrame, about: int) -> DataFrame:

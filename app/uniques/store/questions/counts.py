@@ -19,7 +19,7 @@ from uniques.store.questions.selection import (
 )
 from uniques.store.table.days import period_number, period_text
 from uniques.store.table.firsts import FIRST_DAY, first_days
-from uniques.store.table.keys import BIT, WORD
+from uniques.store.table.keys import key_bit, key_word
 from uniques.store.table.manifest import DAY, IDS, KEY
 from uniques.store.table.snapshot import Snapshot
 from uniques.transforms.groups import in_order
@@ -125,11 +125,11 @@ def rolling(
 
 def count_keys(visits: DataFrame, keys: Sequence[str], new: bool = False) -> DataFrame:
     """What `count_distinct` gives for KEY, with one row to shuffle for up to 64 ids."""
-    marks = {UNIQUES: BIT, **({NEW: f"CASE WHEN `{NEW}` THEN {BIT} ELSE 0 END"} if new else {})}
-    words = visits.groupBy(*keys, F.expr(f"{WORD} AS word")).agg(
-        F.expr(f"sum({WEIGHT}) AS {RECORDS}"), *(F.expr(f"bit_or({mark}) AS `{name}`") for name, mark in marks.items())
+    marks = {UNIQUES: key_bit(), **({NEW: key_bit(F.col(NEW))} if new else {})}
+    words = visits.groupBy(*keys, key_word().alias("word")).agg(
+        F.sum(WEIGHT).alias(RECORDS), *(F.bit_or(mark).alias(name) for name, mark in marks.items())
     )
-    sums = {UNIQUES: f"bit_count({UNIQUES})", RECORDS: RECORDS, **({NEW: f"bit_count(`{NEW}`)"} if new else {})}
+    sums = {UNIQUES: F.bit_count(UNIQUES), RECORDS: F.col(RECORDS), **({NEW: F.bit_count(NEW)} if new else {})}
     return words.groupBy(*keys).agg(*_totals(sums))
 
 
@@ -166,7 +166,7 @@ def _count_windows(
     )
     ends = F.sequence(F.greatest(day, F.lit(first)), F.least(day + (length - 1), F.lit(last)))
     spread = spans.where(F.lit(first <= last)).withColumn(PERIOD, F.explode(ends))
-    return spread.groupBy(PERIOD, *keys).agg(*_totals(columns))
+    return spread.groupBy(PERIOD, *keys).agg(*_totals({name: F.expr(sql) for name, sql in columns.items()}))
 
 
 def _refuse_gaps(snapshot: Snapshot, selection: Selection, every: str | None, reach: int) -> None:
@@ -179,8 +179,8 @@ def _refuse_gaps(snapshot: Snapshot, selection: Selection, every: str | None, re
         raise DataError("\n".join(["--complete: the range lacks days.", *missing, cure]))
 
 
-def _totals(sums: Mapping[str, str]) -> list[Column]:
-    return [F.expr(f"CAST(coalesce(sum({value}), 0) AS BIGINT) AS `{name}`") for name, value in sums.items()]
+def _totals(sums: Mapping[str, Column]) -> list[Column]:
+    return [F.coalesce(F.sum(value), F.lit(0)).cast("bigint").alias(name) for name, value in sums.items()]
 
 
 def _shown(

@@ -4,7 +4,7 @@ from pyspark.sql import functions as F
 
 from uniques.store.options import OverlapOptions
 from uniques.store.questions.selection import Selection, day_range, range_notes, visits_between
-from uniques.store.table.keys import BIT, WORD
+from uniques.store.table.keys import key_bit, key_word
 from uniques.store.table.snapshot import Snapshot
 from uniques.write.answer import Answer, Chart
 
@@ -14,7 +14,7 @@ def overlap(options: OverlapOptions, snapshot: Snapshot) -> Answer:
     selection = Selection.of(options)
     group, days = snapshot.group(options.by[0]), day_range(snapshot, selection)
     visits = visits_between(snapshot, days.first, days.last, selection)
-    words = visits.groupBy(group.name, F.expr(WORD).alias("word")).agg(F.bit_or(F.expr(BIT)))
+    words = visits.groupBy(group.name, key_word().alias("word")).agg(F.bit_or(key_bit()))
     a, b = F.col("a"), F.col("b")
     pairs = words.toDF("a", "word", "in_a").join(words.toDF("b", "word", "in_b"), "word")
     shared = F.col("in_a").bitwiseAND(F.col("in_b"))

@@ -1,6 +1,7 @@
 """Which visits a question is about: a range of days, a condition on the groups and the day, and a segment of ids."""
 
 from dataclasses import dataclass, field
+from functools import reduce
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -10,7 +11,7 @@ from uniques.plan.wanted import Condition
 from uniques.store.options import QueryOptions, RangeOptions
 from uniques.store.questions.conditions import WHERE, Conditions
 from uniques.store.table.days import day_number, day_text, gap_notes, gaps, hour_notes, partial_among, period_bounds
-from uniques.store.table.keys import BIT, WORD, WORD_BITS
+from uniques.store.table.keys import WORD_BITS, key_bit, key_word
 from uniques.store.table.manifest import DAY, VISITS
 from uniques.store.table.snapshot import Snapshot
 
@@ -110,11 +111,12 @@ def visits_between(snapshot: Snapshot, first: int, last: int, selection: Selecti
 
 def _of_members(snapshot: Snapshot, visits: DataFrame, segment: Conditions, did: int) -> DataFrame:
     """The first `did` conditions are to be met, and the others never. As in a count, a row stands for 64 ids."""
-    ever = [f"bit_or(CASE WHEN {name} THEN {BIT} ELSE 0 END)" for name in segment.names]
-    masks = " & ".join([*ever[:did], *(f"(~{mask})" for mask in ever[did:])])
-    words = segment.added_to(snapshot.read(VISITS)).groupBy(F.expr(f"{WORD} AS word"))
-    members = words.agg(F.expr(f"{masks} AS members")).where("members != 0")
+    ever = [F.bit_or(key_bit(F.col(name))) for name in segment.names]
+    masks = reduce(lambda one, other: one.bitwiseAND(other), [*ever[:did], *map(F.bitwise_not, ever[did:])])
+    words = segment.added_to(snapshot.read(VISITS)).groupBy(key_word().alias("word"))
+    members = words.agg(masks.alias("members")).where(F.col("members") != 0)
     if snapshot.manifest.next_key <= _BROADCAST_WORDS * WORD_BITS:
         members = F.broadcast(members)
     # Sail keeps the left side of a join in memory.
-    return members.join(visits, F.expr(f"word = {WORD}")).where(f"(members & {BIT}) != 0").drop("word", "members")
+    theirs = members.join(visits, F.col("word") == key_word())
+    return theirs.where(F.col("members").bitwiseAND(key_bit()) != 0).drop("word", "members")

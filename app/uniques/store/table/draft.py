@@ -79,7 +79,7 @@ class Draft(Snapshot):
         return self._write(table, rows.sortWithinPartitions(*order), is_sorted=True)
 
     def _typed(self, table: str, rows: DataFrame) -> DataFrame:
-        return rows.selectExpr(*(f"CAST({name} AS {kind}) AS {name}" for name, kind in self.columns(table).items()))
+        return rows.select(*(F.col(name).cast(kind).alias(name) for name, kind in self.columns(table).items()))
 
     def commit(self) -> Manifest:
         """The manifest that now stands. Raises if another writer came first."""

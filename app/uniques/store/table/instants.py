@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from uniques.store.table.days import LAST_HOUR
@@ -16,7 +16,6 @@ from uniques.values.rules import WEIGHT
 
 # An instant in microseconds since 1970.
 MOMENT = "moment"
-_MOMENT_SQL = f"CAST({DAY} AS BIGINT) * {times.DAY} + {CLOCK}"
 
 
 @dataclass
@@ -35,17 +34,16 @@ def instants_of(
     parts = snapshot.manifest.holding(table, SOURCE, numbers)
     rows = snapshot.read(table, [part for part in parts if not days or part.reaches(DAY, days[0], days[-1])])
     rows = rows.where(F.col(DAY).between(days[0], days[-1])) if days else rows
-    return rows.where(among(SOURCE, numbers)).withColumn(MOMENT, F.expr(_MOMENT_SQL))
+    return rows.where(among(SOURCE, numbers)).withColumn(MOMENT, _moment())
 
 
-def less_spans(
-    snapshot: Snapshot, rows: DataFrame, spans: Sequence[Sequence[int]], measure: str = _MOMENT_SQL
-) -> DataFrame:
-    """Each span is a source's number, and a first and last instant; or the ends of some other `measure`."""
+def less_spans(snapshot: Snapshot, rows: DataFrame, spans: Sequence[Sequence[int]], by_day: bool = False) -> DataFrame:
+    """Each span is a source's number, and a first and last instant; or `by_day`, a first and last day."""
     if not spans:
         return rows
     table = snapshot.small_table(spans, "barred int, since bigint, until bigint")
-    is_barred = (F.col(SOURCE) == F.col("barred")) & F.expr(f"{measure} BETWEEN since AND until")
+    place = F.col(DAY) if by_day else _moment()
+    is_barred = (F.col(SOURCE) == F.col("barred")) & place.between(F.col("since"), F.col("until"))
     return unmatched(rows, table, is_barred)
 
 
@@ -101,3 +99,7 @@ def remove_days(draft: Draft, table: str, numbers: Collection[int], days: Collec
     """Of these sources only."""
     parts = [part for part in draft.manifest.holding(table, SOURCE, numbers) if part.reaches_any(DAY, sorted(days))]
     draft.rewrite(table, parts, lambda rows: rows.where(~(among(SOURCE, numbers) & among(DAY, days))))
+
+
+def _moment() -> Column:
+    return F.col(DAY).cast("bigint") * times.DAY + F.col(CLOCK)

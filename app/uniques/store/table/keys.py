@@ -19,11 +19,20 @@ from uniques.store.table.respelling import since_it_was_made
 from uniques.store.table.snapshot import unmatched
 
 WORD_BITS = 64
-# Which 64-bit word a key belongs in, and its bit there.
-WORD, BIT = f"shiftright({KEY}, 6)", f"shiftleft(CAST(1 AS BIGINT), CAST({KEY} & 63 AS INT))"
 _IDS_PER_LANE = 500_000
 # Each task gets its own copy of the ids of so many records.
 _FEW_RECORDS = 500_000
+
+
+def key_word() -> Column:
+    """Which 64-bit word KEY belongs in."""
+    return F.shiftright(KEY, 6)
+
+
+def key_bit(where: Column | None = None) -> Column:
+    """KEY's bit in its word, or 0 in a row that is not `where`."""
+    bit = F.call_function("shiftleft", F.lit(1).cast("bigint"), F.col(KEY).bitwiseAND(WORD_BITS - 1).cast("int"))
+    return bit if where is None else F.when(where, bit).otherwise(0)
 
 
 def with_keys(draft: Draft, records: DataFrame, about: int) -> DataFrame:
@@ -95,8 +104,8 @@ def drop_ids_without_visits(draft: Draft) -> None:
 def _unused(draft: Draft, parts: Sequence[Part], others: Sequence[Part]) -> DataFrame:
     """Words, with the bits of the keys that are in `parts` and in no `others`."""
     sides = _keys(draft, parts, True).union(_keys(draft, others, False))
-    lost, kept = (F.bit_or(F.when(F.col("is_gone") == side, F.expr(BIT)).otherwise(0)) for side in (True, False))
-    words = sides.groupBy(F.expr(WORD).alias("word")).agg(lost.bitwiseAND(F.bitwise_not(kept)).alias("unused"))
+    lost, kept = (F.bit_or(key_bit(F.col("is_gone") == side)) for side in (True, False))
+    words = sides.groupBy(key_word().alias("word")).agg(lost.bitwiseAND(F.bitwise_not(kept)).alias("unused"))
     return words.where(F.col("unused") != 0)
 
 
@@ -104,7 +113,7 @@ def _drop_ids(draft: Draft, unused: DataFrame) -> None:
     words = draft.engine.hold(unused)
     first, last = words.agg(F.min("word"), F.max("word")).collect()[0]
     if first is not None:
-        is_unused = (F.expr(WORD) == F.col("word")) & (F.col("unused").bitwiseAND(F.expr(BIT)) != 0)
+        is_unused = (key_word() == F.col("word")) & (F.col("unused").bitwiseAND(key_bit()) != 0)
         reach = first * WORD_BITS, (last + 1) * WORD_BITS - 1
         parts = [part for part in draft.manifest.table(IDS) if part.reaches(KEY, *reach)]
         draft.rewrite(IDS, parts, lambda rows: unmatched(rows, words, is_unused))

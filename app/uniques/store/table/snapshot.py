@@ -114,7 +114,7 @@ class Snapshot:
         self.check(parts)
         spark, columns = self.engine.spark, self.columns(table)
         if not parts:
-            return spark.range(0, 0, 1, 1).selectExpr(*(f"CAST(id AS {kind}) AS {n}" for n, kind in columns.items()))
+            return spark.range(0, 0, 1, 1).select(*(F.col("id").cast(kind).alias(n) for n, kind in columns.items()))
         reader = spark.read.schema(", ".join(f"{name} {kind}" for name, kind in columns.items()))
         reader = reader.options(**_READ_OPTIONS, **({} if self._is_linked else {"__globPaths__": "false"}))
         if not (self._is_linked and len(parts) > _FILES_A_SCAN):
@@ -186,8 +186,11 @@ def _file(folder: StoreFolder, part: Part) -> InputFile:
 
 def among(column: str, numbers: Iterable[int]) -> Column:
     """As `isin`, which would make a call to the JVM for each number."""
-    listed = ", ".join(map(str, sorted(set(numbers))))
-    return F.expr(f"`{column}` IN ({listed})") if listed else F.lit(False)
+    if not (listed := sorted(set(numbers))):
+        return F.lit(False)
+    if listed[-1] - listed[0] < len(listed):
+        return F.col(column).between(listed[0], listed[-1])
+    return F.expr(f"`{column}` IN ({', '.join(map(str, listed))})")
 
 
 def unmatched(rows: DataFrame, others: DataFrame, matches: Column) -> DataFrame:
