@@ -1,3 +1,5 @@
+import pytest
+
 import uniques
 from support import rows
 
@@ -31,3 +33,12 @@ def test_a_column_that_only_some_files_or_records_have_is_missing_in_the_others(
 
 def test_a_frame_with_no_rows_still_has_its_columns(spark):
     assert rows(uniques.run("describe", spark.range(0))) == [("id", 0, 0, None)]
+
+
+@pytest.mark.parametrize(("width", "partitions"), [(3, 1), (3, 2), (20, 1)])
+def test_narrow_and_wide_input_with_a_derived_column(spark, write, width, partitions):
+    table = [[str(row % (column + 1)) if row else "" for column in range(width)] for row in range(30)]
+    text = "".join(f"k,{','.join(row)}\n" for row in table)
+    path = write("a.csv", f"key,{','.join(f'c{n}' for n in range(width))}\n{text}")
+    result = uniques.run("describe", path, spark=spark, column="big=upper(key)", partitions=partitions)
+    assert rows(result) == [("key", 1, 0, "k"), *((f"c{n}", n + 1, 1, "0") for n in range(width)), ("big", 1, 0, "K")]

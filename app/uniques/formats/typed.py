@@ -16,7 +16,7 @@ from uniques.formats.reading import Reading
 from uniques.formats.records import Block, Shape
 from uniques.formats.whole import carried
 from uniques.values.arrays import Ints
-from uniques.values.columns import find_column, find_columns, fold
+from uniques.values.columns import column_finder, fold
 
 # Where Arrow keeps the number by which a table knows a column.
 FIELD_ID = b"PARQUET:field_id"
@@ -67,10 +67,9 @@ class TypedReader(ABC):
         paths = list(leaves(schema))
         names = [".".join(path) for path in paths]
         own = set(map(fold, names))
-        lacked = [column for column in reading.may_lack if fold(column) not in own and own <= reading.fullest]
-        had = [column for column in columns if column not in lacked]
-        places = dict(zip(had, find_columns(had, names), strict=True))
-        self.paths = [paths[places[column]] if column in places else () for column in columns]
+        lacked = {column for column in reading.may_lack if fold(column) not in own and own <= reading.fullest}
+        find = column_finder(names)
+        self.paths = [() if column in lacked else paths[find(column)] for column in columns]
         self.shape, self.record_type = Shape(format_name, columns=names), pa.struct(portable(schema))
 
     # The file's columns as it declares them. Their metadata has the ids by which a table knows them.
@@ -106,12 +105,18 @@ def leaf(batch: pa.RecordBatch, path: tuple[str, ...]) -> pa.Array:
 
 def leaf_type(record: pa.DataType, column: str) -> pa.DataType | None:
     """None if the record has no such column."""
+    return leaf_types(record, [column])[0]
+
+
+def leaf_types(record: pa.DataType, columns: Sequence[str]) -> list[pa.DataType | None]:
     paths = list(leaves(list(record)))
-    try:
-        path = paths[find_column(column, [".".join(path) for path in paths])]
-    except UsageError:
-        return None
-    return reduce(lambda kind, name: kind.field(name).type, path, record)
+    find, found = column_finder([".".join(path) for path in paths]), list[pa.DataType | None]()
+    for column in columns:
+        try:
+            found.append(reduce(lambda kind, name: kind.field(name).type, paths[find(column)], record))
+        except UsageError:
+            found.append(None)
+    return found
 
 
 def portable(fields: Sequence[pa.Field]) -> list[pa.Field]:

@@ -3,27 +3,27 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING
+from functools import partial, reduce
+from typing import TYPE_CHECKING, Any
 
 from uniques.errors import DataError
 from uniques.jobs.job import AGGREGATES, Call, Request, job
 from uniques.options import NoOptions
 from uniques.plan.request import Input
-from uniques.plan.wanted import Field, Wanted, names
+from uniques.plan.wanted import CELL, VALUE, Field, Wanted
 from uniques.values.columns import fold
 from uniques.values.rules import UNIQUES
 from uniques.write.answer import Answer
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
+    from pyspark.sql import Row
 
     from uniques.read.audit import FileAccount
     from uniques.read.records import Records
     from uniques.read.run import Run
 
 _NAMED_LAYOUTS = 10
-_RECORDS_TO_PAY_FOR_A_JOB = 10_000
+_FEW_COLUMNS = 16
 
 
 @job(NoOptions, "uniques describe examples/orders.csv")
@@ -41,31 +41,39 @@ def _described(survey: Input, derived: Sequence[str], run: "Run") -> Answer:
 
     files = run.read(survey).files
     shown = _columns(files, derived)
-    fields = _as_text(list(shown))
     # Columns without a name of their own are asked for by position, which alone would imply that there is no header.
     has_header = survey.reading.header or any(file.shape.header_row for file in files)
-    records = run.read(
-        replace(survey.wanting(fields=fields, shapes_only=False), reading=replace(survey.reading, header=has_header))
-    )
-    # There is a row for each column, however many records there are.
-    found = {row["place"]: row for summary in _summaries(records, names(fields)) for row in summary.collect()}
+    given = replace(survey.wanting(shapes_only=False), reading=replace(survey.reading, header=has_header))
+    is_derived = {column: any(each.gives(column) for each in given.derived) for column in shown}
+    # Engines are slow on rows of many columns, so those come as cells. A derived column needs whole rows.
+    as_cells = [column for column in shown if not is_derived[column]] if len(shown) > _FEW_COLUMNS else []
+    as_rows = [column for column in shown if is_derived[column] or not as_cells]
+    found: dict[str, Sequence[Any]] = {}
+    for columns in [as_cells, as_rows] if as_cells and as_rows else [as_cells or as_rows]:
+        are_cells = bool(columns) and columns is as_cells
+        records = run.read(given.wanting(fields=_as_text(columns), as_cells=are_cells))
+        found |= {columns[number]: summary for number, *summary in _summaries(records, len(columns), are_cells)}
+
     rows, times = [], []
-    for place, column in enumerate(shown.values()):
-        _, uniques, missing, least, greatest = found.get(place, (place, 0, 0, None, None))
-        rows.append((column, uniques, missing or 0, least))
-        times += [column] if _are_times([least, greatest], survey.rules.time_format) else []
+    for column, name in shown.items():
+        uniques, missing, least, greatest = found.get(column, (0, 0, None, None))
+        rows.append((name, uniques, missing or 0, least))
+        times += [name] if _are_times([least, greatest], survey.rules.time_format) else []
     records.notes.extend([*_layouts(files), *([f"these read as times: {', '.join(times)}"] if times else [])])
     schema = f"`column` string, {UNIQUES} long, missing long, example string"
     return records.answer(in_given_order(run.engine.spark, rows, schema))
 
 
-def _summaries(records: "Records", columns: Sequence[str]) -> list["DataFrame"]:
-    """One column at a time is twice as fast, and takes less memory, once there is enough in each to pay for a job."""
-    from uniques.transforms.describe import describe_column, describe_columns
+def _summaries(records: "Records", width: int, are_cells: bool) -> list["Row"]:
+    """A row for each column, however many records there are."""
+    from uniques.transforms.describe import describe_cells, describe_column
 
-    if records.is_small or records.ledger.kept < _RECORDS_TO_PAY_FOR_A_JOB * len(columns):
-        return [describe_columns(records.frame, columns)]
-    return [describe_column(records.frame, column, place) for place, column in enumerate(columns)]
+    if are_cells:
+        return describe_cells(records.frame, CELL, VALUE).collect()
+    each = [describe_column(records.frame, f"column{number}", number) for number in range(width)]
+    # One column at a time takes less memory, but a job for each.
+    jobs = [reduce(lambda above, below: above.union(below), each)] if records.is_small and each else each
+    return [row for job in jobs for row in job.collect()]
 
 
 def _as_text(columns: Sequence[str]) -> tuple[Field, ...]:

@@ -14,6 +14,8 @@ RECORD, PLACE, FILE = "record", "place", "file"
 FOLDER = "folder"
 # Where a record is, so that it can still be rejected after Spark has computed a column of it.
 ORIGIN = "origin"
+# The columns of `Wanted.as_cells`.
+CELL, VALUE = "cell", "value"
 TEXT_KINDS = ("text", "json", "line")
 _LOG_TIME = "time"
 
@@ -90,6 +92,8 @@ class Wanted:
     steady_only: bool = False
     # Only the files' shapes are wanted, so a file that declares its columns need not be read.
     shapes_only: bool = False
+    # Give a row for each field of each record: its number in CELL, and its text in VALUE.
+    as_cells: bool = False
     # The time column is only a default. If the input lacks it, this option or job is what needs `--time`.
     time_needed_by: str | None = None
 

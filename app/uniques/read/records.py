@@ -81,7 +81,7 @@ def read(engine: Engine, source: Source, columns: Columns, reading: Reading) -> 
         remarks.append(f"{exact}: written as text, since Spark's timestamps cannot hold the nanoseconds")
     kept = sift(scan.rows.coalesce(1) if is_small else scan.rows, columns, ledger, audit.files, remarks)
     given = {*names(wanted.fields), *(each.name for each in wanted.conditions), RECORD, FOLDER, PLACE, FILE, WEIGHT}
-    frame = kept.select(*(name for name in scan.rows.columns if name in given))
+    frame = kept if wanted.as_cells else kept.select(*(name for name in scan.rows.columns if name in given))
     return Records(frame, ledger, audit.files, scan.sorted_rejects, remarks, engine, is_small)
 
 

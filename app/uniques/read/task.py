@@ -18,12 +18,12 @@ from uniques.formats.records import FIRST_REJECTED, Block, Reason
 from uniques.formats.typed import TypedBlock
 from uniques.formats.whole import carried, is_part_of, times_as_text, with_nanoseconds
 from uniques.plan.rules import Rules
-from uniques.plan.wanted import ORIGIN, PLACE, RECORD, Wanted
+from uniques.plan.wanted import CELL, ORIGIN, PLACE, RECORD, VALUE, Wanted
 from uniques.read.account import Account, Undecodable
 from uniques.read.label import field_types, label
 from uniques.read.reduce import Reducer
 from uniques.read.sieve import Sieve
-from uniques.values.arrays import from_flags, from_numbers
+from uniques.values.arrays import Flags, from_flags, from_numbers
 from uniques.values.rules import WEIGHT
 from uniques.values.times import Times
 
@@ -57,6 +57,8 @@ class Task:
     @cached_property
     def row_schema(self) -> pa.Schema:
         wanted = self.wanted
+        if wanted.as_cells:
+            return pa.schema({CELL: pa.int64(), VALUE: pa.string(), WEIGHT: pa.int64()})
         asked = {RECORD: wanted.with_record, PLACE: wanted.with_place, ORIGIN: wanted.with_origin}
         added = {RECORD: times_as_text(self.record_type, self.exact_times), PLACE: pa.int64(), ORIGIN: _ORIGIN}
         columns = field_types(wanted) | {name: kind for name, kind in added.items() if asked[name]}
@@ -121,6 +123,9 @@ class Task:
             yield from self._rejects(records, account)
         if times and (timed := kept & times.valid).any():
             _widen_span(account, times, timed)
+        if self.wanted.as_cells:
+            yield ROWS, self._cells(list(fields.values()), kept)
+            return
         if self.wanted.with_record:
             fields[RECORD] = self._whole(records, fields[RECORD], account)
         if self.wanted.with_place:
@@ -133,6 +138,11 @@ class Task:
         yield ROWS, pa.Table.from_batches([rows if all_kept else rows.filter(from_flags(kept))])
         if self.with_doubted and not all_kept and (bad := np.isin(reasons, (Reason.BAD_VALUE, Reason.BAD_TIME))).any():
             yield DOUBTED, pa.Table.from_batches([rows.filter(from_flags(bad))])
+
+    def _cells(self, columns: list[pa.Array], kept: Flags) -> pa.Table:
+        numbers = np.repeat(np.arange(len(columns)), len(kept))
+        cells = pa.table([numbers, pa.concat_arrays(columns), np.ones_like(numbers)], self.row_schema)
+        return cells.filter(from_flags(np.tile(kept, len(columns))))
 
     def _whole(self, records: Block, whole: pa.Array, account: Account) -> pa.Array:
         if not is_part_of(whole.type, self.record_type):

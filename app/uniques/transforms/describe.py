@@ -1,6 +1,4 @@
-"""A summary of text columns: UNIQUES, `missing`, `example` and `greatest`, after the column's `place` among them."""
-
-from collections.abc import Sequence
+"""A summary of text columns: each one's number, UNIQUES, `missing`, `example` and `greatest`."""
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -8,27 +6,21 @@ from pyspark.sql import functions as F
 from uniques.values.rules import UNIQUES, WEIGHT
 
 
-def describe_column(records: DataFrame, column: str, place: int) -> DataFrame:
-    values = records.groupBy(F.col(column).alias("value")).agg(_weight())
-    return values.agg(F.lit(place).alias("place"), *_summary())
+def describe_column(records: DataFrame, column: str, number: int) -> DataFrame:
+    values = records.groupBy(column).agg(F.sum(WEIGHT).alias(WEIGHT))
+    return values.agg(F.lit(number), *_summary(column))
 
 
-def describe_columns(records: DataFrame, columns: Sequence[str]) -> DataFrame:
-    """All at once, from one shuffle. With no records there is no row."""
-    cells = records.selectExpr(
-        f"posexplode(CAST(array({', '.join(columns)}) AS ARRAY<STRING>)) AS (place, value)", WEIGHT
-    )
-    return cells.groupBy("place", "value").agg(_weight()).groupBy("place").agg(*_summary())
+def describe_cells(cells: DataFrame, number: str, value: str) -> DataFrame:
+    """All columns from one shuffle, given a row for each cell. A column with no cells has no row."""
+    values = cells.groupBy(number, value).agg(F.sum(WEIGHT).alias(WEIGHT))
+    return values.groupBy(number).agg(*_summary(value))
 
 
-def _weight() -> Column:
-    return F.sum(WEIGHT).alias(WEIGHT)
-
-
-def _summary() -> list[Column]:
+def _summary(value: str) -> list[Column]:
     return [
-        F.count("value").alias(UNIQUES),
-        F.sum(F.when(F.col("value").isNull(), F.col(WEIGHT))).alias("missing"),
-        F.min("value").alias("example"),
-        F.max("value").alias("greatest"),
+        F.count(value).alias(UNIQUES),
+        F.sum(F.when(F.col(value).isNull(), F.col(WEIGHT))).alias("missing"),
+        F.min(value).alias("example"),
+        F.max(value).alias("greatest"),
     ]

@@ -1,7 +1,7 @@
 """Finds the columns that a user names."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from uniques.errors import UnknownColumn, UsageError
 from uniques.values.rules import WHITE_SPACE
@@ -39,10 +39,10 @@ def find_column(column: str, names: Sequence[str]) -> int:
     raise unknown_column(column, names)
 
 
-def find_columns(columns: Sequence[str], names: Sequence[str]) -> list[int]:
-    """As `find_column` for each, in a time that grows in step with their number."""
+def column_finder(names: Sequence[str]) -> Callable[[str], int]:
+    """`find_column` for these names. Asking it for each of thousands takes a time in step with their number."""
     counts, places = Counter(map(fold, names)), {fold(name): index for index, name in enumerate(names)}
-    return [places[fold(column)] if counts[fold(column)] == 1 else find_column(column, names) for column in columns]
+    return lambda column: places[fold(column)] if counts[fold(column)] == 1 else find_column(column, names)
 
 
 def distinct_names(names: Sequence[str], fixed: Sequence[str] = ()) -> list[str]:

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from uniques.formats.opening import Opened
 from uniques.formats.records import Shape
-from uniques.formats.typed import TypedBlock, TypedReader, leaf_type, portable
+from uniques.formats.typed import TypedBlock, TypedReader, leaf_types, portable
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def as_columnar(reader: TypedReader, columns: Sequence[str]) -> Columnar | None:
         return None
     # A UUID is text in our rows, and binary only as the file declares it.
     records = (reader.record_type, pa.struct(portable(reader.declared)))
-    for kind in (leaf_type(record, column) for column in columns for record in records):
+    for kind in (kind for record in records for kind in leaf_types(record, columns)):
         # Spark does not tell fixed-size binary from other, and reads ORC's timestamps in its machine's zone.
         if kind in (None, pa.binary()) or (reader.shape.format == "orc" and pa.types.is_timestamp(kind)):
             return None

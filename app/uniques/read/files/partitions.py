@@ -49,7 +49,8 @@ class FolderColumns:
 
     def own(self, opens: Callable[[list[str]], bool]) -> list[str]:
         """The columns to ask the file for. A column of its own wins over a folder's."""
-        needed = [column for column in self.columns if column not in self.optional]
+        optional = set(self.optional)
+        needed = [column for column in self.columns if column not in optional]
         if not self.optional or (self.optional[1:] and opens(list(self.columns))):
             return list(self.columns)
         return [column for column in self.columns if column in needed or opens([*needed, column])]

@@ -12,7 +12,7 @@ from uniques.errors import DataError, UniquesError
 from uniques.formats.opening import open_member, record_type
 from uniques.formats.reading import Reading
 from uniques.formats.registry import FORMATS
-from uniques.formats.typed import leaf_type, leaves
+from uniques.formats.typed import leaf_type, leaf_types, leaves
 from uniques.packing.unpack import Member, Unpacker, packing
 from uniques.plan.columns import Columns
 from uniques.plan.wanted import FILE, FOLDER
@@ -142,7 +142,7 @@ class FileSource(Source):
             return reading
         wanted = [column for column in columns if fold(column) not in self._keys]
         fullest = _fullest(self._sampled_types)
-        if fullest and not all(leaf_type(fullest, column) for column in wanted):
+        if fullest and not all(leaf_types(fullest, wanted)):
             fullest = _fullest(self._known_types)
         names = frozenset(fold(".".join(path)) for path in leaves(list(fullest or ())))
         return replace(reading, may_lack=tuple(column for column in wanted if fold(column) in names), fullest=names)

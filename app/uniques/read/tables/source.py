@@ -23,7 +23,7 @@ from uniques.read.tables.columns import Column
 from uniques.read.tables.pieces import Piece, read_pieces
 from uniques.read.tables.snapshot import Connector, Snapshot
 from uniques.read.task import Tables, Task
-from uniques.values.columns import find_column, fold
+from uniques.values.columns import column_finder, fold
 
 # The way to a wanted column through the table's structs. It is empty for one that the table may lack, and does.
 Path = tuple[str, ...]
@@ -94,9 +94,10 @@ class TableSource(Source):
     def _paths(self, task: Task) -> list[Path]:
         names = list(map(".".join, self._leaves))
         may_lack, known = task.wanted.columns_may_lack, set(map(fold, names))
+        find = column_finder(names)
         try:
             return [
-                () if may_lack and fold(column) not in known else self._leaves[find_column(column, names)]
+                () if may_lack and fold(column) not in known else self._leaves[find(column)]
                 for column in task.wanted.columns
             ]
         except UsageError as error:

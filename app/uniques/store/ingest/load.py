@@ -20,6 +20,7 @@ from uniques.read.files.listing import InputFile, Listing
 from uniques.read.files.source import FileSource
 from uniques.read.records import Records
 from uniques.read.sources import source_of
+from uniques.store.ingest.changed_sql import refuse_changed_sql
 from uniques.store.ingest.contents import (
     files_of,
     have_changed,
@@ -106,6 +107,7 @@ class Load:
     def _add_files(self, draft: Draft, listing: Listing, given: Input) -> Answer:
         source, reading = FileSource(listing.files, given.reading), given.reading
         to_read = draft.run.columns(given, source.type_of)
+        refuse_changed_sql(draft.base, to_read)
         source, columns = source.pruned(draft.engine, to_read), to_read.scanned.columns
         files = source.files if source.left is None else source.left
         skipping = skippable(draft.manifest, self.options)
@@ -143,7 +145,9 @@ class Load:
                 "a table or DataFrame loads with --replace-days only, since nothing tells which of its rows are loaded "
                 "already. Its rows then become the only records on the days that they cover."
             )
-        records = self._once(_how(given), lambda: draft.run.read(given, source_of(listing, given.reading)))
+        source = source_of(listing, given.reading).opened(draft.engine)
+        refuse_changed_sql(draft.base, draft.run.columns(given, source.type_of))
+        records = self._once(_how(given), lambda: draft.run.read(given, source))
         (account,), number = records.files, draft.base.next_source
         draft.update(next_source=number + 1)
         path, measured = without_password(account.path), _measured(records)[0]
