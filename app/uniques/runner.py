@@ -24,6 +24,7 @@ from uniques.write.options import Accounting, Writing
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
+    from uniques.engines.engine import Engine
     from uniques.result import Result
     from uniques.write.printed import Printed
 
@@ -97,7 +98,7 @@ def run_job(
         request = job.declare(Call(paths, shared, filesystems), own)
 
         # Imported only now, so that help and usage errors load neither Spark nor Arrow.
-        from uniques.engines.start import running, stop_own_sessions
+        from uniques.engines.start import on_engine, stop_own_sessions
         from uniques.read.records import preview
         from uniques.read.run import Run, look_at
         from uniques.result import Result
@@ -121,17 +122,20 @@ def run_job(
             cleanup.callback(stop_own_sessions)
         watching = cleanup.enter_context(ExitStack())
         follow = watching.enter_context(console.progress()) if console else lambda _: None
-        with running(plan.choice, chosen, spark, plan.needs.connectors) as engine:
+
+        def work(engine: "Engine") -> Result:
             follow(engine.progress)
-            outputs = outputs.through(engine)
-            result = Result(name, request.answer(Run(engine, plan, sources, outputs)), engine)
+            places = outputs.through(engine)
+            result = Result(name, request.answer(Run(engine, plan, sources, places)), engine)
             if console is None:
                 result.keep(engine)
-            rows = outputs.deliver(engine, result.answer, prints=console is not None)
+            rows = places.deliver(engine, result.answer, prints=console is not None)
             watching.close()
             if console:
                 console.show(rows, result.remarks)
             return result
+
+        return on_engine(work, plan.choice, chosen, spark, plan.needs.connectors)
 
 
 def find_job(name: str) -> Job:

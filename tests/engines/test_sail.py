@@ -127,3 +127,12 @@ time.sleep(0.2)
 second = uniques.run("count", "a.csv", id="u")
 assert second.frame.first()[0] == 2 and second.frame.sparkSession is not first.frame.sparkSession
 """)
+
+
+def test_a_run_that_exhausts_sail_is_finished_by_spark_unless_sail_was_asked_for(cli, write):
+    source = write("a", "".join(f"{n * 7919 % 50_000:05}\n" for n in range(100_000)))
+    starved = {"SAIL_RUNTIME__MEMORY_POOL__FAIR__MAX_SIZE": "1000"}
+    done = cli("dedup", source, env=starved)
+    assert done.stdout.split() == [f"{n:05}" for n in range(50_000)]
+    assert "ran on Spark: Sail ran out of memory" in done.stderr
+    assert "--memory" in cli("dedup", source, "--engine", "sail", env=starved).stderr

@@ -58,8 +58,10 @@ class Choice:
     reason: str
     # The user would not expect it, so standard error gives the reason.
     is_surprising: bool = False
-    # Nobody asked for this engine, so Spark takes its place if it does not start.
+    # Nobody asked for this engine, so Spark takes its place if it gives up.
     may_fall_back: bool = False
+    # The input may not fit in Sail's memory.
+    may_spill: bool = False
 
     @property
     def starts_slowly(self) -> bool:
@@ -71,7 +73,8 @@ class Choice:
 
 
 def choose(options: EngineOptions, needs: Needs, around: Surroundings) -> Choice:
-    choice = _settled(options, around) or _by_needs(options, needs, around)
+    may_spill = _HELD_COPIES * needs.size > sail_memory(options.memory, around.memory)
+    choice = replace(_settled(options, around) or _by_needs(needs, around, may_spill), may_spill=may_spill)
     if needs.rdds and (choice.engine == SAIL or options.remote or around.is_connect):
         raise UsageError("--api rdd needs classic Spark: Spark Connect and Sail have no RDDs. Use --api dataframe.")
     return choice
@@ -94,12 +97,12 @@ def _settled(options: EngineOptions, around: Surroundings) -> Choice | None:
     return None
 
 
-def _by_needs(options: EngineOptions, needs: Needs, around: Surroundings) -> Choice:
+def _by_needs(needs: Needs, around: Surroundings, may_spill: bool) -> Choice:
     if needs.remote_paths or "catalog" in needs.connectors:
         return Choice(SPARK, "only Spark reaches one of the inputs or outputs")
     if needs.rdds:
         return Choice(SPARK, "Sail has no RDDs")
-    may_not_fit = _HELD_COPIES * needs.size > sail_memory(options.memory, around.memory) and not needs.only_aggregates
+    may_not_fit = may_spill and not needs.only_aggregates
     obstacles = {
         "a table has features that only Spark's connector reads": needs.connectors,
         "Sail's estimates differ from Spark's": needs.estimates,

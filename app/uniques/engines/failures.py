@@ -13,11 +13,18 @@ _NO_SPACE = "No space left"
 # A failure inside an engine reaches us as text alone, so these are signs to look for in it.
 _CURES = {
     "OutOfMemoryError": "Give it more with --memory, or with spark-submit's --driver-memory and --executor-memory.",
-    "Resources exhausted": "Give it more with --memory.",
     _NO_SPACE: "Free some space for the output, or in {temporary}. $TMPDIR or spark.local.dir moves the latter.",
     "PYTHON_VERSION_MISMATCH": "Give driver and executors the same minor version of Python, with PYSPARK_PYTHON.",
 }
 _SEE_MORE = "--debug shows the whole traceback."
+
+
+class EngineGaveUp(UniquesError):
+    """A failure of Sail that Spark would not have had."""
+
+    def __init__(self, message: str, reason: str = "") -> None:
+        super().__init__(message)
+        self.reason = reason
 
 
 def is_engine_failure(error: BaseException) -> bool:
@@ -56,6 +63,9 @@ def explain(error: BaseException, tables: Mapping[str, str] | None = None) -> Un
             "lxml on every executor, or ship a Python that has them with --archives and PYSPARK_PYTHON."
         )
     cause = cause_of(error, tables or {})
+    if re.search("Resources exhausted|Failed to allocate additional|Not enough memory to continue", text):
+        cure = "Give it more with --memory, or use --engine spark."
+        return EngineGaveUp(f"the run failed: {cause}\n{cure}", "Sail ran out of memory")
     if sign := next((sign for sign in _CURES if sign in text), None):
         return UniquesError(f"the run failed: {cause}\n{_cure(sign)}")
     if tables:

@@ -33,6 +33,8 @@ class EngineOptions:
     partitions: int | None = option("the number of tasks that read the input", "N", convert=as_positive)
     explain: bool = option("print what the run would do, and on which engine; run nothing")
     debug: bool = option("show tracebacks and Spark's log")
+    # Set from the plan.
+    may_spill: bool = False
 
     @property
     def settings(self) -> dict[str, str]:

@@ -6,25 +6,48 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from typing import TypeVar
 
 from pyspark.sql import SparkSession
 
 from uniques.engines.choice import Choice
 from uniques.engines.connect import ConnectEngine, connect_to
 from uniques.engines.engine import Engine
-from uniques.engines.failures import in_plain_words
+from uniques.engines.failures import EngineGaveUp, in_plain_words
 from uniques.engines.options import EngineOptions
 from uniques.engines.private import has_active_context, join_launcher
 from uniques.engines.scratch import remove_own
 from uniques.engines.shipping import is_connect
 from uniques.engines.spark.classic import start_spark, start_submitted
-from uniques.engines.started import NotPrivate, Started
+from uniques.engines.started import Started
 from uniques.engines.surroundings import SAIL, SPARK, under_spark_submit
 from uniques.errors import UniquesError, UsageError
 
+Done = TypeVar("Done")
 # By engine or by server's address. Like PySpark's own sessions, they belong to the process.
 _started: dict[str, Started] = {}
 _starting = threading.Lock()
+
+
+def on_engine(
+    work: Callable[[Engine], Done],
+    choice: Choice,
+    options: EngineOptions,
+    spark: SparkSession | None,
+    connectors: frozenset[str],
+) -> Done:
+    """No run fails for a choice that the user did not make: if Sail gives up, Spark does the work from the start."""
+    try:
+        with running(choice, options, spark, connectors) as engine:
+            return work(engine)
+    except EngineGaveUp as error:
+        if not choice.may_fall_back:
+            raise
+        reason = error.reason
+    if started := _started.pop(SAIL, None):
+        started.stop()
+    with running(Choice(SPARK, reason, is_surprising=True), options, spark, connectors) as engine:
+        return work(engine)
 
 
 @contextmanager
@@ -34,7 +57,8 @@ def running(
     """One run's engine. Afterwards what the run held is freed, and a failure of the engine is a short error of ours."""
     engine = None
     try:
-        engine = _opened(choice, options, spark, connectors)
+        engine = open_engine(replace(options, engine=choice.engine, may_spill=choice.may_spill), spark, connectors)
+        engine.notes += [f"ran on {engine.name.capitalize()}: {choice.reason}"] * choice.is_surprising
         yield engine
     except BaseException as error:
         # The text of a Java exception must be fetched while the JVM is still there.
@@ -88,17 +112,6 @@ def write_to_launcher_stderr(text: bytes) -> None:
     stderr = join_launcher().System.err
     stderr.write(text, 0, len(text))
     stderr.flush()
-
-
-def _opened(choice: Choice, options: EngineOptions, spark: SparkSession | None, connectors: frozenset[str]) -> Engine:
-    try:
-        engine = open_engine(replace(options, engine=choice.engine), spark, connectors)
-    except NotPrivate as error:
-        if not choice.may_fall_back:
-            raise UniquesError(f"{error}. Run again, or give --engine spark.") from error
-        return _opened(Choice(SPARK, str(error), is_surprising=True), options, spark, connectors)
-    engine.notes += [f"ran on {engine.name.capitalize()}: {choice.reason}"] * choice.is_surprising
-    return engine
 
 
 def _session(options: EngineOptions, connectors: frozenset[str]) -> SparkSession:

@@ -5,12 +5,6 @@ from typing import NamedTuple
 
 from pyspark.sql import SparkSession
 
-from uniques.errors import UniquesError
-
-
-class NotPrivate(UniquesError):
-    """A server could not be made ours alone, and was stopped before anybody had a session."""
-
 
 class Started(NamedTuple):
     spark: SparkSession

@@ -17,8 +17,8 @@ import grpc
 from pyspark.sql.connect.proto import ConfigRequest
 from pyspark.sql.connect.proto.base_pb2_grpc import SparkConnectServiceStub
 
+from uniques.engines.failures import EngineGaveUp
 from uniques.engines.sail.sockets import Address, borrowed, tcp_sockets
-from uniques.engines.started import NotPrivate
 
 # With these, gRPC keeps its one connection for good, goes through no proxy, and shares it with no other channel.
 CHANNEL_OPTIONS = [
@@ -29,6 +29,13 @@ CHANNEL_OPTIONS = [
 _SECONDS_TO_ANSWER = 10
 # On macOS.
 _LONGEST_SOCKET_PATH = 103
+
+
+class NotPrivate(EngineGaveUp):
+    """Sail could not be made ours alone, and is stopped before anybody has had a session."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"{reason}. Run again, or give --engine spark.", reason)
 
 
 class Gate:

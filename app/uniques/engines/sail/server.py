@@ -18,10 +18,10 @@ from pyspark.sql.connect.session import SparkSession
 
 from uniques.engines.machine import core_count, environment, memory_size, sail_memory
 from uniques.engines.options import EngineOptions
-from uniques.engines.sail.privacy import CHANNEL_OPTIONS, Gate, hang_up, is_connected, make_private
+from uniques.engines.sail.privacy import CHANNEL_OPTIONS, Gate, NotPrivate, hang_up, is_connected, make_private
 from uniques.engines.scratch import process_folder, scratch_folder
 from uniques.engines.settings import NO_CALL_SITES
-from uniques.engines.started import NotPrivate, Started
+from uniques.engines.started import Started
 from uniques.errors import UsageError
 
 _ATTEMPTS = 5
@@ -90,8 +90,8 @@ def _settings(options: EngineOptions, temporary: Path) -> dict[str, str]:
         "SAIL_RUNTIME__MEMORY_POOL__TYPE": "fair",
         "SAIL_RUNTIME__MEMORY_POOL__FAIR__MAX_SIZE": str(sail_memory(options.memory, memory_size())),
         "SAIL_EXECUTION__BATCH_SIZE": "32768",
-        # Many small hash tables fit the processor's cache better than one for each core.
-        "SAIL_EXECUTION__DEFAULT_PARALLELISM": str(max(8, core_count())),
+        # Many small hash tables fit the processor's cache better than one for each core, but spill less reliably.
+        "SAIL_EXECUTION__DEFAULT_PARALLELISM": str(core_count() if options.may_spill else max(8, core_count())),
         "SAIL_TELEMETRY__EXPORTER__SYSTEM__ENABLED": "false",
         "RUST_LOG": "info" if options.debug else "off",
     }

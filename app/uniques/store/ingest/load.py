@@ -147,7 +147,7 @@ class Load:
             )
         source = source_of(listing, given.reading).opened(draft.engine)
         refuse_changed_sql(draft.base, draft.run.columns(given, source.type_of))
-        records = self._once(_how(given), lambda: draft.run.read(given, source))
+        records = self._once((draft.engine, _how(given)), lambda: draft.run.read(given, source))
         (account,), number = records.files, draft.base.next_source
         draft.update(next_source=number + 1)
         path, measured = without_password(account.path), _measured(records)[0]
@@ -167,7 +167,9 @@ class Load:
                 raise DataError("an input was rewritten while it was read. Run again when nothing is rewriting it.")
             return records
 
-        return self._once((_how(given), *((each.file.entry, each.order, each.digest) for each in contents)), parsed)
+        return self._once(
+            (draft.engine, _how(given), *((each.file.entry, each.order, each.digest) for each in contents)), parsed
+        )
 
     def _once(self, key: object, parsed: Callable[[], Records]) -> Records:
         if key not in self._parsed:
