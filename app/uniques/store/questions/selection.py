@@ -117,6 +117,6 @@ def _of_members(snapshot: Snapshot, visits: DataFrame, segment: Conditions, did:
     members = words.agg(masks.alias("members")).where(F.col("members") != 0)
     if snapshot.manifest.next_key <= _BROADCAST_WORDS * WORD_BITS:
         members = F.broadcast(members)
-    # Sail keeps the left side of a join in memory.
+    # An engine may keep the left side of a join in memory.
     theirs = members.join(visits, F.col("word") == key_word())
     return theirs.where(F.col("members").bitwiseAND(key_bit()) != 0).drop("word", "members")

@@ -120,7 +120,7 @@ class Draft(Snapshot):
         if is_sorted or not self.engine.is_local:
             self.engine.write(rows, self.uri(staging), "parquet")
         else:
-            # With no order to keep, Sail too can write on all its threads.
+            # With no order to keep, every engine can write on all its threads.
             rows.write.parquet(f"{self.uri(staging)}/", compression="zstd")
         entries = filesystem.children(f"{root}/{staging}") if filesystem.stat(f"{root}/{staging}") else []
         written = [entry for entry in entries if not is_housekeeping(entry.name)]

@@ -142,7 +142,7 @@ class Snapshot:
             self.checked[part.name] = part
 
     def confirm(self) -> None:
-        """After reading: Sail takes a file that is gone for one with no rows. One that is still there always was."""
+        """After reading: an engine may take a lost file for one with no rows. One that is still there always was."""
         for part in self.checked.values():
             _file(self.folder, part)
 
@@ -158,7 +158,7 @@ class Snapshot:
 
     @cached_property
     def _root_for_spark(self) -> str:
-        """Sail takes `[` and `%` for patterns and escapes, and a JVM under an ASCII locale cannot spell Chinese."""
+        """Engines take `[` and `%` for patterns and escapes, and under an ASCII locale cannot spell Chinese."""
         if not self._is_linked or re.fullmatch(r"[\w/.-]+", self.folder.root, re.ASCII):
             return self.folder.root
         link = self.engine.scratch() / "store"
