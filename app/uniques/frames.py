@@ -1,8 +1,8 @@
 """The general jobs as transforms on a DataFrame that the caller already has, by the same rules as for files."""
 
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import closing
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 from functools import partial
@@ -17,12 +17,14 @@ from uniques.engines.options import EngineOptions
 from uniques.engines.settings import callers_zone
 from uniques.engines.shipping import is_connect
 from uniques.engines.start import open_engine
+from uniques.engines.surroundings import SPARK
 from uniques.errors import UsageError
 from uniques.jobs.counting import CountOptions, counted_fields, wanted_visits
 from uniques.jobs.dedup import DedupOptions, ranked_by
 from uniques.jobs.funnel import INSTANT, FunnelOptions, check_step_count
 from uniques.options import parse
 from uniques.plan.columns import WHERE, Columns, Context, plan_columns
+from uniques.plan.finish import FinishPlan
 from uniques.plan.request import Input
 from uniques.plan.wanted import Condition, Field, Wanted, names, numbered
 from uniques.read.compute import with_columns
@@ -30,8 +32,8 @@ from uniques.read.convert import with_fields
 from uniques.read.frames import FrameSource, is_utc, quoted, refuse_unnamed_zone
 from uniques.transforms.count_distinct import count_distinct, estimate_distinct
 from uniques.transforms.distinct import distinct_rows
+from uniques.transforms.finish import table_of_counts
 from uniques.transforms.funnel import funnel_counts
-from uniques.transforms.groups import count_groups
 from uniques.transforms.ranks import compared_lazily, kinds_of
 from uniques.transforms.survivors import either_side, marked_by_window
 from uniques.values.columns import distinct_names
@@ -52,6 +54,9 @@ def count_uniques(
     totals: bool = False,
     approx: bool = False,
     metrics: str | Sequence[str] | Mapping[str, str] = (),
+    measures: str | Sequence[str] | Mapping[str, str] = (),
+    having: str | None = None,
+    sort: Names = (),
     top: int | None = None,
     where: str | Column | None = None,
     null: Names = (),
@@ -59,19 +64,21 @@ def count_uniques(
     time_format: str | None = None,
     decimal: str | None = None,
 ) -> DataFrame:
-    """Period, groups, `uniques`, `records` and the metrics, sorted. With no ledger to enter it in, a bad time fails.
+    """Period, groups, `uniques`, `records`, the metrics and the measures, sorted. With no ledger, a bad value fails.
 
-    A metric is `NAME=COLS [WHERE SQL]`, as in `--metric`. SQL in text is read as a run reads it; a Column is Spark's.
+    A metric is `NAME=COLS [WHERE SQL]`, as in `--metric`, and a measure `NAME=SQL`, as in `--measure`.
+    SQL in text is read as a run reads it; a Column is Spark's.
     """
-    if bool(time) != bool(every):
+    if (every and not time) or (time and not (every or measures)):
         raise UsageError("time and every go together, as in time='ordered', every='day'.")
     given = {"id": ids, "by": by or None, "every": every, "totals": totals, "metric": metrics, "top": top}
-    options = parse(CountOptions, given)
-    wanted, grouping = wanted_visits(options, time)
-    records = _read(frame, wanted, where, {"null": null, "tz": tz, "time_format": time_format, "decimal": decimal})
+    options = parse(CountOptions, given | {"measure": measures, "having": having, "sort": sort or None})
+    wanted, grouping = wanted_visits(options, time, [UNIQUES, RECORDS])
     estimate = partial(estimate_distinct, sketch=partial(F.approx_count_distinct, rsd=APPROX_ERROR))
-    counts = count_groups(records.withColumn(WEIGHT, F.lit(1)), grouping, estimate if approx else count_distinct)
-    return counts.toDF(*options.shown([UNIQUES, RECORDS]))
+    rules = {"null": null, "tz": tz, "time_format": time_format, "decimal": decimal}
+    with _reading(frame, wanted, where, rules) as (records, finish, dialect):
+        weighted, count = records.withColumn(WEIGHT, F.lit(1)), estimate if approx else count_distinct
+        return table_of_counts(weighted, grouping, count, finish, dialect, hold=lambda rows: rows)
 
 
 def funnel(
@@ -144,29 +151,39 @@ def _read(
     frame: DataFrame, wanted: Wanted, where: str | Column | None, given: Mapping[str, Any], keeping: Sequence[str] = ()
 ) -> DataFrame:
     """The columns in `keeping`, and the wanted fields and conditions, of the rows that meet `where`."""
+    with _reading(frame, wanted, where, given, keeping) as (records, _, _):
+        return records
+
+
+@contextmanager
+def _reading(
+    frame: DataFrame, wanted: Wanted, where: str | Column | None, given: Mapping[str, Any], keeping: Sequence[str] = ()
+) -> Iterator[tuple[DataFrame, FinishPlan, str]]:
+    """As `_read`, with the plan of `wanted.finish` and the engine's dialect. Add that plan's SQL inside the block."""
     if where is not None and not isinstance(where, str):
         frame, where = frame.where(where), None
     spark, zone = frame.sparkSession, callers_zone(frame.sparkSession)
     # With no ledger to enter it in, a value that a metric's SQL cannot read must fail.
     conditions = tuple(replace(each, is_lenient=False) for each in wanted.conditions)
-    asked = Input.of([frame], replace(wanted, where=where, conditions=conditions), given)
+    asked = Input.of([frame], replace(wanted, where=where, conditions=conditions, has_ledger=False), given)
     context = Context(datetime.now(timezone.utc), has_session=True)
     columns = plan_columns(asked, FrameSource(frame).type_of, context)
     refuse_unnamed_zone(frame, columns.scanned, asked.rules, zone)
-    if not columns.tests:
-        return with_fields(frame, columns.scanned, asked.rules, keeping)
+    if not (columns.expressions or columns.finish.expressions):
+        yield with_fields(frame, columns.scanned, asked.rules, keeping), columns.finish, SPARK
+        return
     # Spark binds SQL to the settings that hold when it is added to a frame, so those of a run are needed only here.
     with plain_failures(), closing(open_engine(EngineOptions(), spark)) as engine:
         if is_connect(spark) and not is_utc(zone):
             _refuse_times(columns, engine.dialect, zone)
         records = with_columns(frame, columns, engine, keeping)
-    records = records.where(WHERE) if where is not None else records
-    return records.where(wanted.required_sql) if wanted.required_sql else records
+        records = records.where(WHERE) if where is not None else records
+        yield records.where(wanted.required_sql) if wanted.required_sql else records, columns.finish, engine.dialect
 
 
 def _refuse_times(columns: Columns, dialect: str, zone: str) -> None:
     """Spark Connect binds SQL only when the frame is used, and by then the session has its own zone again."""
-    for option, expression in columns.expressions:
+    for option, expression in (*columns.expressions, *columns.finish.expressions):
         if _ON_TIMES.search(_QUOTED.sub("", expression.sql_for(dialect))):
             raise UsageError(
                 f"{option} works on times, which Spark Connect would read in the session's zone, {zone}. "

@@ -95,7 +95,8 @@ def run_job(
 
     with plain_failures(), ExitStack() as cleanup:
         filesystems = FileSystems(Pipes(cleanup), around.may_have_remote_default(chosen))
-        request = job.declare(Call(paths, shared, filesystems), own)
+        context = Context(datetime.now(timezone.utc), around.may_have_functions(chosen))
+        request = job.declare(Call(paths, shared, filesystems, context), own)
 
         # Imported only now, so that help and usage errors load neither Spark nor Arrow.
         from uniques.engines.start import on_engine, stop_own_sessions
@@ -111,7 +112,6 @@ def run_job(
         outputs = Outputs(filesystems, writing, accounting, request.duplicates)
         sources = look_at(request.inputs, outputs)
         needs = request.needs | outputs.needs | _needs_of(named, filesystems)
-        context = Context(datetime.now(timezone.utc), around.may_have_functions(chosen))
         plan = make_plan(request.inputs, sources, needs, chosen, around, context)
         if chosen.explain:
             return explained(name, request.inputs, sources, plan, outputs.described)

@@ -8,8 +8,11 @@ from typing import TYPE_CHECKING, Any
 from uniques.engines.choice import Needs
 from uniques.engines.options import EngineOptions
 from uniques.fs.locate import FileSystems
-from uniques.options import option
+from uniques.options import option, parse
+from uniques.plan.columns import Context
+from uniques.plan.finish import Finish, FinishPlan, plan_finish
 from uniques.plan.request import INPUT_OPTIONS, Input
+from uniques.plan.rules import Rules
 from uniques.plan.wanted import Wanted
 from uniques.write.answer import Answer
 from uniques.write.options import Accounting, Writing
@@ -31,6 +34,7 @@ class Call:
     shared: Mapping[str, Any]
     # With no engine yet. A store's commands look at its manifest.
     filesystems: FileSystems
+    context: Context
     # The job's own format, and its table of a Stack Exchange site, unless the user names others.
     format: str | None = None
     site_table: str | None = None
@@ -46,6 +50,11 @@ class Call:
         """The job's own input, whose rejects `--rejects` saves; or another, at `paths`."""
         wanted = replace(wanted, with_rejects=paths is None and bool(self.shared.get("rejects")))
         return Input.of(paths or self.paths, wanted, self.shared, format=self.format, site_table=self.site_table)
+
+    def planned(self, finish: Finish) -> FinishPlan:
+        """For measures that use only a row's own columns. Those on records are planned with them: `Wanted.finish`."""
+        tz = parse(Rules, self.shared).tz
+        return plan_finish(finish, tz=tz, now=self.context.now, has_session=self.context.has_session)
 
 
 @dataclass(frozen=True)

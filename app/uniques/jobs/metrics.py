@@ -12,6 +12,7 @@ from uniques.transforms.grouping import Metric
 from uniques.values.columns import fold
 
 _WHERE = re.compile(r"(?<=[\s=])WHERE(?![^\s(`])", re.IGNORECASE)
+_AGGREGATE = re.compile(r"(?<!\w)(sum|avg|min|max|count)\s*\(", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ def _as_metric(text: str) -> AskedMetric:
     name, _, columns = (part.strip() for part in head.partition("="))
     if not (name.strip("`") and columns) or "" in map(str.strip, where):
         raise ValueError("give NAME=COLS or NAME=COLS WHERE SQL, such as 'buyers=guid WHERE orderCode IS NOT NULL'")
+    if _AGGREGATE.search(columns):
+        raise ValueError("a metric names the columns whose different values it counts. For a sum, use --measure")
     return AskedMetric(name.strip("`"), as_columns(columns), where[0].strip() if where else None)
 
 

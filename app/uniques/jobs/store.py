@@ -1,7 +1,7 @@
 """The store's commands. The first path is the store."""
 
 from collections.abc import Callable
-from datetime import datetime, timezone
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +10,7 @@ from uniques.engines.options import EngineOptions
 from uniques.errors import UsageError
 from uniques.jobs.job import Call, Request, job
 from uniques.options import NoOptions
-from uniques.plan.columns import Context, plan_columns
+from uniques.plan.columns import plan_columns
 from uniques.report.options import ReportOptions
 from uniques.store import options as of
 from uniques.write.answer import Answer
@@ -44,9 +44,11 @@ def load(call: Call, options: of.LoadOptions) -> Request:
 @job(of.QueryOptions, "uniques query shop --by city --every month --totals", **_PRINTS)
 def query(call: Call, options: of.QueryOptions) -> Request:
     """Uniques and records from a store, for any range, period, rolling window or segment."""
-    from uniques.store.questions.counts import query
+    from uniques.store.questions.counts import asked_finish, query
 
-    return _question(call, query, options)
+    finish = call.planned(asked_finish(options))
+    request = _question(call, partial(query, finish), options)
+    return replace(request, needs=request.needs.with_sql(finish.expressions))
 
 
 @job(of.RetentionOptions, "uniques retention shop --every month", **_PRINTS)
@@ -136,7 +138,7 @@ def _question(call: Call, ask: Callable[[Any, Any], Answer], options: of.RangeOp
     needs = _needs(manifest)
     if manifest:
         asked = on_visits(manifest, [*selection.picking, *selection.segment])
-        needs = needs.with_sql(plan_columns(*asked, Context(datetime.now(timezone.utc), True)).expressions)
+        needs = needs.with_sql(plan_columns(*asked, call.context).expressions)
     return Request(partial(_on_table, call, lambda table: table.read(partial(ask, options))), needs=needs)
 
 

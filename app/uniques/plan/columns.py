@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from uniques.errors import UsageError
 from uniques.plan.derived.kind import Derived, Step
+from uniques.plan.finish import Finish, FinishPlan, plan_finish
 from uniques.plan.request import Input
 from uniques.plan.rules import Rules
 from uniques.plan.wanted import TEXT_KINDS, Condition, Field, Wanted, names
@@ -17,6 +18,7 @@ from uniques.values.rules import FILE_NAME
 
 if TYPE_CHECKING:
     from uniques.sql.expression import Expression
+    from uniques.sql.measures import Aggregate
 
 WHERE = "_uniques_where"
 _NUMBER = re.compile(r"(?:tiny|small|big)?int|float|double|decimal\(\d+,\d+\)")
@@ -51,6 +53,22 @@ class Test:
 
 
 @dataclass(frozen=True)
+class Operand:
+    """What each record gives to one aggregate of a measure, in a column of that aggregate's name.
+
+    That is null if the record does not meet the filter, or has a value that cannot be read. It rejects no record.
+    """
+
+    aggregate: "Aggregate"
+    argument_inputs: tuple[Field, ...]
+    filter_inputs: tuple[Field, ...]
+
+    @property
+    def inputs(self) -> tuple[Field, ...]:
+        return self.argument_inputs + self.filter_inputs
+
+
+@dataclass(frozen=True)
 class Columns:
     """The source gives `scanned`. Then the steps run in order, and then the tests."""
 
@@ -59,6 +77,8 @@ class Columns:
     scanned: Wanted
     steps: tuple[Step, ...]
     tests: tuple[Test, ...]
+    operands: tuple[Operand, ...] = ()
+    finish: FinishPlan = field(default_factory=FinishPlan)
 
     @property
     def where(self) -> Test | None:
@@ -78,7 +98,9 @@ class Columns:
     def expressions(self) -> list[tuple[str, "Expression"]]:
         """Each with its option."""
         of_steps = [(step.derived.option, step.expression) for step in self.steps if step.expression]
-        return [*of_steps, *((test.option, test.expression) for test in self.tests)]
+        aggregates = [operand.aggregate for operand in self.operands]
+        of_measures = [(each.option, part) for each in aggregates for part in (each.argument, each.filter) if part]
+        return [*of_steps, *((test.option, test.expression) for test in self.tests), *of_measures]
 
 
 def plan_columns(given: Input, type_of: TypeOf, context: Context) -> Columns:
@@ -87,11 +109,15 @@ def plan_columns(given: Input, type_of: TypeOf, context: Context) -> Columns:
         planner.ask(replace(own, normalize=given.rules.normalize if own.kind == "text" else ()))
     where = [] if wanted.where is None else [Condition(WHERE, wanted.where, "--where")]
     tests = tuple(map(planner.test, (*wanted.conditions, *where)))
+    finish = planner.finish(wanted.finish)
+    operands = tuple(map(planner.operand, finish.aggregates))
     steps = planner.steps()
     known = set(names(planner.scanned))
     required = tuple(group for group in wanted.required if known.issuperset(group))
-    scanned = replace(wanted, fields=tuple(planner.scanned), required=required, where=None, conditions=())
-    return Columns(wanted, given.rules, scanned, steps, tests)
+    scanned = replace(
+        wanted, fields=tuple(planner.scanned), required=required, where=None, conditions=(), finish=Finish()
+    )
+    return Columns(wanted, given.rules, scanned, steps, tests, operands, finish)
 
 
 @dataclass
@@ -108,6 +134,8 @@ class _Planner:
         self.scanned: list[Field] = []
         self.asked = {derived: _Asked() for derived in given.derived}
         self.expressions: dict[Derived, Expression | None] = {}
+        # The fields that measures read, by what they are apart from their names. Several measures share one.
+        self.measured: dict[Field, Field] = {}
         # Those whose SQL is being read.
         self.pending: set[Derived] = set()
         for derived in given.derived:
@@ -128,6 +156,27 @@ class _Planner:
         expression = self.read_sql(condition.sql, condition.option, f"{condition.name}_", None)
         inputs = tuple(self.ask(each) for each in self.fields_of(expression, condition.is_lenient, None))
         return Test(condition.name, condition.option, expression, inputs, condition.is_lenient)
+
+    def finish(self, asked: Finish) -> FinishPlan:
+        on_records = {"time_column": self.given.wanted.time_column, "type_of": partial(self.type_of, asker=None)}
+        context = self.context
+        return plan_finish(asked, on_records, tz=self.given.rules.tz, now=context.now, has_session=context.has_session)
+
+    def operand(self, aggregate: "Aggregate") -> Operand:
+        argument, argument_inputs = self.on_shared_fields(aggregate.argument)
+        filter_, filter_inputs = self.on_shared_fields(aggregate.filter)
+        return Operand(replace(aggregate, argument=argument, filter=filter_), argument_inputs, filter_inputs)
+
+    def on_shared_fields(self, expression: "Expression | None") -> "tuple[Expression | None, tuple[Field, ...]]":
+        if expression is None:
+            return None, ()
+        inputs = []
+        for each in self.fields_of(expression, self.given.wanted.has_ledger, None):
+            if (unnamed := replace(each, name="")) not in self.measured:
+                self.measured[unnamed] = self.ask(replace(each, name=f"measured{len(self.measured)}"))
+            inputs.append(self.measured[unnamed])
+        uses = (replace(use, name=each.name) for use, each in zip(expression.uses, inputs, strict=True))
+        return replace(expression, uses=tuple(uses)), tuple(inputs)
 
     def steps(self) -> tuple[Step, ...]:
         """Those in use, each after the ones that it reads."""

@@ -42,3 +42,5 @@ def _steps(columns: Columns) -> Iterator[str]:
     for test in columns.tests:
         is_filter = test is columns.where and wanted.where is not None
         yield f"keep the records where {wanted.where}" if is_filter else f"mark the records that meet {test.option}"
+    for option in dict.fromkeys(operand.aggregate.option for operand in columns.operands):
+        yield f"work out what each record gives to {option}"

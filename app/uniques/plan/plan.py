@@ -54,7 +54,7 @@ def make_plan(
             continue
         try:
             planned[given] = plan_columns(given, source.type_of, context)
-            needs = needs.with_sql(planned[given].expressions)
+            needs = needs.with_sql([*planned[given].expressions, *planned[given].finish.expressions])
         except NeedsEngine as unknown:
             needs |= Needs(spark_sql=str(unknown))
     return Plan(planned, context, needs, choose(options, needs, around))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from uniques.errors import UnknownColumn, UsageError
 from uniques.formats.registry import time_column
+from uniques.plan.finish import Finish
 from uniques.values.rules import FILE_NAME
 
 # Columns that reading adds when asked: the whole record; a number that grows in input order; its file's number.
@@ -76,6 +77,8 @@ class Wanted:
     # The run's time column, which SQL always compares as a time.
     time_column: str | None = None
     conditions: tuple[Condition, ...] = ()
+    # What becomes of the counts. The frame gets a column for each aggregate of its measures: see `Operand`.
+    finish: Finish = Finish()  # noqa: RUF009 - it is immutable
     # Our own SQL on the fields and conditions. Where it does not hold, a record is skipped as `missing_id` too.
     required_sql: str | None = None
     # Whether enough records are alike in these fields to pay for folding those that lie far apart.
@@ -88,6 +91,8 @@ class Wanted:
     columns_must_occur: bool = True
     # Whether a column that a file lacks is missing in its records, and no error.
     columns_may_lack: bool = False
+    # With no ledger to enter it in, a value that a measure cannot read must fail.
+    has_ledger: bool = True
     # Refuse SQL whose value changes from run to run.
     steady_only: bool = False
     # Only the files' shapes are wanted, so a file that declares its columns need not be read.

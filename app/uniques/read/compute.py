@@ -12,7 +12,7 @@ from pyspark.sql import functions as F
 from uniques.engines.engine import Engine
 from uniques.errors import UsageError
 from uniques.formats.records import Reason
-from uniques.plan.columns import Columns
+from uniques.plan.columns import Columns, Operand
 from uniques.plan.derived.kind import Step
 from uniques.plan.rules import Rules
 from uniques.plan.wanted import Field, Wanted, bad_flag
@@ -55,7 +55,7 @@ def with_columns(frame: DataFrame, columns: Columns, engine: Engine, keeping: Se
 
 def computed(rows: DataFrame, columns: Columns, engine: Engine) -> DataFrame:
     """To the scanned fields, adds those of the steps, the conditions, LATE_REASON and BAD_VALUE."""
-    if not (columns.steps or columns.tests):
+    if not (columns.steps or columns.tests or columns.operands):
         return rows
     rows = rows.withColumns({LATE_REASON: F.lit(Reason.KEPT.value), BAD_VALUE: F.lit(None).cast("string")})
     for step in columns.steps:
@@ -68,9 +68,22 @@ def computed(rows: DataFrame, columns: Columns, engine: Engine) -> DataFrame:
         is_bad = _any_bad(present, test.inputs)
         holds = F.coalesce(value_of(test.expression, engine), F.lit(False))
         added |= {test.name: holds & ~is_bad, bad_flag(test.name): is_bad}
+    for operand in columns.operands:
+        added |= _operand_columns(operand, present, engine)
     rows = rows.withColumns(added) if added else rows
     conditions = [test.name for test in columns.tests]
     return _behind_a_barrier(rows, conditions) if len(conditions) > _FEW_CONDITIONS else rows
+
+
+def _operand_columns(operand: Operand, present: Sequence[str], engine: Engine) -> dict[str, Column]:
+    """A bad value in a record that the filter leaves out is no loss, and so is not flagged."""
+    aggregate, is_bad = operand.aggregate, _any_bad(present, operand.argument_inputs)
+    value, is_taken = value_of(aggregate.argument, engine) if aggregate.argument else F.lit(1), ~is_bad
+    if aggregate.filter:
+        holds = F.coalesce(value_of(aggregate.filter, engine), F.lit(False))
+        is_bad = _any_bad(present, operand.filter_inputs) | (holds & is_bad)
+        is_taken = holds & ~is_bad
+    return {aggregate.name: F.when(is_taken, value), bad_flag(aggregate.name): is_bad}
 
 
 def _behind_a_barrier(rows: DataFrame, columns: list[str]) -> DataFrame:

@@ -1,7 +1,7 @@
 """The one door for input: `read` takes a source and the plan of its columns, and gives the kept records and ledger."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pyspark.sql import DataFrame
@@ -15,6 +15,7 @@ from uniques.formats.reading import Reading
 from uniques.formats.records import FIRST_REJECTED, Shape
 from uniques.ledger import Ledger
 from uniques.plan.columns import Columns
+from uniques.plan.finish import FinishPlan
 from uniques.plan.wanted import FILE, FOLDER, PLACE, RECORD, asking_for_the_time, names
 from uniques.read.audit import FileAccount, check_columns_occur, check_rejects, weigh_evidence
 from uniques.read.compute import BAD_VALUE, LATE_REASON, check_sql, computed
@@ -39,6 +40,8 @@ class Records:
     engine: Engine
     # One task can take all the records, so nothing needs a shuffle.
     is_small: bool
+    # The plan of `Wanted.finish`.
+    finish: FinishPlan = field(default_factory=FinishPlan)
 
     @property
     def shapes(self) -> dict[str, Shape]:
@@ -81,8 +84,9 @@ def read(engine: Engine, source: Source, columns: Columns, reading: Reading) -> 
         remarks.append(f"{exact}: written as text, since Spark's timestamps cannot hold the nanoseconds")
     kept = sift(scan.rows.coalesce(1) if is_small else scan.rows, columns, ledger, audit.files, remarks)
     given = {*names(wanted.fields), *(each.name for each in wanted.conditions), RECORD, FOLDER, PLACE, FILE, WEIGHT}
+    given |= {operand.aggregate.name for operand in columns.operands}
     frame = kept if wanted.as_cells else kept.select(*(name for name in scan.rows.columns if name in given))
-    return Records(frame, ledger, audit.files, scan.sorted_rejects, remarks, engine, is_small)
+    return Records(frame, ledger, audit.files, scan.sorted_rejects, remarks, engine, is_small, columns.finish)
 
 
 def _scanned(engine: Engine, source: Source, columns: Columns, sieve: Sieve | None = None) -> Scan:

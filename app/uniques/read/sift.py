@@ -32,7 +32,7 @@ def sift(
     needed += [F.coalesce(F.expr(wanted.required_sql), F.lit(False))] if wanted.required_sql else []
     has_id = reduce(and_, needed, F.lit(True))
     is_kept = has_id if wanted.where is None else has_id & F.col(WHERE)
-    unreadable = {option: is_kept & F.col(flag) for option, flag in _lenient_flags(columns, present).items()}
+    unreadable = {option: is_kept & flag for option, flag in _lenient_flags(columns, present).items()}
     if not (needed or unreadable or wanted.where is not None):
         return rows
 
@@ -97,15 +97,15 @@ def _records(which: Column) -> Column:
     return F.coalesce(F.sum(F.when(which, F.col(WEIGHT))), F.lit(0))
 
 
-def _lenient_flags(columns: Columns, present: Sequence[str]) -> dict[str, str]:
-    """By option, the column that says where its SQL met a value that it could not read."""
+def _lenient_flags(columns: Columns, present: Sequence[str]) -> dict[str, Column]:
+    """By option, where its SQL met a value that it could not read."""
     lenient = set(names([field for field in columns.wanted.fields if field.is_lenient]))
     given = [(step.derived.option, step.inputs, lenient.intersection(names(step.outputs))) for step in columns.steps]
     given += [(test.option, test.inputs, {test.name}) for test in columns.tests if test.is_lenient]
-    # SQL that reads only text finds no bad value, and is not worth a pass.
-    return {
-        option: bad_flag(name)
-        for option, inputs, outputs in given
-        if any(bad_flag(field.name) in present for field in inputs)
-        for name in outputs
-    }
+    given += [(each.aggregate.option, each.inputs, {each.aggregate.name}) for each in columns.operands]
+    flags: dict[str, list[Column]] = {}
+    for option, inputs, outputs in given:
+        # SQL that reads only text finds no bad value, and is not worth a pass.
+        if outputs and any(bad_flag(field.name) in present for field in inputs):
+            flags.setdefault(option, []).extend(F.col(bad_flag(name)) for name in outputs)
+    return {option: reduce(or_, found) for option, found in flags.items()}

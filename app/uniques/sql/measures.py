@@ -172,7 +172,8 @@ class _Reader:
         self._is_rounded |= is_rounded
         return tree
 
-    def _aggregated(self, function: str, args: tuple[Node, ...], condition: Node | None) -> Node:
+    def _aggregated(self, function: str, args: tuple[Node, ...], condition: Node | None, read_as: str = "") -> Node:
+        """The argument is read as for the function `read_as`, if that is another."""
         if not self._has_records:
             raise WrongSql(f"{function}() needs records, and here a measure has only {', '.join(self._columns)}.")
         calls = [arg.name for arg in args if isinstance(arg, Call)]
@@ -181,11 +182,13 @@ class _Reader:
         if len(args) != 1 or ("every column" in calls and function != "count"):
             raise WrongSql(f"{function}() takes one value, as in {function}(amount).")
         if function == "avg":
-            return Call(_DIVIDE, tuple(self._aggregated(each, args, condition) for each in ("sum", "count")))
-        key = spell(Call(function, (*args, condition) if condition else args))
+            # A value that the sum cannot read must not be counted either.
+            return Call(_DIVIDE, tuple(self._aggregated(each, args, condition, "sum") for each in ("sum", "count")))
+        read_as = read_as or function
+        key = read_as + spell(Call(function, (*args, condition) if condition else args))
         if key not in self.aggregates:
             name = f"aggregate{len(self.aggregates)}"
-            argument = None if "every column" in calls else self._argument(function, args[0], f"{name}_")
+            argument = None if "every column" in calls else self._argument(read_as, args[0], f"{name}_")
             filter_ = on_records(condition, self._setting, f"{name}_if", BOOLEAN) if condition else None
             self.aggregates[key] = Aggregate(f"_uniques_{name}", self._option, function, argument, filter_)
         return Column(self.aggregates[key].name)

@@ -20,6 +20,7 @@ from uniques.options import (
     totals_option,
     where_option,
 )
+from uniques.plan.finish import FinishOptions
 
 _PERIODS = ("day", "week", "month")
 _ABOUT_COUNTS = {
@@ -27,6 +28,9 @@ _ABOUT_COUNTS = {
     "new": "adds a count. For the ids that are new since a day, give --never \"day < '2025-03-01'\"",
     "totals": "adds a count. For the ids of all groups, leave out --by",
     "top": "ranks counts. Find the largest groups first, and then name them in --where",
+    "measure": "adds a column to counts",
+    "having": "picks counts. To pick ids, give --did or --where",
+    "sort": "orders counts. Ids are always sorted",
 }
 
 
@@ -76,7 +80,7 @@ class RangeOptions:
 
 
 @dataclass(frozen=True)
-class QueryOptions(RangeOptions):
+class QueryOptions(FinishOptions, RangeOptions):
     by: tuple[str, ...] = by_option()
     every: str | None = option("count by day, week or month", "PERIOD", convert=_period)
     rolling: tuple[int, ...] | None = option(

@@ -1,51 +1,70 @@
-"""A whole table of counts: by period and group, with metrics, totals and the largest groups, in order."""
+"""A whole table of counts: by period and group, with metrics, aggregates and totals; and the order of its rows."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from uniques.transforms.count_distinct import Count, count_distinct
 from uniques.transforms.grouping import Grouping
+from uniques.transforms.measures import with_aggregates
 from uniques.transforms.metrics import count_metrics
-from uniques.transforms.top import largest_groups
+from uniques.transforms.top import first_groups
 from uniques.values.rules import UNIQUES
+
+if TYPE_CHECKING:
+    from uniques.sql.measures import Aggregate
 
 ALL_GROUPS = "(all)"
 _IS_GROUP = "is_group"
 
 
-def count_groups(records: DataFrame, grouping: Grouping, count: Count = count_distinct) -> DataFrame:
-    """Period, groups, UNIQUES, RECORDS and any metrics, sorted."""
-    period, by = grouping.period, grouping.by
+def count_groups(
+    records: DataFrame,
+    grouping: Grouping,
+    count: Count = count_distinct,
+    aggregates: Sequence["Aggregate"] = (),
+    dialect: str = "spark",
+) -> tuple[DataFrame, DataFrame | None]:
+    """Period, groups, UNIQUES, RECORDS, any metrics and any aggregates; and the same by period alone, for totals."""
+    period, by, ids = grouping.period, grouping.by, grouping.ids
 
-    def counts(*keys: str) -> DataFrame:
-        if grouping.metrics:
-            return count_metrics(records, keys, grouping.ids, grouping.metrics, count)
-        return count(records, grouping.ids, keys)
+    def counts(records: DataFrame, *keys: str) -> DataFrame:
+        if not grouping.metrics:
+            counted = count(records, ids, keys)
+        else:
+            counted = count_metrics(records, keys, ids, grouping.metrics, count)
+            # A measure is of the records that RECORDS counts, so a metric cannot change it.
+            records = records.dropna("all", subset=list(ids))
+        return with_aggregates(counted, records, keys, aggregates, dialect) if aggregates else counted
 
-    return in_order(counts(*period, *by), period, by, counts(*period) if grouping.totals else None, grouping.top)
-
-
-def in_order(
-    counts: DataFrame, period: Sequence[str], by: Sequence[str], totals: DataFrame | None = None, top: int | None = None
-) -> DataFrame:
-    """Sorted by period and groups; with `top`, only so many groups of each period, the largest first.
-
-    `totals`, counted by period alone, come first in each period.
-    """
-    rows, order = arranged(counts, period, by, totals, top)
-    return rows.orderBy(*order).drop(_IS_GROUP) if order else rows
+    return counts(records, *period, *by), counts(records, *period) if grouping.totals and by else None
 
 
 def arranged(
-    counts: DataFrame, period: Sequence[str], by: Sequence[str], totals: DataFrame | None, top: int | None
+    counts: DataFrame,
+    period: Sequence[str],
+    by: Sequence[str],
+    totals: DataFrame | None,
+    top: int | None,
+    order: Sequence[Column] = (),
 ) -> tuple[DataFrame, list[Column]]:
-    """The rows of `in_order`, and what to sort them by."""
-    periods, groups = [F.asc(name) for name in period], [F.asc(name) for name in by]
+    """The rows of a table, and what to sort them by: the period, then `order`, and last the groups.
+
+    `totals`, counted by period alone, come first in each period. With `top`, only so many groups follow them; and if
+    there is no `order`, those with the most UNIQUES.
+    """
+    periods = [F.asc(name) for name in period]
+    groups = [*(order or ([F.desc(UNIQUES)] if top else [])), *map(F.asc, by)] if by else []
     if top and by:
-        counts, groups = largest_groups(counts, period, by, top), [F.desc(UNIQUES), *groups]
+        counts = first_groups(counts, period, groups, top)
     if totals is None or not by:
         return counts, [*periods, *groups]
-    all_groups = totals.withColumns({name: F.lit(ALL_GROUPS) for name in by}).withColumn(_IS_GROUP, F.lit(False))
-    return counts.withColumn(_IS_GROUP, F.lit(True)).unionByName(all_groups), [*periods, F.asc(_IS_GROUP), *groups]
+    all_groups = as_all_groups(totals, by).withColumn(_IS_GROUP, F.lit(False))
+    rows = counts.withColumn(_IS_GROUP, F.lit(True)).unionByName(all_groups, allowMissingColumns=True)
+    return rows, [*periods, F.asc(_IS_GROUP), *groups]
+
+
+def as_all_groups(totals: DataFrame, by: Sequence[str]) -> DataFrame:
+    return totals.withColumns({name: F.lit(ALL_GROUPS) for name in by}) if by else totals

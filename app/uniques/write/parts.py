@@ -17,7 +17,8 @@ _MAX_REWRITTEN_PART = 32 << 20
 def renderer(answer: Answer, output_format: str, with_header: bool) -> Renderer | None:
     if output_format == "parquet" or (answer.verbatim and output_format == "tsv"):
         return None
-    return Renderer(output_format, answer.frame.columns, answer.verbatim is None, with_header)
+    names, is_table = answer.frame.columns, answer.chart is not None
+    return Renderer(output_format, names, answer.verbatim is None, with_header, has_measures=is_table)
 
 
 def summed(answer: Answer) -> str | None:

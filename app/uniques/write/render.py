@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from uniques.values.arrays import from_flags, matches, may_hold
 from uniques.values.written import escaped, guarded
+from uniques.write.measures import is_measure, measure_text
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Renderer:
     with_header: bool = False
     # What stands before the header.
     bom: str = ""
+    # The rows are a table of counts, and not records with values of their own.
+    has_measures: bool = False
 
     def __call__(self, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         waiting = [self.header] if self.with_header and self.header else []
@@ -38,11 +41,19 @@ class Renderer:
         return self.bom + str(self._lines([pa.array([name]) for name in self.names])[0].as_py())
 
     def _lines(self, columns: Sequence[pa.Array]) -> pa.Array:
+        is_decimal = [self.has_measures and pa.types.is_decimal(column.type) for column in columns]
+        if self.has_measures:
+            columns = [measure_text(column) if is_measure(column) else column for column in columns]
+        if self.output_format == "jsonl" and any(is_decimal):
+            return _json_with_digits(self.names, columns, is_decimal)
         if self.output_format == "jsonl":
             rows = zip(*(column.to_pylist() for column in columns), strict=True)
             return pa.array([_json(dict(zip(self.names, row, strict=True))) for row in rows], pa.string())
         cell, sep = (self._csv_cell, ",") if self.output_format == "csv" else (escaped, "\t")
-        cells = [column.cast(pa.string()) if _is_number(column) else cell(_text(column)) for column in columns]
+        cells = [
+            column.cast(pa.string()) if has_digits or _is_number(column) else cell(_text(column))
+            for column, has_digits in zip(columns, is_decimal, strict=True)
+        ]
         return pc.binary_join_element_wise(*cells, sep, null_handling="replace")
 
     def _csv_cell(self, text: pa.Array) -> pa.Array:
@@ -59,6 +70,15 @@ def _is_number(column: pa.Array) -> bool:
 
 def _json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
+
+
+def _json_with_digits(names: Sequence[str], columns: Sequence[pa.Array], is_decimal: Sequence[bool]) -> pa.Array:
+    """Decimals come as text, and are written as numbers. Through a float they would lose digits."""
+    members = [
+        [f"{key}:{value if has_digits and value else _json(value)}" for value in column.to_pylist()]
+        for key, column, has_digits in zip(map(_json, names), columns, is_decimal, strict=True)
+    ]
+    return pa.array([f"{{{','.join(row)}}}" for row in zip(*members, strict=True)], pa.string())
 
 
 def _text(column: pa.Array) -> pa.Array:

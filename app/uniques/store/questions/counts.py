@@ -6,7 +6,8 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from uniques.errors import DataError
-from uniques.plan.wanted import names
+from uniques.plan.finish import Finish, FinishOptions, FinishPlan
+from uniques.plan.wanted import names, numbered
 from uniques.store.options import QueryOptions
 from uniques.store.questions.selection import (
     EVERYTHING,
@@ -22,7 +23,7 @@ from uniques.store.table.firsts import FIRST_DAY, first_days
 from uniques.store.table.keys import key_bit, key_word
 from uniques.store.table.manifest import DAY, IDS, KEY
 from uniques.store.table.snapshot import Snapshot
-from uniques.transforms.groups import in_order
+from uniques.transforms.finish import finished
 from uniques.values.columns import distinct_names
 from uniques.values.rules import PERIOD, RECORDS, UNIQUES, WEIGHT
 from uniques.write.answer import Answer, Chart
@@ -30,13 +31,18 @@ from uniques.write.answer import Answer, Chart
 NEW = "new"
 
 
-def query(options: QueryOptions, snapshot: Snapshot) -> Answer:
+def asked_finish(options: QueryOptions) -> Finish:
+    return _finish(options, options.by, options.every, options.new, options.rolling, options.top)
+
+
+def query(finish: FinishPlan, options: QueryOptions, snapshot: Snapshot) -> Answer:
+    """`finish` is the plan of `asked_finish`."""
     selection = Selection.of(options)
     if options.complete:
         _refuse_gaps(snapshot, selection, options.every, max(options.rolling or [1]) - 1)
     if options.ids:
         return listed_ids(snapshot, options.by, options.every, selection)
-    how = selection, options.totals, options.new, options.top
+    how = selection, options.totals, options.new, finish
     if options.rolling:
         return rolling(snapshot, options.rolling, options.by, *how)
     return counts(snapshot, options.by, options.every, *how)
@@ -49,7 +55,7 @@ def counts(
     selection: Selection = EVERYTHING,
     totals: bool = False,
     new: bool = False,
-    top: int | None = None,
+    finish: FinishPlan | None = None,
 ) -> Answer:
     """Period, groups, UNIQUES and RECORDS. NEW counts those of a row's ids whose first day of all is in its period."""
     groups, days = snapshot.group_names(by), day_range(snapshot, selection)
@@ -63,8 +69,9 @@ def counts(
 
     found = snapshot.computed(count_keys(visits, [*period, *groups], new))
     overall = snapshot.computed(count_keys(visits, period, new)) if totals and groups else None
-    frame = _shown(snapshot, found, overall, by, every, top, [UNIQUES, RECORDS, *[NEW] * new])
-    chart = Chart(UNIQUES, every, lacks_rows=top is not None)
+    finish = finish or FinishPlan(_finish(FinishOptions(), by, every, new))
+    frame = _shown(snapshot, found, overall, groups, every, finish)
+    chart = Chart(UNIQUES, every, lacks_rows=finish.asked.lacks_rows)
     return Answer(frame, notes=range_notes(snapshot, selection, every), chart=chart)
 
 
@@ -89,11 +96,11 @@ def rolling(
     selection: Selection = EVERYTHING,
     totals: bool = False,
     new: bool = False,
-    top: int | None = None,
+    finish: FinishPlan | None = None,
 ) -> Answer:
     """As `counts`, for so many days that end on each day. The selection's range chooses those last days.
 
-    Several lengths give a column of uniques each, and no RECORDS. `top` then goes by the first.
+    Several lengths give a column of uniques each, and no RECORDS. `--top` then goes by the first.
     """
     groups, loaded, length = snapshot.group_names(by), snapshot.loaded_days, max(lengths)
     columns = _window_columns(lengths, new)
@@ -110,10 +117,11 @@ def rolling(
             windows = every_day.join(windows, PERIOD, "left").fillna(0)
         return snapshot.computed(windows)
 
-    frame = _shown(snapshot, count(groups), count(()) if totals and groups else None, by, "day", top, list(columns))
+    finish = finish or FinishPlan(_finish(FinishOptions(), by, "day", new, lengths))
+    frame = _shown(snapshot, count(groups), count(()) if totals and groups else None, groups, "day", finish)
     measure, *others = list(columns)[: len(lengths)]
     title = f"{UNIQUES} in {', '.join(map(str, lengths))} days"
-    chart = Chart(measure, "day", title, tuple(others), lacks_rows=top is not None)
+    chart = Chart(measure, "day", title, tuple(others), lacks_rows=finish.asked.lacks_rows)
     if first > last:
         return Answer(frame, notes=days.notes, chart=chart)
     start = first - length + 1
@@ -183,22 +191,31 @@ def _totals(sums: Mapping[str, Column]) -> list[Column]:
     return [F.coalesce(F.sum(value), F.lit(0)).cast("bigint").alias(name) for name, value in sums.items()]
 
 
+def _finish(
+    options: FinishOptions,
+    by: Sequence[str],
+    every: str | None,
+    new: bool,
+    lengths: Sequence[int] | None = None,
+    top: int | None = None,
+) -> Finish:
+    period = [PERIOD] if every or lengths else []
+    counted = list(_window_columns(lengths, new)) if lengths else [UNIQUES, RECORDS, *[NEW] * new]
+    return options.finish(period, names(numbered("group", by)), counted, distinct_names([*period, *by], counted), top)
+
+
 def _shown(
     snapshot: Snapshot,
     found: DataFrame,
     totals: DataFrame | None,
-    by: Sequence[str],
+    groups: Sequence[str],
     every: str | None,
-    top: int | None,
-    measures: Sequence[str],
+    finish: FinishPlan,
 ) -> DataFrame:
-    """`top` goes by the first of the measures."""
-    period, groups = [PERIOD] if every else [], snapshot.group_names(by)
-
     def labelled(rows: DataFrame) -> DataFrame:
-        rows = rows.withColumnRenamed(measures[0], UNIQUES)
         return rows.withColumn(PERIOD, F.expr(period_text(PERIOD, every))) if every else rows
 
-    rows = in_order(labelled(found), period, groups, None if totals is None else labelled(totals), top)
-    rows = rows.select(*period, *groups, UNIQUES, *measures[1:])
-    return rows.toDF(*distinct_names([*period, *by], measures))
+    asked, engine = finish.asked, snapshot.engine
+    renamed = (F.col(group).alias(name) for group, name in zip(groups, asked.by, strict=True))
+    rows = labelled(found).select(*asked.period, *renamed, *asked.counts)
+    return finished(rows, None if totals is None else labelled(totals), finish, engine.dialect, engine.hold)
