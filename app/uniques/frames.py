@@ -21,12 +21,12 @@ from uniques.engines.surroundings import SPARK
 from uniques.errors import UsageError
 from uniques.jobs.counting import CountOptions, counted_fields, wanted_visits
 from uniques.jobs.dedup import DedupOptions, ranked_by
-from uniques.jobs.funnel import INSTANT, FunnelOptions, check_step_count
+from uniques.jobs.funnel import FunnelOptions, check_step_count
 from uniques.options import parse
 from uniques.plan.columns import WHERE, Columns, Context, plan_columns
 from uniques.plan.finish import FinishPlan
 from uniques.plan.request import Input
-from uniques.plan.wanted import Condition, Field, Wanted, names, numbered
+from uniques.plan.wanted import INSTANT, Condition, Field, Wanted, names, numbered
 from uniques.read.compute import with_columns
 from uniques.read.convert import with_fields
 from uniques.read.frames import FrameSource, is_utc, quoted, refuse_unnamed_zone

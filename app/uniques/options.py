@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from datetime import date
+from datetime import date, timedelta
 from difflib import get_close_matches
 from typing import Any, TypeVar
 
@@ -17,6 +17,12 @@ from uniques.values.rules import WHITE_SPACE
 Group = TypeVar("Group")
 # What stands in help for a value that is a path.
 PATH_VALUES = ("DIR", "FILE", "INPUT")
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+# By command and flag, why it lacks an option that its neighbours have.
+_LEFT_OUT = {
+    ("load", "--anonymous"): "a later record could change who an earlier one was, and stored days would then be wrong. "
+    "Run count --anonymous on the files",
+}
 
 
 @dataclass(frozen=True)
@@ -71,6 +77,8 @@ def known_only(command: str, given: Mapping[str, Any], *groups: Any) -> dict[str
 
 
 def unknown_option(command: str, given: str, *groups: Any) -> UsageError:
+    if reason := _LEFT_OUT.get((command, given)):
+        return UsageError(f"{command} takes no {given}: {reason}.")
     flags = [flag(name) for name in options_of(*groups)]
     return UsageError(f"{command} has no option {given}.{guess(given, flags)} Its options are: {' '.join(flags)}.")
 
@@ -91,6 +99,12 @@ def as_columns(value: Any) -> tuple[str, ...]:
     if "" in columns:
         raise ValueError("a column's name is empty")
     return columns
+
+
+def as_column(value: Any) -> str:
+    if len(columns := as_columns(value)) != 1:
+        raise ValueError("give one column")
+    return columns[0]
 
 
 def as_definitions(example: str) -> Callable[[Any], tuple[str, ...]]:
@@ -126,6 +140,15 @@ def as_positive(value: Any) -> int:
 
 def as_day(value: Any) -> str:
     return date.fromisoformat(matching(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", "a day such as 2025-03-02")(value)).isoformat()
+
+
+def as_duration(value: Any) -> timedelta:
+    if isinstance(value, timedelta) and value >= timedelta(0):
+        return value
+    # A capital M could be months.
+    if not (found := re.fullmatch(r"\s*([0-9]{1,7}) ?([smhdwSHDW])\s*", str(value))):
+        raise ValueError("give a whole number and s, m, h, d or w, such as 30m, 2h or 7d")
+    return timedelta(**{_UNITS[found[2].lower()]: int(found[1])})
 
 
 def as_path(value: Any) -> str:

@@ -13,7 +13,7 @@ from uniques.errors import UsageError
 from uniques.fs.locate import FileSystems
 from uniques.fs.names import is_in_catalog
 from uniques.fs.pipes import Pipes
-from uniques.jobs import count, dedup, describe, distinct, filter_count, funnel, store, users
+from uniques.jobs import count, dedup, describe, distinct, filter_count, funnel, sessions, store, users
 from uniques.jobs.job import Call, Job
 from uniques.options import flag, flat_inputs, guess, known_only, parse, paths_in
 from uniques.plan.columns import Context
@@ -34,6 +34,7 @@ JOBS: dict[str, Job] = {
     "distinct": distinct.distinct,
     "dedup": dedup.dedup,
     "funnel": funnel.funnel,
+    "sessions": sessions.sessions,
     "load": store.load,
     "query": store.query,
     "retention": store.retention,

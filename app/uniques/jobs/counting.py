@@ -9,7 +9,7 @@ from uniques.engines.choice import Needs
 from uniques.errors import UsageError
 from uniques.jobs.job import Call, Request
 from uniques.jobs.metrics import AskedMetric, as_metrics, metric_inputs, refuse_taken_names
-from uniques.jobs.segments import SegmentOptions
+from uniques.jobs.people import PeopleOptions
 from uniques.options import by_option, id_option, option, time_option, top_option, totals_option, where_option
 from uniques.plan.finish import FinishOptions
 from uniques.plan.wanted import Field, Wanted, named_time, names, numbered
@@ -35,7 +35,7 @@ class GroupOptions:
 
 
 @dataclass(frozen=True)
-class CountOptions(FinishOptions, SegmentOptions, GroupOptions):
+class CountOptions(FinishOptions, PeopleOptions, GroupOptions):
     metric: tuple[AskedMetric, ...] = option(
         "add a column that counts the distinct COLS; WHERE SQL may follow",
         "NAME=COLS",
@@ -86,7 +86,7 @@ def counting(
         )
         return records.answer(rows, chart=chart)
 
-    needs = Needs(rdds=on_rdd, estimates=options.approx, only_aggregates=not options.has_segment)
+    needs = Needs(rdds=on_rdd, estimates=options.approx, only_aggregates=not options.has_joins)
     return Request(answer, [visits], needs)
 
 

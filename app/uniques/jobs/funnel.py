@@ -1,34 +1,21 @@
 """`funnel`: how many ids take each of a row of steps, in order."""
 
-import re
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from uniques.errors import UsageError
 from uniques.jobs.counting import GroupOptions, counted_fields
 from uniques.jobs.job import Call, Request, job
-from uniques.jobs.segments import SegmentOptions
-from uniques.options import as_texts, option
-from uniques.plan.wanted import Condition, Field, Wanted, named_time
+from uniques.jobs.people import PeopleOptions
+from uniques.options import as_duration, as_texts, option
+from uniques.plan.wanted import INSTANT, Condition, Field, Wanted, named_time
 from uniques.values.columns import distinct_names
 from uniques.values.rules import MAX_STEPS, STEP, UNIQUES
 from uniques.write.answer import Answer, Chart
 
 if TYPE_CHECKING:
     from uniques.read.run import Run
-
-INSTANT = "instant"
-_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-
-
-def as_duration(value: Any) -> timedelta:
-    if isinstance(value, timedelta) and value >= timedelta(0):
-        return value
-    # A capital M could be months.
-    if not (found := re.fullmatch(r"\s*([0-9]{1,7}) ?([smhdwSHDW])\s*", str(value))):
-        raise ValueError("give a whole number and s, m, h, d or w, such as 30m, 2h or 7d")
-    return timedelta(**{_UNITS[found[2].lower()]: int(found[1])})
 
 
 def check_step_count(count: int) -> None:
@@ -37,7 +24,7 @@ def check_step_count(count: int) -> None:
 
 
 @dataclass(frozen=True)
-class FunnelOptions(SegmentOptions, GroupOptions):
+class FunnelOptions(PeopleOptions, GroupOptions):
     step: tuple[str, ...] = option(
         "what a record must meet for the next step; give two or more", "SQL", (), repeats=True, convert=as_texts
     )

@@ -10,7 +10,7 @@ from uniques.plan.wanted import Condition, Wanted
 if TYPE_CHECKING:
     from uniques.read.records import Records
 
-_PICKED = "picked"
+PICKED = "picked"
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,7 @@ class SegmentOptions:
         if not self.has_segment:
             return wanted
         did, never = self._conditions("did"), self._conditions("never")
-        where = () if wanted.where is None else (Condition(_PICKED, wanted.where, "--where"),)
-        return replace(wanted, where=None, conditions=(*wanted.conditions, *did, *never, *where))
+        return with_late_where(replace(wanted, conditions=(*wanted.conditions, *did, *never)))
 
     def narrowed(self, records: "Records", ids: Sequence[str]) -> "Records":
         """Of records that were read as `widened` says, those of the segment's ids that `--where` picks."""
@@ -39,8 +38,14 @@ class SegmentOptions:
         did, never = ([each.name for each in self._conditions(option)] for option in ("did", "never"))
         # A record that is read only for a metric has no id, and so is in no segment.
         rows = records.frame.dropna("all", subset=list(ids))
-        picked = rows.where(_PICKED) if _PICKED in rows.columns else rows
-        return records.only(among(picked.drop(_PICKED, *did, *never), segment_ids(rows, ids, did, never)), "filtered")
+        picked = rows.where(PICKED) if PICKED in rows.columns else rows
+        return records.only(among(picked.drop(PICKED, *did, *never), segment_ids(rows, ids, did, never)), "filtered")
 
     def _conditions(self, option: str) -> list[Condition]:
         return [Condition(f"{option}{index}", sql, f"--{option}") for index, sql in enumerate(getattr(self, option))]
+
+
+def with_late_where(wanted: Wanted) -> Wanted:
+    """`--where` drops no record, and only marks those that meet it as PICKED."""
+    where = () if wanted.where is None else (Condition(PICKED, wanted.where, "--where"),)
+    return replace(wanted, where=None, conditions=(*wanted.conditions, *where))

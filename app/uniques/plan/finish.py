@@ -35,6 +35,8 @@ class Finish:
     # Each is a shown name, and whether the greatest comes first.
     sort: tuple[tuple[str, bool], ...] = ()
     top: int | None = None
+    # The counts that are no whole numbers, each with its type.
+    decimals: tuple[tuple[str, str], ...] = ()
 
     @property
     def lacks_rows(self) -> bool:
@@ -118,7 +120,7 @@ def plan_finish(asked: Finish, on_records: dict[str, Any] | None = None, **setti
     from uniques.sql.measures import read_measures  # noqa: PLC0415
 
     keys = len(asked.period) + len(asked.by)
-    types = {name: _TEXT if place < keys else _COUNT for place, name in enumerate(asked.shown)}
+    types = {name: _TEXT if place < keys else _COUNT for place, name in enumerate(asked.shown)} | dict(asked.decimals)
     read = read_measures(asked.measures, columns=types, has_records=bool(on_records), **(on_records or {}), **setting)
     for measure in read.measures:
         if not measure.value.ddl:

@@ -17,6 +17,8 @@ FOLDER = "folder"
 ORIGIN = "origin"
 # The columns of `Wanted.as_cells`.
 CELL, VALUE = "cell", "value"
+# The field of the time, in jobs that put records in order of it.
+INSTANT = "instant"
 TEXT_KINDS = ("text", "json", "line")
 _LOG_TIME = "time"
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import reduce
 from operator import and_, or_
 
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 
@@ -26,6 +26,20 @@ def among(records: DataFrame, members: DataFrame) -> DataFrame:
 def not_among(records: DataFrame, members: DataFrame) -> DataFrame:
     """The records that `among` leaves out."""
     return _joined(records, members, "left_anti")
+
+
+def with_match(records: DataFrame, matches: DataFrame, key: Sequence[str], how: str) -> DataFrame:
+    """Adds the other columns of the row of `matches` that has the same key. With `how` "right", all records stay."""
+    theirs = {name: f"_uniques_match_{name}" for name in key}
+    is_same = [F.col(name).eqNullSafe(F.col(other)) for name, other in theirs.items()]
+    # The smaller side comes first, since some engines keep that one in memory.
+    renamed = matches.toDF(*(theirs.get(name, name) for name in matches.columns))
+    return renamed.join(records, reduce(and_, is_same), how).drop(*theirs.values())
+
+
+def has_any(columns: Sequence[str]) -> Column:
+    """An id or a key is missing only if all its parts are."""
+    return reduce(or_, (F.col(name).isNotNull() for name in columns))
 
 
 def _joined(records: DataFrame, members: DataFrame, how: str) -> DataFrame:

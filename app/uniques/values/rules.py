@@ -14,6 +14,7 @@ FILE_NAME = "input_file_name()"
 # The columns of an answer.
 UNIQUES, RECORDS, PERIOD, STEP = "uniques", "records", "period", "step"
 COHORT, OFFSET, SIZE, RETURNED = "cohort", "offset", "size", "returned"
+SESSIONS, BOUNCES, SECONDS, START, END = "sessions", "bounces", "seconds", "start", "end"
 # Equal records are folded into one row on their way to Spark. This column says how many a row stands for.
 WEIGHT = "records"
 # Of a funnel. Its plan grows with the cube of this, and 64 bits must hold this times the microseconds of the year 9999.
