@@ -17,12 +17,22 @@ from pyarrow import orc
 import uniques
 from support import rows, totals
 from uniques.fs.hadoop import HadoopFiles
-from uniques.read.files import remote
+from uniques.fs.native_hdfs import SWITCH, NativeHdfs
+from uniques.read.files import feed, remote, remote_splits, row_groups
 
 
 @pytest.fixture
 def files(spark, hdfs):
     return HadoopFiles(spark, hdfs.url)
+
+
+@pytest.fixture(params=["jvm", "native"])
+def small_blocks(request, spark, monkeypatch):
+    """Files of a few bytes take several blocks, which come by each of the two ways."""
+    monkeypatch.setattr(remote, "_BLOCK_BYTES", 3)
+    spark.conf.set(SWITCH, request.param == "native")
+    yield request.param
+    spark.conf.unset(SWITCH)
 
 
 @pytest.fixture
@@ -55,6 +65,14 @@ def text_in(files, folder):
     return b"".join(files.open(part).read() for part in parts).decode()
 
 
+def fetched_by_the_jvm(spark, run):
+    """How many bytes the session's JVM reads from HDFS meanwhile."""
+    counts = spark._jvm.org.apache.hadoop.fs.FileSystem.getGlobalStorageStatistics().get("hdfs")
+    before = counts.getLong("bytesRead")
+    run()
+    return counts.getLong("bytesRead") - before
+
+
 def packed(content):
     zipped, tarred = io.BytesIO(), io.BytesIO()
     with zipfile.ZipFile(zipped, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -73,19 +91,17 @@ def packed(content):
     }
 
 
-@pytest.mark.parametrize("ending", ["", "\n", "\r\n", "\n\n"])
-def test_no_cut_loses_or_repeats_a_line(put, as_on_disk, ending):
+def test_no_cut_loses_or_repeats_a_line(put, as_on_disk, small_blocks):
     # Cuts every 5 bytes fall on, before and after line feeds, and several fall inside one line.
     lines = ["a", "bb", "", "c\rc", "d" * 23, "é葱\r", "eeee", "ffff", "a", "g" * 12]
-    content = codecs.BOM_UTF8 + ("\n".join(lines) + ending).encode()
-    put("in/a", content)
-    result = as_on_disk("dedup", "in", keep_order=True, partitions=-(-len(content) // 5))
-    assert totals(result.ledger)["kept"] == 8
+    for number, ending in enumerate(["", "\n", "\r\n", "\n\n"]):
+        put(f"in/{number}", codecs.BOM_UTF8 + ("\n".join(lines) + ending).encode())
+    result = as_on_disk("dedup", "in", keep_order=True, partitions=56)
+    assert (totals(result.ledger)["kept"], totals(result.ledger)["duplicate"]) == (8, 28)
 
 
-@pytest.mark.parametrize("small_bytes", [1 << 20, 100])
-def test_packed_files_are_known_by_content_whether_small_or_large(put, as_on_disk, monkeypatch, small_bytes):
-    monkeypatch.setattr(remote, "_MAX_SMALL_BYTES", small_bytes)
+def test_packed_files_are_known_by_content(put, as_on_disk, monkeypatch, small_blocks):
+    monkeypatch.setattr(remote, "_BLOCK_BYTES", 5000)
     numbers = random.Random(5)
     content = codecs.BOM_UTF8 + "\n".join(str(numbers.random()) for _ in range(2000)).encode()
     for name, data in packed(content).items():
@@ -95,7 +111,7 @@ def test_packed_files_are_known_by_content_whether_small_or_large(put, as_on_dis
 
 
 def test_large_files_that_cannot_be_cut_are_streamed_whole(put, as_on_disk, monkeypatch):
-    monkeypatch.setattr(remote, "_MAX_SMALL_BYTES", 100)
+    monkeypatch.setattr(remote, "_BLOCK_BYTES", 1000)
     put("in/quoted.csv", "id,note\n" + "".join(f'u{n},"one\ntwo\nthree,x"\n' for n in range(300)))
     table = io.BytesIO()
     pq.write_table(pa.table({"id": [f"u{n}" for n in range(250, 900)]}), table)
@@ -106,7 +122,7 @@ def test_large_files_that_cannot_be_cut_are_streamed_whole(put, as_on_disk, monk
 
 
 def test_large_columnar_files_are_cut_by_row_group(spark, put, monkeypatch, hdfs_folder):
-    monkeypatch.setattr(remote, "_MAX_SMALL_BYTES", 100)
+    monkeypatch.setattr(row_groups, "_MAX_SMALL_BYTES", 100)
     days = ["soon" if n == 1500 else f"2025-03-0{1 + n % 2}" for n in range(2000)]
     columns = {"user": [{"id": n % 700} for n in range(2000)], "t": days, "wide": [f"{n:0200}" for n in range(2000)]}
     parquet, other, nanoseconds, stripes = (io.BytesIO() for _ in range(4))
@@ -121,8 +137,8 @@ def test_large_columnar_files_are_cut_by_row_group(spark, put, monkeypatch, hdfs
         "a=4/0": stripes,
     }.items():
         put(f"in/{name}", data.getvalue())
-    ways, rows_of = [], remote._rows
-    monkeypatch.setattr(remote, "_rows", lambda engine, way, *more: ways.append(way) or rows_of(engine, way, *more))
+    decoded, frame = [], row_groups.RowGroups.frame
+    monkeypatch.setattr(row_groups.RowGroups, "frame", lambda own, *more: decoded.append(own) or frame(own, *more))
 
     options = {"id": "user.id", "by": "a", "time": "t", "every": "month", "partitions": 9}
     result = uniques.run("count", f"{hdfs_folder}/in", spark=spark, **options)
@@ -135,7 +151,7 @@ def test_large_columnar_files_are_cut_by_row_group(spark, put, monkeypatch, hdfs
     ]
     assert [reject["line"] for reject in result.ledger.reject_samples] == [1501] * 4
     assert (result.ledger.read, result.ledger.rejected) == (8000, {"bad_time": 4})
-    assert sorted(way for way in ways if way in ("parquet", "orc")) == ["orc", "parquet", "parquet"]
+    assert sorted(groups.splits[0].path.split("/")[-2] for groups in decoded) == ["a=1", "a=2", "a=4"]
 
 
 def test_folders_are_columns_and_are_pruned_and_kept(spark, put, as_on_disk, files, hdfs_folder):
@@ -155,8 +171,60 @@ def test_a_result_fails_when_it_is_computed_again_from_a_rewritten_file(spark, p
         result.frame.collect()
 
 
-def test_odd_names_empty_files_and_markers(put, as_on_disk):
-    names = ["a[1]", "a1", "100% 北京+#?.log", "a%20b", "day=2/deep/x", "_tmp/{y}", "b*", "back\\slash"]
+@pytest.mark.parametrize("content", ["a\n", "c\nd\n", "a\nb\nc\n", None], ids=["shorter", "other", "longer", "gone"])
+def test_a_file_that_changes_after_the_listing_fails_the_run(spark, put, files, hdfs_folder, monkeypatch, content):
+    # With so many neighbours, the last look is at their folder.
+    path, *_ = [put(f"in/{number}", "a\nb\n") for number in range(1 if content == "a\n" else 9)]
+    plan = feed.remote_tasks
+
+    def change_and_plan(*arguments):
+        put("in/0", content) if content else files.remove(path)
+        return plan(*arguments)
+
+    monkeypatch.setattr(feed, "remote_tasks", change_and_plan)
+    with pytest.raises(uniques.DataError, match="in/0: it changed during the run"):
+        uniques.run("dedup", f"{hdfs_folder}/in", spark=spark)
+
+
+def test_a_file_that_is_still_open_is_refused(spark, files, hdfs_folder, small_blocks):
+    """The name node lists the length of the first flush, and readers see more."""
+    stream = files._files.create(files._java(f"{hdfs_folder}/log"))
+    stream.write(b"a\nb\nc\n")
+    stream.hflush()
+    stream.write(b"d\n")
+    stream.hflush()
+    with pytest.raises(uniques.DataError, match=r"log: .*nothing is writing it"):
+        uniques.run("dedup", f"{hdfs_folder}/log", spark=spark)
+    stream.close()
+
+
+def test_tasks_read_natively_where_they_can_and_else_ask_the_jvm(spark, put, monkeypatch):
+    monkeypatch.setattr(remote, "_BLOCK_BYTES", 100_000)
+    path = put("100% 北京 a%20b.txt", "".join(f"{n % 7:099}\n" for n in range(10_000)))
+
+    def run():
+        result = uniques.run("dedup", path, spark=spark)
+        assert (rows(result), result.ledger.read) == ([(f"{n:099}",) for n in range(7)], 10_000)
+
+    assert fetched_by_the_jvm(spark, run) < 200_000
+    monkeypatch.setattr(HadoopFiles, "native", NativeHdfs("no-such-scheme://127.0.0.1", ()))
+    assert fetched_by_the_jvm(spark, run) >= 1_000_000
+
+
+def test_only_files_that_are_cut_are_looked_at(spark, put, hdfs_folder, monkeypatch):
+    monkeypatch.setattr(row_groups, "_MAX_SMALL_BYTES", 100)
+    for number in range(21):
+        put(f"in/{number:02}", "".join(f"{number}-{n}\n" for n in range(100)))
+    looked, opened = [], HadoopFiles.open
+    monkeypatch.setattr(remote_splits, "task_count", lambda *_: 2)
+    monkeypatch.setattr(HadoopFiles, "open", lambda own, path: looked.append(path) or opened(own, path))
+    assert uniques.run("dedup", f"{hdfs_folder}/in", spark=spark).ledger.kept == 2100
+    # The first and the last show that the others are not Parquet either.
+    assert len(set(looked)) <= 3
+
+
+def test_odd_names_empty_files_and_markers(put, as_on_disk, small_blocks):
+    names = ["a[1]", "a1", "100% 北京+#?.log", "a%20b", "day=2/deep/x", "_tmp/{y}", "b*", "back\\slash", "_b", "c\td"]
     for name in names:
         put(f"in/{name}", f"{name}\n")
     for name, content in {"empty one": "", "_SUCCESS": "", ".hidden": "no\n", "x._COPYING_": "no\n"}.items():
@@ -177,12 +245,11 @@ def test_local_and_remote_files_keep_input_order_and_are_read_once(spark, put, w
 @pytest.mark.parametrize(
     ("name", "content", "job", "message"),
     [
-        ("_b", "a\n", "dedup", "_b: .*Rename it"),
         ("cut.gz", gzip.compress(b"a\n" * 9999)[:-9], "dedup", "cut.gz: .*cut or damaged"),
         ("cut.xml", "<c>\n" + '<row UserId="1"/>\n' * 20 + f'<row T="{"x" * 400}"/>\n', "user-count", "cut.xml"),
         ("gbk", "葱\t1\t2014/1/1\tm\t北京\tx\n".encode("gbk") * 9, "product-kinds", "gbk:1: .*--encoding"),
     ],
-    ids=["underscore", "cut-gzip", "cut-xml", "gbk"],
+    ids=["cut-gzip", "cut-xml", "gbk"],
 )
 def test_what_cannot_be_read_is_refused_by_name(spark, put, files, hdfs_folder, name, content, job, message):
     put(f"in/{name}", content)

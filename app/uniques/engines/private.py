@@ -5,7 +5,7 @@ from inspect import signature
 from typing import Any
 
 from pyspark import SparkContext
-from pyspark.sql import SparkSession
+from pyspark.sql import Column, SparkSession
 from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import StructType
 
@@ -44,6 +44,21 @@ def gateway_of(spark: SparkSession) -> Any:
 
 def hadoop_settings(spark: SparkSession) -> Any:
     return spark._jsparkSession.sessionState().newHadoopConf()
+
+
+def as_expression(spark: SparkSession, column: Any) -> Any:
+    """The Catalyst expression behind a column of a classic session."""
+    return column._jc.expr() if spark.version < "4" else _expression_utils(spark).expression(column._jc)
+
+
+def as_column(spark: SparkSession, expression: Any) -> Column:
+    jvm = gateway_of(spark).jvm
+    wrap = getattr(jvm, "org.apache.spark.sql.Column") if spark.version < "4" else _expression_utils(spark).column
+    return Column(wrap(expression))
+
+
+def _expression_utils(spark: SparkSession) -> Any:
+    return getattr(gateway_of(spark).jvm, "org.apache.spark.sql.classic.ExpressionUtils")
 
 
 def held_settings(spark: SparkSession) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """HDFS, S3 and other Hadoop file systems, through the session's JVM, and so with its configuration and credentials."""
 
+import base64
 import errno
 import io
 import os
@@ -12,14 +13,16 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Any, BinaryIO
 
-from py4j.protocol import Py4JError, Py4JJavaError
+from py4j.protocol import BYTES_TYPE, Py4JError, Py4JJavaError, register_output_converter
 from pyspark.errors.exceptions.captured import CapturedException
 from pyspark.sql import SparkSession
 
 from uniques.engines.private import gateway_of, hadoop_settings
 from uniques.errors import UsageError
 from uniques.fs.filesystem import Entry, replace_by_renames
+from uniques.fs.hadoop_statuses import Statuses
 from uniques.fs.names import ROOT
+from uniques.fs.native_hdfs import NativeHdfs, native_hdfs
 from uniques.fs.patterns import matches
 
 _RENAME_ATOMICALLY = ("hdfs", "viewfs", "webhdfs", "swebhdfs")
@@ -37,6 +40,9 @@ _ERRNOS = {
     "ParentNotDirectoryException": errno.ENOTDIR,
 }
 
+# The same bytes as from py4j's own converter, which goes over them one by one in Python.
+register_output_converter(BYTES_TYPE, lambda text, _: base64.b64decode(text))
+
 
 class HadoopFiles:
     """The file system that holds `path`."""
@@ -47,6 +53,7 @@ class HadoopFiles:
         gateway = gateway_of(spark)
         self._gateway, hadoop = gateway, gateway.jvm.org.apache.hadoop
         self._package, self._path_class, self._settings = hadoop.fs, hadoop.fs.Path, hadoop_settings(spark)
+        self._statuses = Statuses(gateway)
         root = ROOT.match(path)
         try:
             with _as_os_error(path):
@@ -64,6 +71,11 @@ class HadoopFiles:
         # Equal for two spellings of one name node, such as its name and its address.
         self.service: str = self._files.getCanonicalServiceName() if scheme == "hdfs" else self.root
 
+    @cached_property
+    def native(self) -> NativeHdfs | None:
+        """How tasks may read its files without the JVM, if they may."""
+        return native_hdfs(self._gateway.jvm, self._files) if self.root.startswith("hdfs:") else None
+
     def resolve(self, path: str) -> str:
         bare = (path[root.end() :] or "/") if (root := ROOT.match(path)) else path
         absolute = bare if bare.startswith("/") else f"{self._working_folder}/{bare}"
@@ -75,25 +87,25 @@ class HadoopFiles:
     def stat(self, path: str) -> Entry | None:
         try:
             with _as_os_error(path):
-                return self._entry(self._files.getFileStatus(self._java(path)))
+                return self._entry(*self._statuses.one(self._files.getFileStatus(self._java(path))))
         except (FileNotFoundError, NotADirectoryError):
             return None
 
     def children(self, path: str) -> list[Entry]:
         with _as_os_error(path):
-            return sorted(map(self._entry, self._files.listStatus(self._java(path))), key=lambda entry: entry.path)
+            found = self._statuses.many(self._files.listStatus(self._java(path)))
+        return sorted((self._entry(*status) for status in found), key=lambda entry: entry.path)
 
     def names(self, folder: str) -> list[str]:
-        with _as_os_error(folder):
-            return sorted(status.getPath().getName() for status in self._files.listStatus(self._java(folder)))
+        return [entry.name for entry in self.children(folder)]
 
     def glob(self, pattern: str) -> list[Entry]:
         return matches(self, self.root, self.resolve(pattern).removeprefix(self.root))
 
     def open(self, path: str) -> BinaryIO:
         with _as_os_error(path):
-            size = self._files.getFileStatus(self._java(path)).getLen()
-            return io.BufferedReader(_Reader(path, self._files.open(self._java(path)), size))
+            size = self._files.getFileStatus(place := self._java(path)).getLen()
+            return io.BufferedReader(_Reader(path, self._files.open(place), size))
 
     def write(self, path: str, data: bytes) -> None:
         with _as_os_error(path):
@@ -213,12 +225,12 @@ class HadoopFiles:
     def _java(self, path: str) -> Any:
         return self._path_class(self.resolve(path))
 
-    def _entry(self, status: Any) -> Entry:
-        path, modified = self.resolve(status.getPath().toString()), status.getModificationTime() * 1_000_000
+    def _entry(self, path: str, is_folder: bool, size: int, modified_ms: int) -> Entry:
+        path, modified = self.resolve(path), modified_ms * 1_000_000
         if not self.atomic_rename:
             # Of one object, a listing may give the milliseconds while a look at it gives whole seconds.
             modified -= modified % 1_000_000_000
-        return Entry(path, status.isDirectory(), status.getLen(), modified, path, modified)
+        return Entry(path, is_folder, size, modified, path, modified)
 
 
 class _Reader(io.RawIOBase):

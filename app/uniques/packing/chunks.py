@@ -13,8 +13,8 @@ BLOCK_BYTES = 4 << 20
 Chunks = Iterator[bytes]
 
 
-def chunks_of(stream: IO[bytes]) -> Chunks:
-    return iter(lambda: stream.read(BLOCK_BYTES), b"")
+def chunks_of(stream: IO[bytes], size: int | None = None) -> Chunks:
+    return iter(lambda: stream.read(size or BLOCK_BYTES), b"")
 
 
 @contextmanager

@@ -107,9 +107,9 @@ class Unpacker:
     site_table: str | None = None
     passed_over: list[str] = field(default_factory=list)
 
-    def members(self, stream: IO[bytes]) -> Iterator[Member]:
+    def members(self, stream: IO[bytes], chunk_bytes: int | None = None) -> Iterator[Member]:
         found = False
-        for member in self._unpack(Member(None, chunks_of(stream), stream), 0):
+        for member in self._unpack(Member(None, chunks_of(stream, chunk_bytes), stream), 0):
             found = True
             yield member
         if not found:

@@ -32,6 +32,7 @@ public class MiniCluster {
     File data = folder.resolve("data").toFile();
     MiniDFSCluster cluster = new MiniDFSCluster.Builder(settings, data).numDataNodes(1).build();
     cluster.waitActive();
+    cluster.getFileSystem().allowSnapshot(new org.apache.hadoop.fs.Path("/"));
     Configuration forClients = new Configuration(false);
     forClients.set("fs.defaultFS", "hdfs://127.0.0.1:" + cluster.getNameNodePort());
     forClients.set("dfs.replication", "1");

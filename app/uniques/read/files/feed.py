@@ -10,11 +10,12 @@ from pyspark.sql import DataFrame
 
 from uniques.engines.engine import Engine
 from uniques.read.files.listing import InputFile
-from uniques.read.files.remote import cut_size, over_sources, plan_source
+from uniques.read.files.remote import over_blocks
+from uniques.read.files.remote_splits import remote_tasks
+from uniques.read.files.row_groups import by_row_groups
 from uniques.read.files.splits import Cut, Split, plan_tasks, task_count
 from uniques.read.files.window import in_windows, version_of
 from uniques.read.held import over_inputs
-from uniques.read.scan import spark_schema
 
 # Called once in each task, with its splits in order. Each stream holds its split's bytes; read it before the next.
 Consumer = Callable[[Iterator[tuple[Split, IO[bytes]]]], Iterator[pa.RecordBatch]]
@@ -34,10 +35,13 @@ def over_files(
     if not remote:
         return over_inputs(engine, tasks, partial(in_windows, consumer), schema)
 
-    cut = cut_size(list(remote.values()), engine.slots, partitions)
-    sources = [plan_source(engine, number, file, cut, inspect) for number, file in remote.items()]
-    _number_in_input_order([*tasks, *(source.splits for source in sources)])
-    frames = over_sources(engine, sources, cut, consumer, spark_schema(schema))
+    decoded = by_row_groups(engine, remote, partitions, inspect)
+    taken = {split.file for groups in decoded for split in groups.splits}
+    streamed = {number: file for number, file in remote.items() if number not in taken}
+    streaming = remote_tasks(streamed, engine.slots, partitions, inspect)
+    _number_in_input_order([*tasks, *streaming, *(groups.splits for groups in decoded)])
+    frames = [groups.frame(consumer, schema) for groups in decoded]
+    frames += [over_blocks(engine, streamed, streaming, consumer, schema)] if streaming else []
     frames += [over_inputs(engine, tasks, partial(in_windows, consumer), schema)] if tasks else []
     return reduce(lambda one, other: one.union(other), frames)
 

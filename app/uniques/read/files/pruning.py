@@ -13,14 +13,13 @@ from uniques.formats.typed import TypedBlock
 from uniques.plan.columns import Columns
 from uniques.plan.wanted import Wanted
 from uniques.read.compute import value_of
+from uniques.read.files.looks import at_once
 from uniques.read.files.partitions import Folder
 from uniques.read.label import label
-from uniques.read.threads import in_threads
 from uniques.sql.expression import Expression
 from uniques.values.columns import fold
 
 Values = tuple[str | None, ...]
-_LOOKS_AT_ONCE = 8
 
 
 def ruled_out(
@@ -49,9 +48,9 @@ def ruled_out(
         for index in (index for index, values in placed.items() if values in failing):
             failed.setdefault(index, []).append(keys)
 
-    looks = [map(own_keys, [index], [{key for keys in parts for key in keys}]) for index, parts in failed.items()]
+    owned = at_once(lambda index: own_keys(index, {key for keys in failed[index] for key in keys}), failed)
     found = {}
-    for (index, parts), own in zip(failed.items(), in_threads(looks, _LOOKS_AT_ONCE), strict=True):
+    for (index, parts), own in zip(failed.items(), owned, strict=True):
         deciding = [[files[index][key].path for key in keys] for keys in parts if not set(keys) & set(own)]
         if deciding:
             found[index] = min((max(folders, key=len) for folders in deciding), key=len)

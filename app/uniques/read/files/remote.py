@@ -1,154 +1,160 @@
-"""Gets the bytes of files on HDFS or S3 to tasks. Python has no way to them there, so Spark's own sources fetch them.
+"""Gets the bytes of files on HDFS or S3 to tasks, in blocks.
 
-A small file comes as one value, from `binaryFile`. A large one comes from `text`, cut at line feeds and not decoded;
-`rejoin` puts those lines together again. Large Parquet and ORC files come as rows; see `columnar`.
+Within one Spark task, Python first says which blocks it wants, the JVM fetches them, and Python then reads them as
+streams. What the task can read by itself with `hdfs-native`, it does not ask for.
 """
 
-import codecs
-import re
-import secrets
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+import io
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import IO, Any
-from urllib.parse import quote
+from itertools import groupby
+from typing import Any, NamedTuple
 
-from py4j.protocol import Py4JJavaError
-from pyspark.errors import PySparkException
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark import TaskContext
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
-from pyspark.sql.types import StructType
 
 from uniques.engines.engine import Engine
+from uniques.engines.spark.byte_ranges import byte_range
 from uniques.errors import DataError
-from uniques.formats.records import MAX_RECORD_BYTES
+from uniques.fs.native_hdfs import SWITCH, NativeHdfs
+from uniques.packing.chunks import ChunkStream, read_ahead
 from uniques.read.files.listing import InputFile
-from uniques.read.files.rejoin import Source, feed_task, path_key
-from uniques.read.files.splits import Cut, Split, task_count
-from uniques.read.frames import column_of
+from uniques.read.files.splits import Split
+from uniques.read.held import over_inputs
+from uniques.read.scan import spark_schema
 
-_MAX_SMALL_BYTES, _MAX_CUT_BYTES = 16 << 20, 128 << 20
-_UNPACKED_BY_HADOOP = re.compile(r"\.(gz|gzip|bz2|zst|zstd|snappy|lz4|lzo|(lzo_)?deflate|passthrough)$", re.IGNORECASE)
-_COLUMNS = ("data", "path", "start", "size")
-_READ_OPTIONS = {
-    # Paths are literal, folders such as day=2 add no column, and no setting lets a file be dropped in silence.
-    "__globPaths__": "false",
-    "recursiveFileLookup": "true",
-    "ignoreCorruptFiles": "false",
-    "ignoreMissingFiles": "false",
-}
+try:
+    from isal.isal_zlib import crc32
+except ImportError:
+    from zlib import crc32  # type: ignore[assignment]
 
-
-def cut_size(files: Sequence[InputFile], slots: int, partitions: int | None) -> int:
-    sizes = [file.entry.size for file in files]
-    share = max(1, -(-sum(sizes) // (partitions or task_count(sizes, slots))))
-    return share if partitions else min(_MAX_CUT_BYTES, max(share, _MAX_SMALL_BYTES))
+# The JVM opens the file for each block, and holds a few copies of it.
+_BLOCK_BYTES = 16 << 20
+# Spark ends a batch for Python after so many rows, whatever their size. So empty rows follow each block, as many as
+# make its share of a batch.
+_BATCH_ROWS = 10_000
+_REQUEST = pa.schema(
+    {"split": pa.int64(), "path": pa.string(), "start": pa.int64(), "length": pa.int64(), "ends_file": pa.bool_()}
+)
+Consumer = Callable[[Iterator[tuple[Split, Any]]], Iterator[pa.RecordBatch]]
 
 
-def plan_source(engine: Engine, number: int, file: InputFile, cut: int, inspect: Callable[[int], Cut | None]) -> Source:
-    """How file `number` is to be read. Its splits are yet to be numbered."""
-    path, size, name = file.entry.path, file.entry.size, file.entry.name
-    whole = Split(0, number, path, size)
-    if size and (name.startswith(("_", ".")) or name.endswith("._COPYING_")):
-        raise DataError(
-            f"{path}: on HDFS and S3, Spark cannot read a file whose name starts with _ or a dot, or ends with "
-            "._COPYING_. Rename it, or give a pattern that leaves it out."
-        )
-    if size <= min(cut, _MAX_SMALL_BYTES):
-        return Source([whole])
-    cuttable = None if _UNPACKED_BY_HADOOP.search(name) else inspect(number)
-    if cuttable and cuttable.columnar and _opens_in_spark(engine, cuttable.columnar.shape.format, path):
-        return Source(
-            [replace(whole, start=start, end=start + cut, cuttable=cuttable) for start in range(0, size, cut)]
-        )
-    with file.filesystem.open(path) as stream:
-        has_bom = stream.read(3) == codecs.BOM_UTF8
-        if cuttable is None or cuttable.parser is None or size <= cut:
-            return Source([whole], in_lines=size > _MAX_SMALL_BYTES, has_bom=has_bom)
-        last_line, last_line_ends = _last_line(path, stream, size)
-    # Hadoop gives a line that starts right at a cut to the part before it. Parts after the last line's start are empty.
-    starts = range(0, max(1, last_line), cut)
-    ends = [*starts[1:], size]
-    splits = [replace(whole, start=s, end=e, cuttable=cuttable) for s, e in zip(starts, ends, strict=True)]
-    return Source(splits, in_lines=True, has_bom=has_bom, last_line_ends=last_line_ends)
+class _Block(NamedTuple):
+    split: int
+    start: int
+    # None if the file is longer than it was listed.
+    data: pa.Buffer | None
 
 
-def over_sources(
-    engine: Engine, sources: Sequence[Source], cut: int, consumer: Callable[..., Iterator[Any]], schema: StructType
-) -> list[DataFrame]:
-    """The consumer's batches, in one frame for each way of reading."""
-    # With these, Spark cuts at each multiple of `cut` and nowhere else.
-    engine.set("spark.sql.files.maxPartitionBytes", str(cut))
-    engine.set("spark.sql.files.minPartitionNum", "1")
-    engine.suggest("spark.sql.files.openCostInBytes", str(256 << 10))
-    engine.suggest("spark.sql.sources.parallelPartitionDiscovery.parallelism", str(4 * engine.slots))
-    ways: dict[tuple[str, str], list[Source]] = defaultdict(list)
-    for source in sources:
-        ways[_way(source, cut)].append(source)
-    frames = []
-    for (way, detail), alike in ways.items():
-        known = {path_key(source.path): source for source in alike}
-        # The token keeps Spark from taking this plan for an earlier one over files that have changed since.
-        function: Any = partial(feed_task, known, consumer, secrets.token_hex(8))
-        frames.append(_rows(engine, way, detail, alike).mapInArrow(function, schema))
-    return frames
+def over_blocks(
+    engine: Engine,
+    files: Mapping[int, InputFile],
+    tasks: Sequence[list[Split]],
+    consumer: Consumer,
+    schema: pa.Schema,
+) -> DataFrame:
+    """The consumer's batches. The files are given by index."""
+    engine.set("spark.sql.execution.arrow.maxRecordsPerBatch", str(_BATCH_ROWS))
+    allowed = files if str(engine.spark.conf.get(SWITCH, "true")).lower() != "false" else {}
+    native = {number: hdfs for number, file in allowed.items() if (hdfs := getattr(file.filesystem, "native", None))}
+    fetcher = _Fetcher(native, _BLOCK_BYTES)
+    requests = over_inputs(engine, tasks, fetcher.requests, _REQUEST)
+    share = F.expr(f"sequence(1, 1 + int(length * {_BATCH_ROWS - 1} / {fetcher.block_bytes}))")
+    data = byte_range(engine.spark, F.col("path"), F.col("start"), F.col("length"), F.col("ends_file"))
+    blocks = requests.withColumn("row", F.explode(share)).select(
+        *(F.when(F.col("row") == 1, column) for column in (F.col("split"), F.col("start"), data))
+    )
+    function: Any = partial(fetcher.feed, {split.index: split for task in tasks for split in task}, consumer)
+    return blocks.toDF(*_Block._fields).mapInArrow(function, spark_schema(schema))
 
 
-def _way(source: Source, cut: int) -> tuple[str, str]:
-    name = source.path.rpartition("/")[2]
-    if not source.size:
-        return "empty", ""
-    if (first := source.splits[0].cuttable) and first.columnar:
-        return first.columnar.shape.format, repr((first.columnar.schema, first.columns))
-    if not source.in_lines:
-        return "values", ""
-    if source.is_cut or (source.size <= cut and not _UNPACKED_BY_HADOOP.search(name)):
-        return "lines", ""
-    ending = re.search(r"\.\w+$", name)
-    return ("uncut", ending[0]) if ending else ("in turn", source.path)
+@dataclass(frozen=True)
+class _Fetcher:
+    # The files, by index, that a task may try to read by itself.
+    native: Mapping[int, NativeHdfs]
+    block_bytes: int
+
+    def requests(self, splits: list[Split]) -> Iterator[pa.RecordBatch]:
+        """Of a split that is read natively, an empty last block: so the JVM still checks rights and the file's end."""
+        context = TaskContext.get()
+        # A failure may have been the native client's.
+        may_try = not (context and context.attemptNumber())
+        for split in splits:
+            starts = self._starts(split.start, _end(split))
+            if may_try and len(starts) > 1 and split.file in self.native:
+                may_try = self._opens_natively(split)
+                starts = [_end(split)] if may_try else starts
+            rows = [
+                (split.index, split.path, start, end - start, end == split.size)
+                for start, end in zip(starts, [*starts[1:], _end(split)], strict=True)
+            ]
+            yield pa.record_batch(list(zip(*rows, strict=True)), schema=_REQUEST)
+
+    def feed(self, splits: Mapping[int, Split], consumer: Consumer, batches: Iterator[Any]) -> Iterator[pa.RecordBatch]:
+        by_split = groupby(_blocks(batches), lambda block: block.split)
+        yield from consumer((splits[n], _Stream(self._chunks(splits[n], blocks))) for n, blocks in by_split)
+        # A consumer stops at a fault, but Spark takes unread input for a crash.
+        for _ in batches:
+            pass
+
+    def _starts(self, start: int, end: int) -> Sequence[int]:
+        return range(start, end, self.block_bytes) or [start]
+
+    def _opens_natively(self, split: Split) -> bool:
+        try:
+            file = self.native[split.file].open(split.path)
+            return len(file) == split.size and len(file.read_range(split.start, 1)) == 1
+        except Exception:
+            # Whatever it was, the JVM either copes or reports it.
+            return False
+
+    def _chunks(self, split: Split, blocks: Iterator[_Block]) -> Iterator[Any]:
+        position = split.start
+        for block in blocks:
+            if block.data is None:
+                raise DataError("it is longer than it was listed. Run again when nothing is writing it.")
+            if position < block.start:
+                with read_ahead(self._read_natively(split, position, block.start)) as chunks:
+                    yield from chunks
+            yield block.data
+            position = block.start + len(block.data)
+
+    def _read_natively(self, split: Split, start: int, end: int) -> Iterator[bytes]:
+        try:
+            file = self.native[split.file].open(split.path)
+            for place in self._starts(start, end):
+                length = min(self.block_bytes, end - place)
+                if len(data := file.read_range(place, length)) != length:
+                    raise EOFError("the file ends early")
+                yield data
+        except Exception as error:
+            # Not an error that readers take for damage to the file: the task must fail, so that Spark tries again.
+            raise RuntimeError(f"{split.path}: hdfs-native failed ({error}). Set {SWITCH}=false.") from None
 
 
-def _rows(engine: Engine, way: str, detail: str, sources: Sequence[Source]) -> DataFrame:
-    """`data, path, start, size`: a line or a whole file, where its part starts, and the size that Spark found."""
-    paths, cut = [source.path for source in sources], sources[0].splits[0].cuttable
-    if way == "empty":
-        # Spark's sources give no row for these.
-        each_path = F.explode(F.split(F.lit(" ".join(map(quote, paths))), " "))
-        return engine.spark.range(0, 1, 1, 1).select(F.lit(b""), each_path, "id", "id").toDF(*_COLUMNS)
-    reader = engine.spark.read.options(**_READ_OPTIONS)
-    if way == "uncut":
-        # Hadoop neither cuts nor unpacks a file whose ending it takes for this codec's.
-        reader.option("io.compression.codecs", "org.apache.hadoop.io.compress.PassthroughCodec")
-        reader.option("io.compress.passthrough.extension", detail)
-        # In the shaded client jars that Spark ships, the relocation of classes has renamed this setting too.
-        reader.option("org.apache.hadoop.shaded.io.compress.passthrough.extension", detail)
-    if way == "values":
-        rows, data = reader.format("binaryFile").load(paths), F.col("content")
-    elif cut and cut.columnar:
-        rows = reader.format(way).load(paths)
-        columns = [column_of(rows, column) for column in cut.columns] or [F.lit(0)]
-        data = F.struct(*(column.alias(f"c{index}") for index, column in enumerate(columns)))
-    else:
-        rows, data = reader.text(paths, lineSep="\n"), F.col("value").cast("binary")
-    rows = rows.select(data, "_metadata.file_path", "_metadata.file_block_start", "_metadata.file_size").toDF(*_COLUMNS)
-    return rows.coalesce(1) if way == "in turn" else rows
+def _end(split: Split) -> int:
+    return split.size if split.end is None else split.end
 
 
-def _opens_in_spark(engine: Engine, format_name: str, path: str) -> bool:
-    """Spark lacks some of Parquet's types, such as nanoseconds."""
-    try:
-        engine.spark.read.options(**_READ_OPTIONS).format(format_name).load(path)
-    except (PySparkException, Py4JJavaError):
-        return False
-    return True
+def _blocks(batches: Iterator[pa.RecordBatch]) -> Iterator[_Block]:
+    for batch in batches:
+        splits, starts, data = batch.columns
+        for row in pc.indices_nonzero(splits.is_valid()).to_pylist():
+            yield _Block(splits[row].as_py(), starts[row].as_py(), data[row].as_buffer())
 
 
-def _last_line(path: str, stream: IO[bytes], size: int) -> tuple[int, bool]:
-    """Where the last line starts, and whether a line feed ends it."""
-    for reach in (1 << 12, 1 << 20, MAX_RECORD_BYTES + 3):
-        start = stream.seek(max(0, size - reach))
-        tail = stream.read(size - start)
-        if (found := tail.rfind(b"\n", 0, -1)) >= 0 or not start:
-            return start + found + 1, tail.endswith(b"\n")
-    raise DataError(f"{path}: a record is over 64 MiB, which is the limit. Is a line end missing?")
+class _Stream(io.BufferedReader):
+    """Chunks as a file, with a checksum of those that have been read."""
+
+    def __init__(self, chunks: Iterator[Any]) -> None:
+        self.checksum = 0
+        super().__init__(ChunkStream(map(self._summed, chunks)))
+
+    def _summed(self, chunk: Any) -> Any:
+        self.checksum = crc32(chunk, self.checksum)
+        # Arrow's buffers hold signed bytes.
+        return memoryview(chunk).cast("B")

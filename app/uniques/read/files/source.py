@@ -1,19 +1,18 @@
 """Files as a source."""
 
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import pyarrow as pa
 
 from uniques.engines.engine import Engine
-from uniques.errors import DataError, UniquesError
-from uniques.formats.opening import open_member, record_type
+from uniques.errors import DataError
 from uniques.formats.reading import Reading
 from uniques.formats.registry import FORMATS
 from uniques.formats.typed import leaf_type, leaf_types, leaves
-from uniques.packing.unpack import Member, Unpacker, packing
+from uniques.packing.unpack import packing
 from uniques.plan.columns import Columns
 from uniques.plan.wanted import FILE, FOLDER
 from uniques.read.account import Account
@@ -21,8 +20,10 @@ from uniques.read.audit import add_up
 from uniques.read.files.cuts import Amendments, Inspect, with_proven_cuts
 from uniques.read.files.feed import local_tasks, over_files
 from uniques.read.files.listing import InputFile
+from uniques.read.files.looks import unchanged
 from uniques.read.files.partitions import Folder, folders_of, lacking
 from uniques.read.files.splits import Cut, Split
+from uniques.read.files.starts import own_keys, record_type_of, record_types
 from uniques.read.files.task import FileTask, Members
 from uniques.read.files.window import Window, in_windows
 from uniques.read.held import Held, run_listed, run_tasks
@@ -75,7 +76,7 @@ class FileSource(Source):
             return self
         from uniques.read.files.pruning import ruled_out  # noqa: PLC0415 - the SQL parser is slow to import
 
-        out = ruled_out(engine, columns, self._folders, lambda index, keys: self._own_keys(self.files[index], keys))
+        out = ruled_out(engine, columns, self._folders, lambda n, keys: own_keys(self.files[n], self.reading, keys))
         left = [file for index, file in enumerate(self.files) if index not in out]
         return replace(self, left=left, pruned_folders=len(set(out.values())))
 
@@ -94,13 +95,10 @@ class FileSource(Source):
             spread = partial(over_files, engine, files, partitions=partitions, inspect=cuttable)
             return run_tasks(engine, reader.task, amended, spread)
 
-        held, audit = with_proven_cuts([file.name for file in files], inspect, read)
-        # A task sees by itself that a local file changes. Of a remote one it gets only the bytes.
-        for file in files:
-            if not file.filesystem.is_direct and file.filesystem.stat(file.entry.path) != file.entry:
-                raise DataError(f"{file.name}: it changed during the run. Run again when nothing is writing it.")
+        with unchanged(files):
+            held, audit = with_proven_cuts([file.name for file in files], inspect, read)
         for account in (account for account in audit.files if account.own_keys):
-            if late := account.own_keys - self._own_keys(files[account.file], account.own_keys):
+            if late := account.own_keys - own_keys(files[account.file], self.reading, account.own_keys):
                 # A run with --where would leave the file unread, and so give another answer than this one.
                 raise DataError(
                     f"{account.path}: far into it, a record has its own {min(late)!r}, which differs from its "
@@ -160,7 +158,8 @@ class FileSource(Source):
     @cached_property
     def _whole_type(self) -> pa.DataType | None:
         """That of whole records, if they are typed. Older files may have fewer columns."""
-        first = self._record_type([*self._read_files, *self.files])
+        filled = next((file for file in (*self._read_files, *self.files) if file.entry.size), None)
+        first = filled and record_type_of(filled, self.reading)
         return first and _fullest([first, *self._known_types])
 
     def _kept_keys(self) -> list[str]:
@@ -186,54 +185,14 @@ class FileSource(Source):
     @cached_property
     def _sampled_types(self) -> list[pa.DataType | None]:
         filled = [file for file in self.files if file.entry.size]
-        return self._types_of([*filled[:: len(filled) // _SAMPLED_FILES + 1], *filled[-1:]])
+        return record_types([*filled[:: len(filled) // _SAMPLED_FILES + 1], *filled[-1:]], self.reading)
 
     @cached_property
     def _known_types(self) -> list[pa.DataType | None]:
         """Of all files where they are cheap to open, and else of a sample."""
         if all(file.filesystem.is_direct for file in self.files):
-            return self._types_of([file for file in self.files if file.entry.size])
+            return record_types([file for file in self.files if file.entry.size], self.reading)
         return self._sampled_types
-
-    def _types_of(self, files: Sequence[InputFile]) -> list[pa.DataType | None]:
-        """The different ones, up to the first file of text, which has None."""
-        found = {}
-        for file in files:
-            # A damaged file may be one that `--where` rules out. If not, its task reports it.
-            with suppress(DataError):
-                found[self._record_type([file])] = True
-            if None in found:
-                break
-        return list(found)
-
-    def _record_type(self, files: Sequence[InputFile]) -> pa.DataType | None:
-        """The columns of the first file that is not empty, if its records are typed."""
-        for file in [file for file in files if file.entry.size][:1]:
-            with self._first_member(file) as member:
-                return record_type(file.entry.path, member, self.reading)
-        return None
-
-    def _own_keys(self, file: InputFile, keys: Collection[str]) -> set[str]:
-        """Those that the file has as columns: by its header or schema, and in JSON and XML by its first block."""
-        own: set[str] = set()
-        # A damaged file has none.
-        with suppress(UniquesError, OSError), file.filesystem.open(file.entry.path) as stream:
-            for member in Unpacker(self.reading.member, self.reading.site_table).members(stream):
-                with ExitStack() as stack:
-                    opened = open_member(file.entry.path, member, self.reading, [], False, stack)
-                    if not opened.shape.columns:
-                        next(iter(opened.blocks), None)
-                    own.update(map(fold, opened.shape.columns))
-        return own & set(keys)
-
-    @contextmanager
-    def _first_member(self, file: InputFile) -> Iterator[Member]:
-        with file.filesystem.open(file.entry.path) as stream:
-            try:
-                members = Unpacker(self.reading.member, self.reading.site_table).members(stream)
-                yield next(members)
-            except UniquesError as error:
-                raise DataError(f"{file.name}: {error}") from error
 
 
 def _fullest(records: Sequence[pa.DataType | None]) -> pa.DataType | None:
