@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo notebook test test-browser test-servers test-crashes test-cluster lint bench dist
+.PHONY: demo notebook test test-browser test-servers test-databases test-crashes test-cluster lint bench dist
 
 .venv/.installed: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
@@ -37,6 +37,10 @@ test-browser: .venv/.installed-dev
 # Needs Debian's nginx and apache2-bin.
 test-servers: .venv/.installed-dev
 	$(BIN)/pytest tests/servers
+
+# Needs Debian's postgresql and mariadb-server. The tests start servers of their own.
+test-databases: .venv/.installed-dev
+	TEST_ENGINE=sail $(BIN)/pytest tests/databases
 
 # Kills each change to a store, and fills its disk, at every step.
 test-crashes: .venv/.installed-dev

@@ -16,7 +16,7 @@ from uniques.values.rules import WHITE_SPACE
 
 Group = TypeVar("Group")
 # What stands in help for a value that is a path.
-PATH_VALUES = ("DIR", "FILE", "INPUT")
+PATH_VALUES = ("DIR", "FILE", "INPUT", "PLACE")
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 # By command and flag, why it lacks an option that its neighbours have.
 _LEFT_OUT = {
@@ -200,6 +200,15 @@ def did_option() -> Any:
 
 def never_option() -> Any:
     return option("keep the ids that have no record that meets this", "SQL", (), repeats=True, convert=as_texts)
+
+
+def is_in_memory(given: Any) -> bool:
+    """Whether it is a pandas or Polars frame, or an Arrow table."""
+    return hasattr(given, "__arrow_c_stream__") and hasattr(given, "columns") and not hasattr(given, "sparkSession")
+
+
+def is_frame(given: Any) -> bool:
+    return is_in_memory(given) or hasattr(given, "sparkSession")
 
 
 def flat_inputs(given: Sequence[Any]) -> list[Any]:

@@ -15,7 +15,7 @@ from uniques.fs.names import is_in_catalog
 from uniques.fs.pipes import Pipes
 from uniques.jobs import count, dedup, describe, distinct, filter_count, funnel, sessions, store, users
 from uniques.jobs.job import Call, Job
-from uniques.options import flag, flat_inputs, guess, known_only, parse, paths_in
+from uniques.options import flag, flat_inputs, guess, is_in_memory, known_only, parse, paths_in
 from uniques.plan.columns import Context
 from uniques.plan.explain import explained
 from uniques.plan.plan import make_plan
@@ -146,11 +146,12 @@ def find_job(name: str) -> Job:
 
 
 def _session_of(inputs: Sequence[Any]) -> Any:
-    """That of the first DataFrame, if there is one."""
-    frames = [given for given in inputs if not isinstance(given, str)]
+    """That of the first Spark DataFrame, if there is one."""
+    frames = [given for given in inputs if not isinstance(given, str) and not is_in_memory(given)]
     for frame in frames:
         if not hasattr(frame, "sparkSession"):
-            raise UsageError(f"an input is a path or a Spark DataFrame, not a {type(frame).__name__}.")
+            kinds = "a path, a DataFrame of Spark, pandas or Polars, or an Arrow table"
+            raise UsageError(f"an input is {kinds}, not a {type(frame).__name__}.")
     return frames[0].sparkSession if frames else None
 
 

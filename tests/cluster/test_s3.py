@@ -29,6 +29,8 @@ def test_every_job_equals_the_laptop_and_overwrite_is_refused(store, machine, bu
             target.write(f"{name}\n".encode())
     more = [
         ["dedup", f"{store.url}/odd/*", "-o", f"{store.url}/out/odd"],
+        ["dedup", f"{store.url}/odd/a[1]", "-o", f"{store.url}/single/北京.tsv"],
+        ["dedup", f"{store.url}/odd/*", "-o", f"{store.url}/single/北京.tsv", "--overwrite"],
         ["dedup", f"{store.url}/odd", "-o", f"{store.url}/out/dedup", "--overwrite"],
     ]
     jobs = [*every_job(f"{store.url}/in", f"{store.url}/out"), *as_arguments(more)]
@@ -43,5 +45,7 @@ def test_every_job_equals_the_laptop_and_overwrite_is_refused(store, machine, bu
     copy_files(f"{BUCKET}/out", str(fetched), source_filesystem=client)
     assert outcomes(fetched, f"{store.url}/in") == on_a_laptop
     assert text_of(fetched / "odd") == "10:00 北京.log\na[1]\n"
+    with client.open_input_stream(f"{BUCKET}/single/北京.tsv") as single:
+        assert single.read().decode() == text_of(fetched / "odd")
     left = client.get_file_info(FileSelector(f"{BUCKET}/out", recursive=True))
     assert not [found.path for found in left if found.is_file and ".uniques-" in found.path]

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 # A join, a window or a sort holds about so many copies of its input.
 _HELD_COPIES = 4
+# Among the connectors: the run writes a table of the catalog, which must outlast the process.
+WAREHOUSE = "warehouse"
 
 
 @dataclass(frozen=True)

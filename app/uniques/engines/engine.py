@@ -3,16 +3,17 @@
 import time
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 from pyspark import StorageLevel
 from pyspark.sql import Column, DataFrame, Observation, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from uniques.engines import private
+from uniques.engines.batches import as_parcels, fetched, joined_lines, numbered_columns
 from uniques.engines.options import EngineOptions
 from uniques.engines.scratch import clear_abandoned, scratch_folder
 from uniques.engines.settings import TIME_ZONE, changes, is_of_meaning, turns_of
@@ -217,10 +218,18 @@ class Engine:
         if not self.is_local:
             frame = self.hold(frame)
             found = frame.agg(total(summed or EVERY_ROW)).collect()[0][0]
-            return _encoded(_rendered(frame, render).toLocalIterator()), found
+            lines = self.batches(_rendered(frame, render))
+            return (joined_lines(batch.column(0)) for batch in lines), found
         folder = self.scratch() / "lines"
         count = self.write(frame, f"file://{folder}", "text", summed, render)
         return self.cleanup.enter_context(closing(_content(sorted(folder.glob("part-*"))))), count
+
+    def batches(self, frame: DataFrame) -> Iterator[pa.RecordBatch]:
+        """The rows in order, a few at a time, with the columns named c0, c1 and on."""
+        with self.setting(CACHED_BATCH_ROWS, "1"):
+            parcels = self.hold(as_parcels(frame))
+            size = parcels.agg(F.sum(F.length("parcel"))).collect()[0][0]
+        return fetched(parcels, size) if size else iter(())
 
     def share(self, path: str) -> Callable[[], str]:
         """Get a local file to the tasks. There, the function that is returned gives its path."""
@@ -242,14 +251,8 @@ def total(column: str) -> Column:
 
 
 def _rendered(frame: DataFrame, render: Any) -> DataFrame:
-    # Renamed, because mapInArrow takes a dot in a name for a path.
-    plain = frame.toDF(*(f"c{index}" for index in range(len(frame.columns))))
-    return plain.mapInArrow(render, T.StructType().add("line", T.StringType())) if render else frame
-
-
-def _encoded(rows: Iterator[Sequence[str]]) -> Iterator[bytes]:
-    while batch := list(islice(rows, 10_000)):
-        yield "".join(f"{row[0]}\n" for row in batch).encode()
+    lines = T.StructType().add("line", T.StringType())
+    return numbered_columns(frame).mapInArrow(render, lines) if render else frame
 
 
 def _content(files: list[Path]) -> Generator[bytes, None, None]:

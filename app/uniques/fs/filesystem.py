@@ -66,6 +66,12 @@ class FileSystem(Protocol):
         An object store then copies the file by a conditional write, even if the source is removed meanwhile.
         """
 
+    def put(self, local: str, target: str, staging: str, replaces: bool) -> None:
+        """Make a local file the target, in one step. `staging` is a folder of ours beside the target.
+
+        Without `replaces`, raises FileExistsError if the target exists.
+        """
+
     def replace_folder(self, source: str, target: str) -> None:
         """Put one folder in the place of another, and remove the old one."""
 

@@ -140,6 +140,19 @@ class HadoopFiles:
             elif not self._files.rename(self._java(source), self._java(target)):
                 raise OSError(errno.EIO, f"{source} could not be moved there", target)
 
+    def put(self, local: str, target: str, staging: str, replaces: bool) -> None:
+        """An object store shows an object only once all of it has arrived, so there it needs no rename."""
+        if not replaces and self.stat(target):
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), target)
+        copy = self._java(f"{staging}/copy" if self.atomic_rename else target)
+        with _as_os_error(target):
+            self._files.copyFromLocalFile(False, True, self._path_class(f"file://{local}"), copy)
+            if self.atomic_rename:
+                kind = self._package.Options.Rename
+                options = self._gateway.new_array(kind, 1)
+                options[0] = kind.OVERWRITE if replaces else kind.NONE
+                self._context.rename(copy, self._java(target), options)
+
     def replace_folder(self, source: str, target: str) -> None:
         replace_by_renames(self, source, self.resolve(target))
 

@@ -123,6 +123,17 @@ class LocalFiles:
             )
         os.rename(source, target)
 
+    def put(self, local: str, target: str, staging: str, replaces: bool) -> None:
+        """The file lies in `staging` already."""
+        self.flush(local)
+        if replaces:
+            # Whoever could not read the earlier file cannot read this one. Some mounts have no modes.
+            with suppress(PermissionError, FileNotFoundError):
+                shutil.copymode(target, local)
+            os.replace(local, target)
+        else:
+            self.rename(local, target)
+
     def replace_folder(self, source: str, target: str) -> None:
         source, target = local_path(source), local_path(target)
         if _rename(source, target, _SWAP):

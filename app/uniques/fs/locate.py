@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from uniques.errors import UsageError
 from uniques.fs.filesystem import FileSystem
 from uniques.fs.local import LocalFiles
-from uniques.fs.names import ROOT, is_plainly_local
+from uniques.fs.names import ROOT, is_in_database, is_plainly_local
 from uniques.fs.pipes import Pipes
 
 if TYPE_CHECKING:
@@ -31,9 +31,13 @@ class FileSystems:
     def reaches(self, path: str) -> bool:
         if path.lower().startswith(("http:", "https:", "ftp:", "sftp:")) and not is_plainly_local(path):
             raise UsageError(f"{path.partition(':')[0]} addresses cannot be read or written. Download the file first.")
+        if is_in_database(path):
+            return True
         return bool(self.engine) or is_plainly_local(path) or not (ROOT.match(path) or self.may_have_remote_default)
 
     def of(self, path: str) -> FileSystem:
+        if is_in_database(path):
+            raise UsageError(f"{path} is a database's table, and a file or folder is wanted here.")
         assert self.reaches(path)
         if is_plainly_local(path) or self.engine is None:
             return LocalFiles()

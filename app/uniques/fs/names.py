@@ -4,6 +4,8 @@ import os
 import re
 from urllib.parse import unquote
 
+from uniques.passwords import DATABASE_SCHEME
+
 # Dot files, and the markers and unfinished output of Hadoop, Hive, Impala, Spark, Databricks and S3's tools.
 _HOUSEKEEPING = re.compile(
     r"\..*|_SUCCESS|_ledger\.json|_temporary|_(?:task_)?tmp\..*|_tmp_space\.db|_(?:started|committed)_(?:vacuum)?\d+"
@@ -26,6 +28,10 @@ def is_plainly_local(path: str) -> bool:
 
 def is_in_catalog(path: str) -> bool:
     return path.startswith(CATALOG_PREFIX) and not os.path.lexists(path)
+
+
+def is_in_database(path: str) -> bool:
+    return bool(re.match(DATABASE_SCHEME, path))
 
 
 def is_housekeeping(name: str) -> bool:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from uniques.errors import UsageError
 from uniques.fs.pipes import STANDARD_INPUT
 from uniques.jobs.job import Call
-from uniques.options import flat_inputs, option
+from uniques.options import flat_inputs, is_frame, option
 from uniques.plan.request import Input
 from uniques.plan.wanted import Field, Wanted, names
 
@@ -23,7 +23,7 @@ def against_option() -> Any:
 
 def _as_inputs(value: Any) -> tuple[Any, ...]:
     inputs = flat_inputs([value])
-    if not all(each if isinstance(each, str) else hasattr(each, "sparkSession") for each in inputs):
+    if not all(each if isinstance(each, str) else is_frame(each) for each in inputs):
         raise ValueError("give a path or a DataFrame")
     return tuple(inputs)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from uniques.engines.engine import Engine
 from uniques.formats.reading import Reading
+from uniques.options import is_in_memory
 from uniques.plan.columns import Columns
 from uniques.read.files.listing import InputFile, Listing
 from uniques.read.files.source import FileSource
@@ -58,8 +59,20 @@ def source_of(listing: Listing, reading: Reading) -> Source:
             sources.append(FileSource(items, replace(reading, result=layout), passed_over))
             passed_over = []
         else:
-            sources += [table_source(item) if isinstance(item, Snapshot) else FrameSource(item) for item in items]
+            sources += map(_whole_source, items)
     return InTurn(sources) if sources[1:] else sources[0]
+
+
+def _whole_source(item: Any) -> Source:
+    if isinstance(item, Source):
+        return item
+    if isinstance(item, Snapshot):
+        return table_source(item)
+    if is_in_memory(item):
+        from uniques.read.memory import MemorySource  # noqa: PLC0415 - loads pandas
+
+        return MemorySource(item)
+    return FrameSource(item)
 
 
 def _kind(item: Any) -> tuple[bool, Any]:

@@ -18,6 +18,8 @@ class Verbatim:
     footer: str = ""
     # The `key=value` folders to write the records into. The second column then holds each record's `folder_code`.
     folders: tuple[str, ...] = ()
+    # What the records are written in, such as "csv". Whole lines have no format.
+    format: str | None = None
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ class Outputs:
 
     def through(self, engine: Engine) -> "Outputs":
         outputs = replace(self, filesystems=self.filesystems.through(engine))
-        if self._unchecked:
+        if self.needs != Needs():
             outputs.keep_clear_of(self._unchecked)
         return outputs
 
@@ -48,11 +48,14 @@ class Outputs:
     def sinks(self) -> dict[str, Sink]:
         """By option, in the order of publishing. The result comes last: whoever sees it can rely on the rest."""
         found: dict[str, Sink] = {}
+        # A rerun replaces the folders that go with its result.
+        overwrite = self.writing.overwrite or self.writing.replace_periods
         if self.accounting.rejects:
-            as_json = Writing(output_format="jsonl", overwrite=self.writing.overwrite)
+            as_json = Writing(output_format="jsonl", overwrite=overwrite)
             found["rejects"] = FolderSink(self.accounting.rejects, as_json, self.filesystems)
         if self.duplicates:
-            found["duplicates"] = FolderSink(self.duplicates, self.writing, self.filesystems)
+            alike = replace(self.writing, overwrite=overwrite, replace_periods=False)
+            found["duplicates"] = FolderSink(self.duplicates, alike, self.filesystems)
         if self.writing.output:
             found["output"] = sink_for(self.writing.output, self.writing, self.filesystems)
         return found
@@ -67,12 +70,14 @@ class Outputs:
         if self.filesystems.engine is None and self.needs != Needs():
             self._unchecked.update(inputs)
             return
-        places = {name: (sink.given, place) for name, sink in self.sinks.items() if (place := sink.place)}
-        places |= {"ledger": (self._ledger.given, self._ledger.path)} if self._ledger else {}
-        for name, (given, place) in places.items():
-            refuse_overlap(flag(name), given, place, inputs)
+        for name, sink in self.sinks.items():
+            sink.keep_clear_of(inputs, flag(name))
+        places = {name: place for name, sink in self.sinks.items() if (place := sink.place)}
+        if self._ledger:
+            refuse_overlap("--ledger", self._ledger.given, self._ledger.path, inputs)
+            places["ledger"] = self._ledger.path
         for one, other in combinations(places, 2):
-            if overlaps(places[one][1], places[other][1]):
+            if overlaps(places[one], places[other]):
                 raise UsageError(f"{flag(one)} and {flag(other)} overlap. Give each a place of its own.")
         for sink in self.sinks.values():
             sink.check()
@@ -81,6 +86,9 @@ class Outputs:
 
     def deliver(self, engine: Engine, answer: Answer, prints: bool) -> Printed | None:
         """Everything is computed before anything is published. With `prints`, rows that have no sink come back."""
+        output = self.sinks.get("output")
+        if output and output.is_typed and answer.verbatim and answer.verbatim.format:
+            raise UsageError(f"dedup --key leaves records of text unchanged, and {output} needs columns.")
         with ExitStack() as stack:
             sinks = self.sinks.items()
             staged = [stack.enter_context(sink.staged(engine, _rows_for(name, answer, engine))) for name, sink in sinks]

@@ -23,12 +23,21 @@ def printed(engine: Engine, answer: Answer, writing: Writing) -> Printed:
     """All the rows are computed first, so that a failure prints nothing."""
     chosen = answer.output_format or writing.output_format or "tsv"
     output_format = "tsv" if chosen == "parquet" else chosen
+    text = chain([writing.first_text.encode()], as_text(engine, answer, output_format))
+    return Printed(text, answer.frame.dtypes if output_format == "tsv" and not answer.verbatim else ())
+
+
+def as_text(engine: Engine, answer: Answer, output_format: str) -> Iterator[bytes]:
     render = renderer(answer, output_format, with_header=False)
     chunks, present = engine.spool(answer.frame, summed(answer), render)
     answer.enter_left_out(present)
     around = Verbatim(render.header) if render else around_rows(answer, output_format)
-    text = chain([writing.first_text.encode(), line(around.header)], chunks, [line(around.footer)])
-    return Printed(text, answer.frame.dtypes if output_format == "tsv" and not answer.verbatim else ())
+    return chain([line(around.header)], chunks, [line(around.footer)])
+
+
+def names_line(names: Sequence[str]) -> bytes:
+    """The header that TSV has only as a single file."""
+    return b"".join(printed_rows([tuple(names)], names, Writing()).text)
 
 
 def printed_rows(rows: Sequence[tuple[str, ...]], names: Sequence[str], writing: Writing) -> Printed:

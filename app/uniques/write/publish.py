@@ -4,10 +4,11 @@ import json
 import os
 import re
 import secrets
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from hashlib import sha256
+from pathlib import Path
 
 from uniques.errors import UniquesError, UsageError
 from uniques.fs.filesystem import Entry, FileSystem
@@ -30,7 +31,7 @@ def refuse_overlap(option: str, given: str, resolved: str, inputs: Collection[st
 
 
 @dataclass(frozen=True)
-class ResultFolder:
+class _Place:
     filesystem: FileSystem
     given: str
     overwrite: bool
@@ -39,6 +40,27 @@ class ResultFolder:
     def path(self) -> str:
         return self.filesystem.resolve(self.given)
 
+    @contextmanager
+    def staging(self) -> Iterator[str]:
+        """A hidden folder beside the result, removed afterwards. What killed runs left there goes too."""
+        parent, _, name = self.path.rpartition("/")
+        prefix = f".uniques-{sha256(os.fsencode(name)).hexdigest()[:8]}-"
+        folder = f"{parent}/{prefix}{secrets.token_hex(6)}"
+        self.filesystem.make_folder(folder)
+        try:
+            with self.filesystem.claim(folder):
+                for sibling in self.filesystem.names(parent or "/"):
+                    path = f"{parent}/{sibling}"
+                    if sibling.startswith(prefix) and path != folder and self.filesystem.abandoned(path):
+                        with suppress(OSError):
+                            self.filesystem.remove(path)
+                yield folder
+        finally:
+            with suppress(OSError):
+                self.filesystem.remove(folder)
+
+
+class ResultFolder(_Place):
     def check(self) -> bool:
         """Refuse a place that is taken. Returns whether there is a folder to replace."""
         entry = self.filesystem.stat(self.path)
@@ -50,8 +72,8 @@ class ResultFolder:
             )
         if not self.filesystem.atomic_rename:
             raise UsageError(
-                f"--overwrite is refused for {self.given}: an object store cannot replace it in one step. "
-                "Choose a new folder."
+                f"--overwrite is refused for {self.given}: an object store cannot replace a folder in one step. "
+                "Choose a new folder, or write one file, such as result.parquet, which it can replace."
             )
         children = self.filesystem.children(self.path) if entry.is_folder else [entry]
         if children and not (self._are_ours(children) and {LEDGER_FILE, SUCCESS} <= {child.name for child in children}):
@@ -79,25 +101,6 @@ class ResultFolder:
             return bool(earlier["kept"] or not earlier["files"])
         return True
 
-    @contextmanager
-    def staging(self) -> Iterator[str]:
-        """A hidden folder beside the result, removed afterwards. What killed runs left there goes too."""
-        parent, _, name = self.path.rpartition("/")
-        prefix = f".uniques-{sha256(os.fsencode(name)).hexdigest()[:8]}-"
-        folder = f"{parent}/{prefix}{secrets.token_hex(6)}"
-        self.filesystem.make_folder(folder)
-        try:
-            with self.filesystem.claim(folder):
-                for sibling in self.filesystem.names(parent or "/"):
-                    path = f"{parent}/{sibling}"
-                    if sibling.startswith(prefix) and path != folder and self.filesystem.abandoned(path):
-                        with suppress(OSError):
-                            self.filesystem.remove(path)
-                yield folder
-        finally:
-            with suppress(OSError):
-                self.filesystem.remove(folder)
-
     def commit(self, finished: str, ledger: bytes) -> None:
         replaces = self.check()
         self.filesystem.write(f"{finished}/{LEDGER_FILE}", ledger)
@@ -109,6 +112,35 @@ class ResultFolder:
             self.filesystem.rename(finished, self.path)
         if not self.filesystem.atomic_rename:
             self.filesystem.write(f"{self.path}/{SUCCESS}", b"")
+
+
+class ResultFile(_Place):
+    def check(self) -> None:
+        entry = self.filesystem.stat(self.path)
+        if entry and entry.is_folder:
+            raise UsageError(f"{self.given} is a folder. Choose another name for the file, or write {self.given}/.")
+        if entry and not self.overwrite:
+            raise UsageError(f"{self.given} exists. Choose a new name, or give --overwrite to replace it.")
+
+    @contextmanager
+    def draft(self, scratch: Callable[[], Path]) -> Iterator[tuple[Path, Callable[[], None]]]:
+        """A local path to write the file to, and the function that then publishes it."""
+        with self.staging() as staging:
+            draft = (Path(staging) if self.filesystem.is_direct else scratch()) / "draft"
+
+            def publish() -> None:
+                self.check()
+                self.filesystem.put(str(draft), self.path, staging, self.overwrite)
+
+            yield draft, publish
+
+    def holds_other_than(self, draft: Path) -> bool:
+        """Whether a file is there that is neither empty nor the same as this small one."""
+        if self.filesystem.stat(self.path) is None:
+            return False
+        content = draft.read_bytes()
+        with self.filesystem.open(self.path) as file:
+            return file.read(len(content) + 1) not in (b"", content)
 
 
 @dataclass(frozen=True)

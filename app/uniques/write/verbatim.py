@@ -27,7 +27,8 @@ def surroundings(shapes: Mapping[str, Shape], output_format: str | None) -> Verb
     path, titled = next(((path, shape) for path, shape in shapes.items() if shape.header), (first_path, first))
     if any("\udc80" <= character <= "\udcff" for character in titled.header):
         raise DataError(f"{path}: its header does not decode. Name its encoding with --encoding.")
-    return Verbatim(titled.header, titled.footer)
+    written_in = None if first.format == "lines" else _as_output_format(first) or _written_as(first)
+    return Verbatim(titled.header, titled.footer, format=written_in)
 
 
 def _layout(shape: Shape) -> tuple[str, str, Sequence[str]]:

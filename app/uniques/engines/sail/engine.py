@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
+from uniques.engines.batches import joined_lines, numbered_columns
 from uniques.engines.engine import EVERY_ROW, SUBFOLDER, Engine, Render
 from uniques.engines.machine import core_count
 from uniques.engines.private import arrow_schema, held_remote_settings, streamed_answer
@@ -57,8 +58,10 @@ class SailEngine(Engine):
         return self.spark.read.schema(frame.schema).parquet(f"{folder}/rows/")
 
     def keep(self, frame: DataFrame) -> tuple[DataFrame, int]:
-        plain = frame.toDF(*(f"c{index}" for index in range(len(frame.columns))))
-        return kept_frame(self.spark, frame.schema, _tables(plain))
+        return kept_frame(self.spark, frame.schema, _tables(numbered_columns(frame)))
+
+    def batches(self, frame: DataFrame) -> Iterator[pa.RecordBatch]:
+        return (batch for table in _tables(numbered_columns(frame)) for batch in table.to_batches())
 
     def estimate(self, column: Column | str) -> Column:
         """Sail takes no bound, and only some types. Its sketch has 2^14 registers: a standard error of 0.8%."""
@@ -84,11 +87,11 @@ class SailEngine(Engine):
             for name, runs in groupby(_runs(batches()), itemgetter(0)):
                 (subfolder := folder / f"{SUBFOLDER}={name}").mkdir()
                 with new_file(subfolder / "part-00000") as file:
-                    file.writelines(_text(lines) for _, lines in runs)
+                    file.writelines(joined_lines(lines) for _, lines in runs)
             return count
         with new_file(folder / "part-00000") as file:
             if file_format == "text":
-                file.writelines(_text(batch.column(0)) for batch in (render(batches()) if render else batches()))
+                file.writelines(joined_lines(batch.column(0)) for batch in (render(batches()) if render else batches()))
             else:
                 schema = arrow_schema(frame.schema)
                 with pq.ParquetWriter(file, schema) as writer:
@@ -109,10 +112,3 @@ def _runs(batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[str, pa.Array]]:
     for batch in batches:
         for name in batch[SUBFOLDER].unique():
             yield name.as_py(), batch.column(0).filter(pc.equal(batch[SUBFOLDER], name))
-
-
-def _text(lines: pa.Array) -> bytes:
-    if not len(lines):
-        return b""
-    joined = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines.cast(pa.binary())), b"\n")
-    return bytes(joined[0].as_py() + b"\n")

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
 
+from uniques.engines.choice import WAREHOUSE
 from uniques.engines.machine import MIB, working_memory
 from uniques.engines.options import EngineOptions
 from uniques.engines.private import join_launcher, new_context
@@ -79,10 +80,10 @@ def start_spark(options: EngineOptions, connectors: frozenset[str]) -> Started:
         **(_LOCAL_SETTINGS if is_local else {}),
         "spark.master": master,
         "spark.driver.memory": f"{working_memory(options.memory) // MIB}m",
-        "spark.sql.warehouse.dir": (scratch / "warehouse").as_uri(),
+        **({} if WAREHOUSE in connectors else {"spark.sql.warehouse.dir": (scratch / "warehouse").as_uri()}),
         **given,
         **connector_settings(connectors, users),
-        _JAVA_OPTIONS: " ".join([*_java_options(users), users.get(_JAVA_OPTIONS, "")]).strip(),
+        _JAVA_OPTIONS: " ".join([*_java_options(users, WAREHOUSE in connectors), users.get(_JAVA_OPTIONS, "")]).strip(),
     }
     if is_local:
         os.environ["PYSPARK_PYTHON"] = sys.executable
@@ -106,7 +107,7 @@ def start_spark(options: EngineOptions, connectors: frozenset[str]) -> Started:
         raise
 
 
-def _java_options(users: Mapping[str, str]) -> list[str]:
+def _java_options(users: Mapping[str, str], writes_tables: bool) -> list[str]:
     scratch = process_folder()
     found = ["-XX:+UseTransparentHugePages", "-XX:-UsePerfData", f'"-Djava.io.tmpdir={scratch}"']
     # The JVM refuses to start with two collectors.
@@ -114,7 +115,7 @@ def _java_options(users: Mapping[str, str]) -> list[str]:
         found.append("-XX:+UseParallelGC")
     # Hive's embedded metastore would leave a log in the working folder, and a new database if there is none.
     found.append(f'"-Dderby.stream.error.file={scratch}/derby.log"')
-    if not os.path.isdir("metastore_db"):
+    if not (writes_tables or os.path.isdir("metastore_db")):
         found.append(f'"-Dderby.system.home={scratch}"')
     return found
 

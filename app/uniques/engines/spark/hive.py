@@ -22,17 +22,14 @@ _MISREAD = {
 }
 # In an analysed plan, each table stands under such a line.
 _IN_A_PLAN = re.compile(r"SubqueryAlias (spark_catalog\..+)")
-_PARTITIONED = "# Partition Information"
+PARTITIONED = "# Partition Information"
 # What DESCRIBE says of a table, by the name of the line. A line that it lacks is empty.
 Details = defaultdict[str, str]
 
 
 def from_catalog(engine: Engine, name: str, shown: str) -> tuple[DataFrame, set[str]]:
     """The rows, and the providers of the tables behind them, such as "hive" and "delta"."""
-    parts = name.split(".")
-    if not all(parts):
-        raise UsageError(f"{shown}: give a table's name, such as table:sales.orders.")
-    quoted = ".".join("`" + part.replace("`", "``") + "`" for part in parts)
+    quoted = quoted_name(name, shown)
     # Otherwise `text.notes` would be the file `notes`.
     with engine.setting("spark.sql.runSQLOnFiles", "false"):
         if not engine.spark.catalog.tableExists(quoted):
@@ -41,7 +38,7 @@ def from_catalog(engine: Engine, name: str, shown: str) -> tuple[DataFrame, set[
                 "with its hive-site.xml in $SPARK_CONF_DIR, or a session that was made with enableHiveSupport()."
             )
     providers = set()
-    for table, details in _tables_behind(engine, quoted):
+    for table, details in tables_behind(engine, quoted):
         provider = details["Provider"].lower()
         providers.add(provider)
         if provider == "hive":
@@ -53,21 +50,28 @@ def from_catalog(engine: Engine, name: str, shown: str) -> tuple[DataFrame, set[
     return engine.spark.table(quoted), providers
 
 
-def _tables_behind(engine: Engine, name: str) -> Iterator[tuple[str, Details]]:
+def quoted_name(name: str, shown: str) -> str:
+    parts = name.split(".")
+    if not all(parts):
+        raise UsageError(f"{shown}: give a table's name, such as table:sales.orders.")
+    return ".".join("`" + part.replace("`", "``") + "`" for part in parts)
+
+
+def tables_behind(engine: Engine, name: str) -> Iterator[tuple[str, Details]]:
     """The table itself, or all that a view reads through any number of other views; each with its details."""
-    if (details := _details(engine, name))["Provider"]:
+    if (details := details_of(engine, name))["Provider"]:
         yield name, details
         return
     plan = engine.spark.sql(f"EXPLAIN EXTENDED SELECT * FROM {name}").collect()[0][0]
     for table in dict.fromkeys(_IN_A_PLAN.findall(plan)):
-        yield table, _details(engine, table)
+        yield table, details_of(engine, table)
 
 
-def _details(engine: Engine, name: str) -> Details:
+def details_of(engine: Engine, name: str) -> Details:
     """The table's columns are listed first, and may have the same names as its details."""
     rows = [(row[0], row[1]) for row in engine.spark.sql(f"DESCRIBE TABLE EXTENDED {name}").collect()]
     details = defaultdict(str, dropwhile(lambda row: row[0] != "# Detailed Table Information", rows))
-    details[_PARTITIONED] = "yes" if _PARTITIONED in dict(rows) else ""
+    details[PARTITIONED] = "yes" if PARTITIONED in dict(rows) else ""
     return details
 
 
@@ -101,7 +105,7 @@ def _has_subfolders(engine: Engine, details: Details) -> bool:
 
 def _partition_folders(engine: Engine, details: Details) -> list[str]:
     """A partition may lie anywhere. SQL tells that for one at a time, and the JVM's catalog for all at once."""
-    if is_connect(engine.spark) or not details[_PARTITIONED]:
+    if is_connect(engine.spark) or not details[PARTITIONED]:
         return []
     listed = described_partitions(engine.spark, details["Database"], details["Table"])
     return re.findall(r"^\s*Location: (.*)", listed, re.MULTILINE)

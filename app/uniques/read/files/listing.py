@@ -10,9 +10,10 @@ from uniques.errors import DataError, UsageError
 from uniques.fs.filesystem import Entry, FileSystem
 from uniques.fs.local import LocalFiles
 from uniques.fs.locate import FileSystems
-from uniques.fs.names import is_housekeeping, is_in_catalog
+from uniques.fs.names import is_housekeeping, is_in_catalog, is_in_database
 from uniques.fs.pipes import is_pipe
 from uniques.ledger import LEDGER_FILE, ResultLayout
+from uniques.read.database import DatabaseSource
 from uniques.read.files.tables import as_table, refuse_part_of_a_table, table_format
 from uniques.read.tables.iceberg.versions import is_metadata_file
 from uniques.read.tables.opening import in_catalog
@@ -65,6 +66,11 @@ class Listing:
                 listing.inputs.append(each)
             elif is_in_catalog(each):
                 listing._add_once(each, in_catalog(each))
+                listing.places.add(each)
+            elif is_in_database(each):
+                table = DatabaseSource.at(each)
+                listing._add_once(table.place, table)
+                listing.places.add(table.place)
             elif is_pipe(each):
                 copy = LocalFiles().stat(filesystems.pipes.saved(each))
                 assert copy
@@ -87,7 +93,7 @@ class Listing:
             raise UsageError("a table or DataFrame cannot be used here. Give files.")
         return self.inputs
 
-    def _add_once(self, identity: Hashable, item: InputFile | Snapshot) -> None:
+    def _add_once(self, identity: Hashable, item: InputFile | Snapshot | DatabaseSource) -> None:
         if identity not in self._seen:
             self._seen.add(identity)
             self.inputs.append(item)

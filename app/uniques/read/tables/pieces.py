@@ -13,6 +13,7 @@ from uniques.read.tables.columns import Column
 from uniques.read.tables.deletes import EqualityDeletes, PositionDeletes, Vector, is_among
 from uniques.read.tables.stored import StoredFile
 from uniques.values.arrays import Ints
+from uniques.values.batches import gathered
 
 if TYPE_CHECKING:
     from uniques.formats.parquet import ParquetReader
@@ -93,23 +94,6 @@ def read_pieces(pieces: Iterable[Piece], columns: Sequence[Column]) -> Iterator[
     return gathered(
         (batch for piece in pieces for batch in piece.batches(columns, load)), _BATCH_ROWS // 2, _BATCH_BYTES
     )
-
-
-def gathered(batches: Iterable[pa.RecordBatch], rows: int, size: int) -> Iterator[pa.RecordBatch]:
-    """Joins batches until they have so many rows or bytes."""
-    held: list[pa.RecordBatch] = []
-    held_rows = held_size = 0
-    for batch in filter(len, batches):
-        held.append(batch)
-        held_rows, held_size = held_rows + len(batch), held_size + batch.get_total_buffer_size()
-        if held_rows >= rows or held_size >= size:
-            yield from _joined(held)
-            held, held_rows, held_size = [], 0, 0
-    yield from _joined(held)
-
-
-def _joined(batches: list[pa.RecordBatch]) -> list[pa.RecordBatch]:
-    return pa.Table.from_batches(batches).combine_chunks().to_batches() if batches[1:] else batches
 
 
 def _batch(count: int, values: Sequence[pa.Array]) -> pa.RecordBatch:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from uniques.engines.engine import Engine
-from uniques.errors import DataError
 from uniques.ledger import Ledger, ResultLayout
 from uniques.write.answer import Answer
 from uniques.write.parts import renderer, write_parts
@@ -27,9 +26,7 @@ class FolderSink(Sink):
     def staged(self, engine: Engine, answer: Answer) -> Iterator[Publish]:
         folder, output_format = self._folder, answer.output_format or self.writing.output_format or "tsv"
         if answer.ledger.had_no_records and folder.has_rows():
-            raise DataError(
-                f"the input has no records, so {self.given} is left as it was. Check the input, or remove the folder."
-            )
+            raise self.no_records()
         extra = {}
         if output_format in ("tsv", "csv") and (render := renderer(answer, output_format, with_header=True)):
             extra["layout"] = ResultLayout(output_format, render.names, render.guards_formulas)._asdict()

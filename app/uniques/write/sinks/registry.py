@@ -2,10 +2,20 @@
 
 from uniques.fs.locate import FileSystems
 from uniques.write.options import Writing
+from uniques.write.sinks.catalog import CatalogSink
+from uniques.write.sinks.database import DatabaseSink
 from uniques.write.sinks.folder import FolderSink
 from uniques.write.sinks.kind import Sink
+from uniques.write.sinks.parquet_file import ParquetFileSink
+from uniques.write.sinks.text_file import TextFileSink
+from uniques.write.sinks.workbook import WorkbookSink
 
 KINDS: tuple[type[Sink], ...] = (
+    CatalogSink,
+    DatabaseSink,
+    TextFileSink,
+    ParquetFileSink,
+    WorkbookSink,
     # It takes any name, so it comes last.
     FolderSink,
 )

@@ -1,0 +1,76 @@
+"""A table of the session's catalog: `table:db.name`."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+from pyspark.sql import functions as F
+
+from uniques.engines.choice import WAREHOUSE, Needs
+from uniques.engines.engine import EVERY_ROW, Engine, total
+from uniques.engines.spark.catalog import CatalogTable
+from uniques.errors import UsageError
+from uniques.fs.names import CATALOG_PREFIX, is_in_catalog
+from uniques.write.answer import Answer
+from uniques.write.parts import summed
+from uniques.write.publish import overlaps
+from uniques.write.sinks.kind import Publish
+from uniques.write.sinks.table import TableSink
+
+
+class CatalogSink(TableSink):
+    @classmethod
+    def takes(cls, given: str) -> bool:
+        return is_in_catalog(given)
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(connectors=frozenset(["catalog", WAREHOUSE]))
+
+    @property
+    def place(self) -> None:
+        return None
+
+    def keep_clear_of(self, inputs: Collection[str], option: str) -> None:
+        for ours in self._folders(self.given):
+            for given in inputs:
+                folders = self._folders(given) if is_in_catalog(given) else [given]
+                if any(overlaps(ours, theirs) for theirs in folders):
+                    raise UsageError(f"{option} {self.given} has files of the input {given}. Choose another table.")
+
+    def check(self) -> None:
+        table = self._table(self.given)
+        table.refuse_unless_writable()
+        if table.exists():
+            self.refuse_unless_replacing()
+
+    @contextmanager
+    def staged(self, engine: Engine, answer: Answer) -> Iterator[Publish]:
+        self.refuse_unless_periods(answer)
+        table, rows = self._table(self.given), engine.hold(answer.frame)
+        answer.enter_left_out(rows.agg(total(summed(answer) or EVERY_ROW)).collect()[0][0])
+        answer.notes += [f"{self.given} lasts only as long as this session"] * table.is_temporary()
+        if not table.exists():
+            yield lambda _: table.create(rows)
+            return
+        self.refuse_unless_replacing()
+        earlier = table.read()
+        names = self.matched(rows.columns, dict.fromkeys(earlier.columns, False))
+        rows = rows.toDF(*names).to(earlier.schema)
+        if self.writing.replace_periods:
+            period = F.col("`" + names[0].replace("`", "``") + "`")
+            periods = [each for (each,) in rows.select(period).distinct().collect()]
+            rows = rows.union(earlier.where(period.isNull() | ~period.isin(periods)))
+        elif answer.ledger.had_no_records and not earlier.isEmpty():
+            raise self.no_records()
+        with table.replacing(rows) as replace:
+            yield lambda _: replace()
+
+    def _table(self, given: str) -> CatalogTable:
+        assert self.filesystems.engine
+        return CatalogTable(self.filesystems.engine, given.removeprefix(CATALOG_PREFIX))
+
+    def _folders(self, given: str) -> list[str]:
+        """Where a table's files lie, or those of the tables behind a view."""
+        engine, found = self.filesystems.engine, self._table(given).locations()
+        assert engine
+        return [self.filesystems.of(each).resolve(each) for each in found] if engine.reaches_hadoop else found
