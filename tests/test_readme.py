@@ -21,7 +21,9 @@ def blocks(examples, tmp_path, monkeypatch):
     return blocks
 
 
-@pytest.mark.parametrize(("page", "shows_ledgers"), [("README.md", True), ("docs/questions.md", False)])
+@pytest.mark.parametrize(
+    ("page", "shows_ledgers"), [("README.md", True), ("docs/questions.md", False), ("docs/measures.md", False)]
+)
 def test_commands(blocks, cli, page, shows_ledgers):
     for example in re.split(r"^\$ uniques ", blocks(page, "console"), flags=re.MULTILINE)[1:]:
         command, shown = example.split("\n", 1)

@@ -3,18 +3,19 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from uniques.errors import DataError, UniquesError, UsageError
+from uniques.errors import CheckError, DataError, UniquesError, UsageError
 
 if TYPE_CHECKING:
     from uniques import rdd
     from uniques.facade import Store
-    from uniques.frames import count_uniques, dedup_records, distinct_values, funnel
+    from uniques.frames import count_uniques, dedup_records, distinct_values, frequency, funnel, repeated_keys
     from uniques.ledger import Ledger
     from uniques.result import Result
     from uniques.runner import run
 
 __version__ = "0.1.0"
 __all__ = [
+    "CheckError",
     "DataError",
     "Ledger",
     "Result",
@@ -24,8 +25,10 @@ __all__ = [
     "count_uniques",
     "dedup_records",
     "distinct_values",
+    "frequency",
     "funnel",
     "rdd",
+    "repeated_keys",
     "run",
 ]
 
@@ -38,7 +41,9 @@ _HOMES = {
     "count_uniques": "frames",
     "dedup_records": "frames",
     "distinct_values": "frames",
+    "frequency": "frames",
     "funnel": "frames",
+    "repeated_keys": "frames",
 }
 
 

@@ -1,7 +1,7 @@
 """The failures that users see: each message names the cause and the cure."""
 
 import copy
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from uniques.passwords import without_password
 
@@ -32,6 +32,16 @@ class UsageError(UniquesError):
     """A job, option or column that does not exist, or options that do not go together."""
 
     exit_code = 2
+
+
+class CheckError(UniquesError):
+    """The input was read, and does not meet a condition that the user has set. `ledger` is that of the run."""
+
+    exit_code = 3
+
+    def __init__(self, message: str, ledger: Any = None) -> None:
+        super().__init__(message)
+        self.ledger = ledger
 
 
 class UnknownColumn(UsageError):

@@ -19,8 +19,10 @@ from uniques.engines.shipping import is_connect
 from uniques.engines.start import open_engine
 from uniques.engines.surroundings import SPARK
 from uniques.errors import UsageError
+from uniques.jobs.check import CheckOptions
 from uniques.jobs.counting import CountOptions, counted_fields, wanted_visits
 from uniques.jobs.dedup import DedupOptions, ranked_by
+from uniques.jobs.frequency import FrequencyOptions, wanted_occurrences
 from uniques.jobs.funnel import FunnelOptions, check_step_count
 from uniques.options import parse
 from uniques.plan.columns import WHERE, Columns, Context, plan_columns
@@ -35,6 +37,7 @@ from uniques.transforms.distinct import distinct_rows
 from uniques.transforms.finish import table_of_counts
 from uniques.transforms.funnel import funnel_counts
 from uniques.transforms.ranks import compared_lazily, kinds_of
+from uniques.transforms.repeats import faulty_keys, frequencies, most_first
 from uniques.transforms.survivors import either_side, marked_by_window
 from uniques.values.columns import distinct_names
 from uniques.values.rules import RECORDS, STEP, UNIQUES, WEIGHT
@@ -123,6 +126,24 @@ def distinct_values(frame: DataFrame, ids: Names, *, where: str | Column | None 
     identity = numbered("id", columns)
     records = _read(frame, Wanted(identity, required=(names(identity),)), where, {"null": null})
     return distinct_rows(records, names(identity)).toDF(*distinct_names(columns))
+
+
+def frequency(
+    frame: DataFrame, ids: Names, by: Names = (), *, of: Names = (), where: str | Column | None = None, null: Names = ()
+) -> DataFrame:
+    """Groups, `times` and `uniques`, sorted: how many ids have so many rows, or so many different values of `of`."""
+    options = parse(FrequencyOptions, {"id": ids, "by": by or None, "of": of or None})
+    wanted, grouping, counted = wanted_occurrences(options, None)
+    records = _read(frame, wanted, where, {"null": null}).withColumn(WEIGHT, F.lit(1))
+    return frequencies(records, grouping, counted).toDF(*options.shown)
+
+
+def repeated_keys(frame: DataFrame, key: Names, *, where: str | Column | None = None, null: Names = ()) -> DataFrame:
+    """The rows of `check`: each key that is repeated or missing, with its `records`, the most first."""
+    columns = parse(CheckOptions, {"key": key}).key
+    keys = numbered("key", columns)
+    records = _read(frame, Wanted(keys), where, {"null": null}).withColumn(WEIGHT, F.lit(1))
+    return most_first(faulty_keys(records, names(keys)), names(keys)).toDF(*distinct_names(columns, [RECORDS]))
 
 
 def dedup_records(

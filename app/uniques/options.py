@@ -34,6 +34,8 @@ class Option:
     repeats: bool = False
     # Raises ValueError, with the cure, for a value that will not do.
     convert: Callable[[Any], Any] = str
+    # Its value is a record's own text, so no ledger shows it.
+    is_private: bool = False
 
 
 def option(text: str, value: str | None = None, default: Any = None, **more: Any) -> Any:
@@ -80,7 +82,8 @@ def unknown_option(command: str, given: str, *groups: Any) -> UsageError:
     if reason := _LEFT_OUT.get((command, given)):
         return UsageError(f"{command} takes no {given}: {reason}.")
     flags = [flag(name) for name in options_of(*groups)]
-    return UsageError(f"{command} has no option {given}.{guess(given, flags)} Its options are: {' '.join(flags)}.")
+    nearest = guess(given, flags) or f" The nearest is {get_close_matches(given, flags, 1, 0)[0]}."
+    return UsageError(f"{command} has no option {given}.{nearest}")
 
 
 def guess(given: str, known: Sequence[str]) -> str:

@@ -1,33 +1,49 @@
 """What Python callers get from `uniques.run` and from a `Store`."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pyspark.sql import DataFrame
 
+from uniques import __version__
 from uniques.engines.engine import Engine, total
-from uniques.errors import UsageError
+from uniques.errors import CheckError, UsageError
 from uniques.ledger import Ledger
 from uniques.report.charts import require_plotly
 from uniques.report.table import html_table
 from uniques.write.answer import Answer
+from uniques.write.requirements import Requirements
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 
 class Result:
-    def __init__(self, job: str, answer: Answer, engine: Engine) -> None:
-        self.job, self.answer = job, answer
-        answer.ledger["engine"] = engine.name
+    def __init__(self, command: dict[str, Any], answer: Answer, engine: Engine) -> None:
+        self.job, self.answer = command["job"], answer
+        self._is_kept = False
+        answer.ledger.update(engine=engine.name, version=__version__, command=command)
         answer.notes = [*answer.notes, *engine.notes]
 
     def keep(self, engine: Engine) -> None:
         """Compute the rows now, so that they outlast the run."""
         answer = self.answer
         answer.frame, self.row_count = engine.keep(answer.frame)
+        self._is_kept = True
         weight = answer.left_out and answer.left_out.weight
         answer.enter_left_out(answer.frame.agg(total(weight)).collect()[0][0] if weight else self.row_count)
+
+    def require(self, requirements: Requirements, engine: Engine) -> None:
+        """Raises a CheckError unless the run meets them."""
+        # Records that the job's chain leaves out are known only once the rows are.
+        if not self._is_kept and (requirements.reads_rows or self.answer.left_out):
+            self.keep(engine)
+        try:
+            requirements.check(engine, self.ledger, self.row_count if self._is_kept else None)
+        except CheckError:
+            if self._is_kept:
+                self.frame.unpersist()
+            raise
 
     @property
     def frame(self) -> DataFrame:

@@ -5,17 +5,30 @@ from contextlib import AbstractContextManager, ExitStack
 from datetime import datetime, timezone
 from typing import TYPE_CHECKING, Any, Literal, Protocol, overload
 
+from uniques.command import command_entry
 from uniques.engines.choice import Needs
 from uniques.engines.failures import plain_failures
-from uniques.engines.options import engine_options
+from uniques.engines.options import EngineOptions, engine_options
 from uniques.engines.surroundings import look_around
-from uniques.errors import UsageError
+from uniques.errors import CheckError, UsageError
 from uniques.fs.locate import FileSystems
 from uniques.fs.names import is_in_catalog
 from uniques.fs.pipes import Pipes
-from uniques.jobs import count, dedup, describe, distinct, filter_count, funnel, sessions, store, users
+from uniques.jobs import (
+    check,
+    count,
+    dedup,
+    describe,
+    distinct,
+    filter_count,
+    frequency,
+    funnel,
+    sessions,
+    store,
+    users,
+)
 from uniques.jobs.job import Call, Job
-from uniques.options import flag, flat_inputs, guess, is_in_memory, known_only, parse, paths_in
+from uniques.options import flag, flat_inputs, guess, is_in_memory, known_only, options_of, parse, paths_in
 from uniques.plan.columns import Context
 from uniques.plan.explain import explained
 from uniques.plan.plan import make_plan
@@ -33,6 +46,8 @@ JOBS: dict[str, Job] = {
     "count": count.count,
     "distinct": distinct.distinct,
     "dedup": dedup.dedup,
+    "check": check.check,
+    "frequency": frequency.frequency,
     "funnel": funnel.funnel,
     "sessions": sessions.sessions,
     "load": store.load,
@@ -76,7 +91,7 @@ def run(job: str, *inputs: Any, spark: "SparkSession | None" = None, **options: 
 
     Without `spark`, the active session is used, or one is started that lasts until Python exits.
     With `explain=True` nothing runs, and the plan is returned as text.
-    Raises `UsageError` or `DataError`, both of which are `UniquesError`s.
+    Raises `UsageError`, `DataError` or, if `require` is not met, `CheckError`. All are `UniquesError`s.
     """
     return run_job(job, flat_inputs(inputs), options, spark)
 
@@ -90,6 +105,8 @@ def run_job(
     _refuse_incomplete(name, paths, own)
     shared = {option: value for option, value in given.items() if not hasattr(own, option)}
     writing, accounting, chosen = parse(Writing, shared), parse(Accounting, shared), engine_options(shared)
+    # The engine's options change no answer, and may hold keys and tokens.
+    command = command_entry(name, given, options_of(job.options, *(set(job.shared) - {EngineOptions})))
     named = [*paths, *paths_in(own)]
     spark = _session_of(named) or spark
     around = look_around(spark, is_command=console is not None)
@@ -106,13 +123,15 @@ def run_job(
         from uniques.result import Result
         from uniques.write.outputs import Outputs
         from uniques.write.printed import printed_rows
+        from uniques.write.requirements import Requirements
 
         if console and request.known and not (writing.output or chosen.explain):
             console.show(printed_rows(*request.known, writing), [])
             return None
-        outputs = Outputs(filesystems, writing, accounting, request.duplicates)
+        requirements = Requirements.of(accounting.require, context.now, context.has_session)
+        outputs = Outputs(filesystems, writing, accounting, request.duplicates, requirements)
         sources = look_at(request.inputs, outputs)
-        needs = request.needs | outputs.needs | _needs_of(named, filesystems)
+        needs = request.needs.with_sql(requirements.expressions) | outputs.needs | _needs_of(named, filesystems)
         plan = make_plan(request.inputs, sources, needs, chosen, around, context)
         if chosen.explain:
             return explained(name, request.inputs, sources, plan, outputs.described)
@@ -127,13 +146,17 @@ def run_job(
         def work(engine: "Engine") -> Result:
             follow(engine.progress)
             places = outputs.through(engine)
-            result = Result(name, request.answer(Run(engine, plan, sources, places)), engine)
+            result = Result(command, request.answer(Run(engine, plan, sources, places)), engine)
             if console is None:
                 result.keep(engine)
+            if requirements:
+                result.require(requirements, engine)
             rows = places.deliver(engine, result.answer, prints=console is not None)
             watching.close()
             if console:
                 console.show(rows, result.remarks)
+                if result.answer.failure:
+                    raise CheckError(result.answer.failure, result.ledger)
             return result
 
         return on_engine(work, plan.choice, chosen, spark, plan.needs.connectors)

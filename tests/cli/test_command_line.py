@@ -35,7 +35,7 @@ def test_help_has_an_example_for_each_job_and_loads_neither_spark_nor_arrow(cli)
         ("cuont a.csv", 2, "Did you mean count?"),
         ("uv", 2, "takes INPUT..."),
         ("count a.csv", 2, "needs --id"),
-        ("count a.csv --id u --bye g", 2, "--by --time"),
+        ("count a.csv --id u --bye g", 2, "Did you mean --by? See: uniques count --help"),
         ("count a.csv --id u --format xls", 2, "delimited, workbook, jsonl"),
         ("count a.csv --id u --id g", 2, "--id u,g"),
         ("count a.csv --id user", 2, "columns are: u, g"),
@@ -128,3 +128,17 @@ def _children(process):
     with suppress(psutil.NoSuchProcess):
         return [child for child in process.children(recursive=True) if child.name() and child.ppid() != process.pid]
     return []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "printed"),
+    [
+        (["check", "a.csv", "--key", "u"], 3, "1\t2\n"),
+        (["dedup", "a.csv", "--require", "duplicate = 0"], 3, ""),
+        (["dedup", "a.csv", "--require", "duplicate = 1 AND rows = 3"], 0, "1,2\n3,4\nu,g\n"),
+    ],
+)
+def test_a_failed_check_exits_3(cli, write, arguments, code, printed):
+    write("a.csv", "u,g\n1,2\n1,2\n3,4\n")
+    done = cli(*arguments, env=NO_JAVA)
+    assert (done.returncode, done.stdout) == (code, printed)

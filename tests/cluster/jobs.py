@@ -35,9 +35,11 @@ def every_job(inputs, outputs):
 
 
 def outcome(folder, inputs):
-    """A result's text and its whole ledger, less the place where the inputs were."""
+    """A result's text and its whole ledger, less the places of the inputs and the output."""
     assert (folder / "_SUCCESS").exists()
-    return text_of(folder), json.loads((folder / "_ledger.json").read_text().replace(f"{inputs}/", ""))
+    ledger = json.loads((folder / "_ledger.json").read_text().replace(f"{inputs}/", ""))
+    del ledger["command"]["options"]["output"]
+    return text_of(folder), ledger
 
 
 def outcomes(outputs, inputs, names=JOBS):

@@ -37,10 +37,8 @@ def test_sail_equals_spark(spark, examples, write, tmp_path):
         result = uniques.run(job, path, spark=spark, output=tmp_path / f"spark-{number}", **options)
         theirs, ours = text_of(tmp_path / f"sail-{number}"), text_of(tmp_path / f"spark-{number}")
         assert theirs.splitlines() == ours.splitlines()
-        assert json.loads((tmp_path / f"sail-{number}" / "_ledger.json").read_text()) == {
-            **result.ledger,
-            "engine": "sail",
-        }
+        ledger = json.loads((tmp_path / f"sail-{number}" / "_ledger.json").read_text())
+        assert {**ledger, "command": None} == {**result.ledger, "engine": "sail", "command": None}
 
 
 @pytest.fixture

@@ -1,22 +1,17 @@
 """Reads the command line. Nothing here loads Spark or Arrow."""
 
 import argparse
-import os
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from uniques import __version__
+from uniques.cli.help import SECTIONS, overview, section_of
+from uniques.cli.saved import expanded
 from uniques.errors import UsageError
-from uniques.options import PATH_VALUES, flag, options_of, unknown_option
+from uniques.options import PATH_VALUES, Option, flag, options_of, unknown_option
 from uniques.runner import JOBS, find_job
 
-_SECTIONS = {
-    "Reading": "input",
-    "Rules": "values",
-    "Writing": "output",
-    "Accounting": "output",
-    "EngineOptions": "engine",
-}
+_NAMED_JOBS = 5
 
 
 class _Parser(argparse.ArgumentParser):
@@ -24,24 +19,9 @@ class _Parser(argparse.ArgumentParser):
         raise UsageError(f"{message}. See: {self.prog} --help")
 
 
-def overview() -> str:
-    width = max(map(len, JOBS))
-    jobs = [f"  {name:{width}}  {job.summary}\n  {'':{width}}    {job.example}" for name, job in JOBS.items()]
-    return "\n".join(
-        [
-            "usage: uniques JOB INPUT... [-o DIR] [options]\n",
-            "Exact distinct counts and de-duplication on Spark, with every record accounted for.\n",
-            "jobs:",
-            *jobs,
-            "\n`uniques JOB --help` lists a job's options.",
-            "Exit codes: 0 success, 1 bad data or a failed run, 2 wrong usage.",
-        ]
-    )
-
-
 def parse(arguments: Sequence[str]) -> tuple[str, list[str], dict[str, Any]]:
     """The job, its paths and its options. Help is printed here, and exits."""
-    if not arguments:
+    if not (arguments := expanded(arguments, _is_next_literal)):
         raise UsageError(f"name a job: {', '.join(JOBS)}. See: uniques --help")
     job, *rest = arguments
     if job in ("-h", "--help", "help", "--version"):
@@ -52,7 +32,7 @@ def parse(arguments: Sequence[str]) -> tuple[str, list[str], dict[str, Any]]:
     found, unknown = parser.parse_known_intermixed_args(rest[: rest.index("--")] if "--" in rest else rest)
     if unknown:
         word = next((word for word in unknown if word.startswith("-")), unknown[0])
-        raise unknown_option(job, word.partition("=")[0], *groups)
+        raise _unknown(job, word.partition("=")[0])
     given, known = vars(found), options_of(*groups)
     paths = given.pop("paths", []) + literal
     for name, value in given.items():
@@ -68,6 +48,26 @@ def parse(arguments: Sequence[str]) -> tuple[str, list[str], dict[str, Any]]:
     return job, paths, given
 
 
+def _flags(job: str) -> dict[str, Option]:
+    known = options_of(JOBS[job].options, *JOBS[job].shared)
+    flags = {flag(name): option for name, option in known.items()}
+    return flags | ({"-o": flags["--output"]} if "--output" in flags else {})
+
+
+def _is_next_literal(before: Sequence[str]) -> bool:
+    """An option's value is never a file of arguments: logs have columns such as @timestamp."""
+    last = _flags(before[0]).get(before[-1]) if before and before[0] in JOBS else None
+    return "--" in before or bool(last and last.value)
+
+
+def _unknown(job: str, word: str) -> UsageError:
+    said = str(unknown_option(job, word, JOBS[job].options, *JOBS[job].shared))
+    if others := [other for other in JOBS if word in _flags(other)]:
+        owners = ", ".join(others[:_NAMED_JOBS]) + " and others" * bool(others[_NAMED_JOBS:])
+        said = f"{job} has no option {word}, which is for {owners}."
+    return UsageError(f"{said} See: uniques {job} --help")
+
+
 def _parser(job: str) -> argparse.ArgumentParser:
     command = find_job(job)
     parser = _Parser(
@@ -79,9 +79,9 @@ def _parser(job: str) -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     parser.add_argument("paths", nargs="*", help=argparse.SUPPRESS)
-    sections = {title: parser.add_argument_group(title) for title in dict.fromkeys(_SECTIONS.values())}
+    sections = {title: parser.add_argument_group(title) for title in SECTIONS}
     for name, option, section in (
-        (name, option, parser if group is command.options else sections[_SECTIONS.get(group.__name__, "values")])
+        (name, option, sections.get(section_of(name, group) or "", parser))
         for group in (command.options, *command.shared)
         for name, option in options_of(group).items()
     ):
@@ -100,4 +100,4 @@ def _parser(job: str) -> argparse.ArgumentParser:
 
 def _as_utf8(argument: str) -> str:
     """Under an ASCII locale, Python leaves the bytes of a Chinese column name undecoded."""
-    return argument if argument.isprintable() else os.fsencode(argument).decode(errors="replace")
+    return argument if argument.isprintable() else argument.encode(errors="surrogateescape").decode(errors="replace")

@@ -27,7 +27,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     debug, signals = "--debug" in arguments, _stop_on_signals()
     try:
         job, paths, options = parse(arguments)
-        if not debug:
+        if not (debug := debug or "debug" in options):
             logging.disable()
             warnings.simplefilter("ignore")
         # PySpark would load it, if installed, only to learn the terminal's width.

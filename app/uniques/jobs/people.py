@@ -34,7 +34,8 @@ class PeopleOptions(SegmentOptions):
         wanted = super().widened(wanted)
         if not self.anonymous:
             return wanted
-        if any(field.is_id and fold(field.column) == fold(self.anonymous) for field in wanted.fields):
+        ids = [field for field in wanted.fields if field.is_id and field.name in wanted.required[0]]
+        if any(fold(field.column) == fold(self.anonymous) for field in ids):
             raise UsageError(f"--anonymous {self.anonymous} is in --id too. Leave the device out of --id.")
         first = wanted.fields[0].name
         return replace(

@@ -131,7 +131,12 @@ class UnloadOptions:
 @dataclass(frozen=True)
 class ForgetOptions:
     id: tuple[str, ...] = option(
-        "an id to erase; one of several columns as a CSV row", "VALUE", (), repeats=True, convert=as_texts
+        "an id to erase; one of several columns as a CSV row",
+        "VALUE",
+        (),
+        repeats=True,
+        convert=as_texts,
+        is_private=True,
     )
     id_file: str | None = option("a UTF-8 file of ids to erase, one a line", "FILE", convert=as_path)
 

@@ -13,6 +13,7 @@ FILE_NAME = "input_file_name()"
 
 # The columns of an answer.
 UNIQUES, RECORDS, PERIOD, STEP = "uniques", "records", "period", "step"
+TIMES = "times"
 COHORT, OFFSET, SIZE, RETURNED = "cohort", "offset", "size", "returned"
 SESSIONS, BOUNCES, SECONDS, START, END = "sessions", "bounces", "seconds", "start", "end"
 # Equal records are folded into one row on their way to Spark. This column says how many a row stands for.

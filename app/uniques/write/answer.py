@@ -66,6 +66,8 @@ class Answer:
     output_format: str | None = None
     # False where the job has written its own file, and the rows are only for Python callers.
     is_printed: bool = True
+    # Why the data has failed the job's check. A command says so, and exits 3, once the rows are delivered.
+    failure: str | None = None
 
     def enter_left_out(self, present: int | None) -> None:
         """`present` records are in the frame."""

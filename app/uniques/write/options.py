@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from uniques.errors import UsageError
 from uniques.fs.names import is_in_catalog, is_in_database
-from uniques.options import as_path, option
+from uniques.options import as_path, as_texts, option
 
 
 @dataclass(frozen=True)
@@ -39,3 +39,10 @@ class Writing:
 class Accounting:
     ledger: str | None = option("also save the ledger here, as JSON", "FILE", convert=as_path)
     rejects: str | None = option("save every rejected record, with its place and reason", "DIR", convert=as_path)
+    require: tuple[str, ...] = option(
+        "exit 3 and write nothing unless the ledger meets this, such as 'rejected = 0 AND rows > 0'",
+        "SQL",
+        (),
+        repeats=True,
+        convert=as_texts,
+    )

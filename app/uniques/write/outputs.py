@@ -16,6 +16,7 @@ from uniques.write.answer import Answer
 from uniques.write.options import Accounting, Writing
 from uniques.write.printed import Printed, printed
 from uniques.write.publish import LedgerFile, overlaps, refuse_overlap
+from uniques.write.requirements import Requirements
 from uniques.write.sinks.folder import FolderSink
 from uniques.write.sinks.kind import Sink
 from uniques.write.sinks.registry import sink_for
@@ -29,6 +30,7 @@ class Outputs:
     writing: Writing
     accounting: Accounting
     duplicates: str | None = None
+    requirements: Requirements = field(default_factory=Requirements)
     # Inputs that wait to be compared with outputs that only an engine reaches.
     _unchecked: set[str] = field(default_factory=set)
 
@@ -42,6 +44,7 @@ class Outputs:
     def described(self) -> list[str]:
         lines = [f"the {'result' if name == 'output' else name} to {sink}" for name, sink in self.sinks.items()]
         lines += [f"the ledger to {self.accounting.ledger}"] if self.accounting.ledger else []
+        lines += [f"nothing unless {sql}" for sql in self.accounting.require]
         return lines if self.writing.output else [*lines, "the result to standard output"]
 
     @cached_property

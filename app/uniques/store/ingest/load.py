@@ -101,6 +101,8 @@ class Load:
         draft.update(definitions=definitions, salt=draft.base.salt if draft.base.version else secrets.token_hex(16))
         with asking_for_the_time(given.wanted):
             answer = (self._add_files if listing.is_all_files else self._add_table)(draft, listing, given)
+        if requirements := draft.run.outputs.requirements:
+            requirements.check(draft.engine, answer.ledger, answer.frame.count() if requirements.reads_rows else None)
         draft.retire_gently()
         return answer
 
