@@ -75,6 +75,10 @@ class Ledger(dict[str, Any]):
             lines.append(f"passed over {len(passed):,}: {', '.join(passed[:3])}{', …' * (len(passed) > 3)}")
         if pruned := self.get("pruned"):
             lines.append(f"left {pruned:,} folder{'s' * (pruned != 1)} unopened, which --where rules out")
+        if linked := self.get("linked"):
+            lines.append(f"linked {linked:,} to the id of their device")
+        if largest := self.get("largest_group"):
+            lines.append(f"the largest group of duplicates has {largest:,} record{'s' * (largest != 1)}")
         if against := self.get("against"):
             first, *rest = Ledger(against).summary()
             lines += [f"against: {first}", *(f"  {line}" for line in rest)]

@@ -179,6 +179,13 @@ class Engine:
         self._held.append(frame)
         return frame.persist(StorageLevel.DISK_ONLY)
 
+    def settle(self, frame: DataFrame) -> tuple[DataFrame, int]:
+        """The same rows, computed now and with no plan behind them, which would grow in a loop; and their number."""
+        # Through the cache Spark learns their true size. Its estimate would be multiplied in each round's joins.
+        held = self.hold(frame)
+        count = held.count()
+        return held.select("*").localCheckpoint(eager=False), count
+
     def keep(self, frame: DataFrame) -> tuple[DataFrame, int]:
         """The same rows, computed now and usable after the run; and their number."""
         # Otherwise a result of ten rows is kept, and later written, in as many parts as the shuffle had.

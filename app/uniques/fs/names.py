@@ -15,6 +15,8 @@ _HOUSEKEEPING = re.compile(
     re.DOTALL,
 )
 NO_PARTITION_VALUE = "__HIVE_DEFAULT_PARTITION__"
+# What Hive escapes in the name of a folder.
+_ESCAPED = re.compile(r"""[\x00-\x1f\x7f"#%'*/:=?\\{\[\]^]""")
 # A scheme and a host, as in hdfs://name-node:8020.
 ROOT = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:(?://[^/]*|(?=/))")
 CATALOG_PREFIX = "table:"
@@ -43,3 +45,14 @@ def as_partition(folder: str) -> tuple[str, str | None] | None:
     """The column and value that a folder named `key=value` stands for."""
     key, equals, value = folder.partition("=")
     return (unquote(key), None if value == NO_PARTITION_VALUE else unquote(value)) if key and equals else None
+
+
+def partition_name(key: str, value: str | None) -> str:
+    """The folder that `as_partition` reads back. As in Hive, empty text is a missing value."""
+
+    def escaped(text: str, pattern: re.Pattern[str] = _ESCAPED) -> str:
+        return pattern.sub(lambda found: f"%{ord(found[0]):02X}", text)
+
+    name = f"{escaped(key)}={escaped(value) if value else NO_PARTITION_VALUE}"
+    is_mistaken = value == NO_PARTITION_VALUE or is_housekeeping(name)
+    return escaped(name, re.compile("[._]")) if is_mistaken else name

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any
 from uniques.errors import UsageError
 from uniques.jobs.against import against_option, known_keys, read_against
 from uniques.jobs.job import ApiOption, Call, Request, job
-from uniques.options import as_columns, as_path, matching, option, where_option
-from uniques.plan.wanted import FOLDER, PLACE, RECORD, Field, Wanted, names, numbered
+from uniques.jobs.rewriting import Rewrite, as_columns_of_text, folder_fields, rewrite
+from uniques.jobs.rivals import RivalOptions
+from uniques.options import as_columns, as_path, flag, matching, option, parse, where_option
+from uniques.plan.wanted import PLACE, Condition, Field, Wanted, named_time, names
 from uniques.write.answer import Answer, LeftOut
 from uniques.write.options import Writing
 
@@ -18,18 +20,22 @@ if TYPE_CHECKING:
     from uniques.read.records import Records
     from uniques.read.run import Run
 
+MOMENT, DROPPED = "_uniques_moment", "_uniques_dropped"
 _LINE = "line"
+_NEED_A_KEY = ("or_key", "within", "drop", "partition_by")
+
+
+def _as_keep(value: Any) -> str:
+    keep = matching(r"first|last|latest:.*\S.*", "first, last or latest:COLS")(value)
+    ranked_by(keep)
+    return keep
 
 
 @dataclass(frozen=True)
-class DedupOptions(ApiOption):
-    key: tuple[str, ...] = option("compare these columns, not whole lines", "COLS", (), convert=as_columns)
-    keep: str = option(
-        "the record that survives: first (default), last or latest:COL",
-        "WHICH",
-        "",
-        convert=matching(r"first|last|latest:.*\S.*", "first, last or latest:COL"),
-    )
+class DedupOptions(ApiOption, RivalOptions):
+    keep: str = option("the record that survives: first (default), last or latest:COLS", "WHICH", "", convert=_as_keep)
+    drop: str | None = option("leave out the survivors that meet this condition, such as deleted rows", "SQL")
+    partition_by: tuple[str, ...] = option("write key=value folders for these columns", "COLS", (), convert=as_columns)
     keep_order: bool = option("keep lines in input order, not sorted")
     duplicates: str | None = option("save the records that did not survive", "DIR", convert=as_path)
     where: str | None = where_option()
@@ -40,18 +46,33 @@ class DedupOptions(ApiOption):
         return bool(self.key or self.keep_order or self.keep or self.duplicates)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.needs_order and self.api == "rdd":
             raise UsageError(
                 "--api rdd gives sorted whole lines only. Leave it out for --key, --keep, --keep-order or --duplicates."
             )
+        for name in () if self.key else _NEED_A_KEY:
+            if getattr(self, name) not in (None, ()):
+                raise UsageError(f"{flag(name)} needs --key COLS. Without it, dedup compares whole lines.")
+        if self.or_key and self.against:
+            raise UsageError("--against compares one key, so it does not go with --or-key. Run dedup once for each.")
+
+    def wanted(self, format_name: str | None) -> Wanted:
+        """What decides which records survive."""
+        fields = (*(field for key in self.keys for field in key), *ranked_by(self.keep))
+        time, needer = (None, None) if self.within is None else named_time(self.time, format_name, "--within")
+        fields += (Field(MOMENT, time, "instant"),) if time else ()
+        conditions = () if self.drop is None else (Condition(DROPPED, self.drop, "--drop"),)
+        return Wanted(fields, (), self.where, time, conditions, time_needed_by=needer)
 
 
 @job(DedupOptions, "uniques dedup examples/visits")
 def dedup(call: Call, options: DedupOptions) -> Request:
     """Each line once; with --key, one record for each key."""
+    folders, wants_columns = folder_fields(options.partition_by), bool(options.key) and _wants_columns(call, options)
     if options.key:
-        key = numbered("key", options.key)
-        wanted = Wanted(key + ranked_by(options.keep), where=options.where, with_record=True, with_place=True)
+        key, wanted = options.keys[0], options.wanted(call.format_name)
+        wanted = replace(wanted, fields=wanted.fields + folders, with_record=True, with_place=True)
     elif call.format_name not in (None, "lines") or call.shared.get("sep") or ranked_by(options.keep):
         raise UsageError(
             "--format, --sep and --keep latest:COL need --key COLS. Without it, dedup compares whole lines."
@@ -64,11 +85,14 @@ def dedup(call: Call, options: DedupOptions) -> Request:
     own, against = call.input(wanted), known_keys(call, options.against, key)
 
     def answer(run: "Run") -> Answer:
-        records, known = read_against(run, own, against)
+        given, cells = as_columns_of_text(run, own) if wants_columns else (own, {})
+        records, known = read_against(run, given, against)
         if not (own.wanted.with_rejects or own.rules.max_rejects):
             _refuse_rejects(records)
         if options.key:
-            return _by_key(records, known, options, names(key), run.outputs.writing)
+            return _survivors(
+                records, known, options, names(key), rewrite(records, cells, folders, run.outputs.writing)
+            )
         return _by_line(records, known, options, names(key))
 
     needs = replace(options.needs, only_aggregates=not (wanted.with_place or against))
@@ -76,8 +100,21 @@ def dedup(call: Call, options: DedupOptions) -> Request:
 
 
 def ranked_by(keep: str) -> tuple[Field, ...]:
-    """The field that `latest:COL` compares, if any."""
-    return (Field("_uniques_rank", keep.partition(":")[2].strip(), "rank"),) if ":" in keep else ()
+    """The fields that `latest:COLS` compares, if any."""
+    columns = as_columns(keep.partition(":")[2]) if ":" in keep else ()
+    return tuple(Field(f"_uniques_rank{index}", column, "rank") for index, column in enumerate(columns))
+
+
+def _wants_columns(call: Call, options: DedupOptions) -> bool:
+    """Whether the destination takes columns, and not records of text. Refuses one that cannot hold folders."""
+    from uniques.write.sinks.folder import FolderSink
+    from uniques.write.sinks.registry import sink_for
+
+    writing = parse(Writing, call.shared)
+    sink = sink_for(writing.output, writing, call.filesystems) if writing.output else None
+    if options.partition_by and not isinstance(sink, FolderSink):
+        raise UsageError("--partition-by writes folders, so it needs -o DIR.")
+    return writing.output_format == "parquet" or bool(sink and sink.is_typed)
 
 
 def _refuse_rejects(records: "Records") -> None:
@@ -98,50 +135,32 @@ def _by_line(lines: "Records", known: "DataFrame | None", options: DedupOptions,
     verbatim = surroundings(lines.shapes, None)
     if PLACE in lines.frame.columns:
         order = PLACE if options.keep_order else _LINE
-        return _survivors(lines, known, options, key, [_LINE], [order], verbatim=verbatim)
+        return _survivors(lines, known, options, key, Rewrite(lines.frame, [_LINE], [order], {"verbatim": verbatim}))
     if known is not None:
         lines = replace(lines, frame=not_among(lines.frame, known))
     once = distinct_rows(lines.by_range([_LINE]), [_LINE], options.api)
     return lines.answer(once, left_out=LeftOut("duplicate"), verbatim=verbatim)
 
 
-def _by_key(
-    records: "Records", known: "DataFrame | None", options: DedupOptions, key: Sequence[str], writing: Writing
-) -> Answer:
-    from uniques.write.verbatim import surroundings
-
-    chosen = writing.output_format
-    if dict(records.frame.dtypes)[RECORD] != "string":
-        output_format = chosen or "parquet"
-        return _survivors(records, known, options, key, [f"{RECORD}.*"], [PLACE], output_format=output_format)
-    verbatim, shown, order = surroundings(records.shapes, chosen), [RECORD], [PLACE]
-    if FOLDER in records.frame.columns and writing.output:
-        # A record of text stays unchanged, so the columns that its folders give it stay folders.
-        verbatim = replace(verbatim, folders=tuple({file.folder for file in records.files}))
-        shown, order = [RECORD, FOLDER], [FOLDER, PLACE]
-    elif FOLDER in records.frame.columns:
-        records.notes.append("the input's key=value folders are not in these rows; with -o DIR the result keeps them")
-    return _survivors(records, known, options, key, shown, order, verbatim=verbatim, output_format="tsv")
-
-
 def _survivors(
-    records: "Records",
-    known: "DataFrame | None",
-    options: DedupOptions,
-    key: Sequence[str],
-    shown: list[str],
-    order: list[str],
-    **more: Any,
+    records: "Records", known: "DataFrame | None", options: DedupOptions, key: Sequence[str], written: Rewrite
 ) -> Answer:
     """No record survives whose key is among the `known`."""
     from uniques.transforms.ranks import compared, kinds_of
-    from uniques.transforms.survivors import either_side, marked_by_place, surviving_places
+    from uniques.transforms.survivors import SURVIVES, either_side, marked_by_place, surviving_places
 
-    ranks, frame = names(ranked_by(options.keep)), records.frame
-    kinds = kinds_of(frame, ranks).collect()[0].asDict() if ranks else {}
+    ranks, rivals = names(ranked_by(options.keep)), records.frame
+    kinds = kinds_of(rivals, ranks).collect()[0].asDict() if ranks else {}
     values = [value for rank in ranks for value in compared(rank, kinds)]
-    places = surviving_places(frame, key, PLACE, options.keep.lower() == "last", values, known)
-    marked = marked_by_place(frame, records.engine.hold(places) if options.duplicates else places)
-    survivors = either_side(marked, True, shown, order)
-    duplicates = either_side(marked, False, shown, order if PLACE in order else [PLACE])
-    return records.answer(survivors, left_out=LeftOut("duplicate"), duplicates=duplicates, **more)
+    if options.or_key or options.within is not None:
+        (rivals, key), known = options.rivals(records, known, MOMENT, ranks), None
+    places = surviving_places(rivals, key, PLACE, options.keep.lower() == "last", values, known)
+    places = records.engine.hold(places) if options.duplicates or options.drop else places
+    marked = kept = marked_by_place(written.frame, places)
+    if options.drop:
+        dropped = marked_by_place(records.frame.where(DROPPED), places).where(SURVIVES)
+        records.ledger.set_aside("filtered", dropped.count())
+        kept = marked.where(f"NOT {DROPPED}")
+    survivors = either_side(kept, True, written.shown, written.order)
+    duplicates = either_side(marked, False, written.shown, written.order if PLACE in written.order else [PLACE])
+    return records.answer(survivors, left_out=LeftOut("duplicate"), duplicates=duplicates, **written.answer)

@@ -40,10 +40,8 @@ def _described(survey: Input, derived: Sequence[str], run: "Run") -> Answer:
     from uniques.transforms.tuples import in_given_order
 
     files = run.read(survey).files
-    shown = _columns(files, derived)
-    # Columns without a name of their own are asked for by position, which alone would imply that there is no header.
-    has_header = survey.reading.header or any(file.shape.header_row for file in files)
-    given = replace(survey.wanting(shapes_only=False), reading=replace(survey.reading, header=has_header))
+    shown = columns_of(files, derived)
+    given = with_seen_header(survey, files).wanting(shapes_only=False)
     is_derived = {column: any(each.gives(column) for each in given.derived) for column in shown}
     # Engines are slow on rows of many columns, so those come as cells. A derived column needs whole rows.
     as_cells = [column for column in shown if not is_derived[column]] if len(shown) > _FEW_COLUMNS else []
@@ -80,7 +78,13 @@ def _as_text(columns: Sequence[str]) -> tuple[Field, ...]:
     return tuple(Field(f"column{index}", column, "json") for index, column in enumerate(columns))
 
 
-def _columns(files: Sequence["FileAccount"], added: Sequence[str]) -> dict[str, str]:
+def with_seen_header(given: Input, files: Sequence["FileAccount"]) -> Input:
+    """Columns with no name of their own are asked for by position, which alone would imply that no header is there."""
+    has_header = given.reading.header or any(file.shape.header_row for file in files)
+    return replace(given, reading=replace(given.reading, header=has_header))
+
+
+def columns_of(files: Sequence["FileAccount"], added: Sequence[str]) -> dict[str, str]:
     """From what to ask for, to what to call it."""
     found: dict[str, tuple[str, str]] = {}
     for file in files:

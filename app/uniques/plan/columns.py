@@ -144,7 +144,7 @@ class _Planner:
 
     def ask(self, wanted: Field, asker: Derived | None = None) -> Field:
         """The field as it will be got."""
-        if (derived := self.giver(wanted.column, asker)) is None:
+        if wanted.kind == "cell" or (derived := self.giver(wanted.column, asker)) is None:
             self.scanned.append(wanted)
             return wanted
         asked = self.asked[derived]

@@ -19,7 +19,7 @@ ORIGIN = "origin"
 CELL, VALUE = "cell", "value"
 # The field of the time, in jobs that put records in order of it.
 INSTANT = "instant"
-TEXT_KINDS = ("text", "json", "line")
+TEXT_KINDS = ("text", "json", "line", "cell")
 _LOG_TIME = "time"
 
 
@@ -30,6 +30,7 @@ class Field:
     text          trimmed; null when missing
     json          the same, and a list or map as JSON text
     line          exactly as it stands
+    cell          the same, and a list or map as JSON text; the input's own, even where a derived column has its name
     digits        whether it matches `[0-9]*`; if not, the fields after it are not checked
     integer       64-bit; anything else is `bad_value`
     number        a decimal number as text, or null when missing; anything else is `bad_value`

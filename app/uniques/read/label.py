@@ -96,8 +96,8 @@ class _Cells:
             return as_stored(raw, field.ddl)
         if (is_time(raw) and field.kind in (*_TIME_KINDS, "rank")) or (is_number(raw) and field.kind == "rank"):
             return raw
-        text = self.text(field.column, field.kind == "json")
-        if field.kind == "line":
+        text = self.text(field.column, field.kind in ("json", "cell"))
+        if field.kind in ("line", "cell"):
             return text
         return normalized(clean(text, self.nulls), field.normalize)
 

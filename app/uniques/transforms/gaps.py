@@ -4,7 +4,7 @@ One shuffle and one sort do it. No id's records are ever gathered into a list, s
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import reduce
 from operator import and_
@@ -12,8 +12,10 @@ from operator import and_
 from pyspark.sql import Column, DataFrame, Window, WindowSpec
 from pyspark.sql import functions as F
 
-BATCH = "_uniques_batch"
-_STARTS = "_uniques_starts"
+from uniques.transforms.segments import has_any
+
+BATCH, RUN = "_uniques_batch", "_uniques_run"
+_STARTS, _ALONE = "_uniques_starts", "_uniques_alone"
 _ROWS_IN_A_BATCH = 200
 _USUAL_ROWS = 10_000_000
 
@@ -52,12 +54,18 @@ class Gaps:
         return ~F.coalesce(is_same_run, F.lit(False))
 
 
-def numbered_runs(records: DataFrame, gaps: Gaps, place: str, run: str) -> DataFrame:
-    """Adds the column `run`, a number that only the records of one run share. No two records share a `place`."""
+def numbered_runs(records: DataFrame, gaps: Gaps, place: str) -> DataFrame:
+    """Adds RUN, a number that only the records of one run share. A record with no id is a run of its own.
+
+    No two records may share a `place`.
+    """
+    records = records.withColumn(_ALONE, F.when(~has_any(gaps.ids), F.col(place)))
+    gaps = replace(gaps, ids=[*gaps.ids, _ALONE])
     timeline = gaps.timeline([place])
     marked = gaps.batched(records).withColumn(_STARTS, gaps.starts(timeline).cast("long"))
-    number = running_sum(_STARTS, timeline) * gaps.batches + F.col(BATCH)
-    return marked.withColumn(run, number).drop(BATCH, _STARTS)
+    return marked.withColumn(RUN, running_sum(_STARTS, timeline) * gaps.batches + F.col(BATCH)).drop(
+        BATCH, _STARTS, _ALONE
+    )
 
 
 def running_sum(column: str, timeline: WindowSpec) -> Column:

@@ -23,6 +23,15 @@ class Verbatim:
 
 
 @dataclass(frozen=True)
+class Partitions:
+    """The `key=value` folders to write Parquet into. The last column holds each row's `folder_code`."""
+
+    folders: tuple[str, ...]
+    # By position, the columns that the files hold. As in Hive, the others are only in the folders' names.
+    in_files: tuple[int, ...]
+
+
+@dataclass(frozen=True)
 class Chart:
     """What `Result.plot` draws. The keys are the columns before the `measure` and the `metrics`."""
 
@@ -61,6 +70,7 @@ class Answer:
     chart: Chart | None = None
     left_out: LeftOut | None = None
     verbatim: Verbatim | None = None
+    partitions: Partitions | None = None
     duplicates: "DataFrame | None" = None
     # The format to write, where the job decides that and not `--output-format`.
     output_format: str | None = None

@@ -3,10 +3,12 @@
 import re
 from dataclasses import replace
 
+from pyspark.sql import DataFrame
+
 from uniques.engines.engine import EVERY_ROW, SUBFOLDER, Engine
 from uniques.errors import UniquesError
 from uniques.fs.filesystem import FileSystem
-from uniques.write.answer import Answer, Verbatim
+from uniques.write.answer import Answer, Partitions, Verbatim
 from uniques.write.render import Renderer
 from uniques.write.verbatim import folder_code
 
@@ -44,20 +46,31 @@ def write_parts(
     file_format = "parquet" if output_format == "parquet" else "text"
     around = around_rows(answer, output_format)
     frame = answer.frame.toDF("line", SUBFOLDER) if around.folders else answer.frame
+    folders, ending, bom = around.folders, _ENDINGS[output_format], bom * (file_format == "text")
+    if answer.partitions:
+        frame, folders = _for_folders(frame, answer.partitions), answer.partitions.folders
     answer.enter_left_out(engine.write(frame, filesystem.uri(folder), file_format, summed(answer), render))
-    if not around.folders:
-        _finish_parts(filesystem, folder, around, render, _ENDINGS[output_format], bom * (file_format == "text"))
+    if not folders:
+        _finish_parts(filesystem, folder, around, render, ending, bom)
         return
-    by_code = {f"{SUBFOLDER}={folder_code(name)}": f"{folder}/{name}" for name in around.folders}
+    by_code = {f"{SUBFOLDER}={folder_code(name)}": f"{folder}/{name}" for name in folders}
     for entry in filesystem.children(folder):
         if target := by_code.get(entry.name):
-            _finish_parts(filesystem, entry.path, around, None, "", bom)
+            _finish_parts(filesystem, entry.path, around, None, ending, bom)
             filesystem.make_folder(target.rpartition("/")[0])
             filesystem.rename(entry.path, target)
         elif entry.is_folder and entry.name.startswith(SUBFOLDER):
             raise UniquesError(f"{entry.path}: records were written for a folder that the input does not have.")
         else:
             filesystem.remove(entry.path)
+
+
+def _for_folders(frame: DataFrame, partitions: Partitions) -> DataFrame:
+    """By position, because a user's name for a column may hold dots and quotes."""
+    names = frame.columns[:-1]
+    plain = frame.toDF(*(f"c{place}" for place in range(len(names))), SUBFOLDER)
+    others = (f"c{place}" for place in range(len(names)) if place not in partitions.in_files)
+    return plain.drop(*others).toDF(*(names[place] for place in partitions.in_files), SUBFOLDER)
 
 
 def _finish_parts(

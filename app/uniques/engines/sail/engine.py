@@ -57,6 +57,10 @@ class SailEngine(Engine):
         )
         return self.spark.read.schema(frame.schema).parquet(f"{folder}/rows/")
 
+    def settle(self, frame: DataFrame) -> tuple[DataFrame, int]:
+        held = self.hold(frame)
+        return held, held.count()
+
     def keep(self, frame: DataFrame) -> tuple[DataFrame, int]:
         return kept_frame(self.spark, frame.schema, _tables(numbered_columns(frame)))
 
@@ -83,20 +87,22 @@ class SailEngine(Engine):
                 count += len(table) if summed in (None, EVERY_ROW) else pc.sum(table[summed]).as_py() or 0
                 yield from table.to_batches()
 
-        if SUBFOLDER in frame.columns:
-            for name, runs in groupby(_runs(batches()), itemgetter(0)):
-                (subfolder := folder / f"{SUBFOLDER}={name}").mkdir()
-                with new_file(subfolder / "part-00000") as file:
-                    file.writelines(joined_lines(lines) for _, lines in runs)
-            return count
-        with new_file(folder / "part-00000") as file:
-            if file_format == "text":
-                file.writelines(joined_lines(batch.column(0)) for batch in (render(batches()) if render else batches()))
-            else:
-                schema = arrow_schema(frame.schema)
+        def save(into: Path, rows: Iterator[pa.RecordBatch]) -> None:
+            with new_file(into / "part-00000") as file:
+                if file_format == "text":
+                    file.writelines(joined_lines(batch.column(0)) for batch in (render(rows) if render else rows))
+                    return
+                schema = pa.schema([field for field in arrow_schema(frame.schema) if field.name != SUBFOLDER])
                 with pq.ParquetWriter(file, schema) as writer:
-                    for batch in batches():
+                    for batch in rows:
                         writer.write_batch(batch.cast(schema))
+
+        if SUBFOLDER not in frame.columns:
+            save(folder, batches())
+            return count
+        for name, runs in groupby(_runs(batches()), itemgetter(0)):
+            (subfolder := folder / f"{SUBFOLDER}={name}").mkdir()
+            save(subfolder, map(itemgetter(1), runs))
         return count
 
     def progress(self) -> None:
@@ -108,7 +114,7 @@ def _tables(frame: Any) -> Iterator[pa.Table]:
     return (item for item in streamed_answer(frame) if isinstance(item, pa.Table))
 
 
-def _runs(batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[str, pa.Array]]:
+def _runs(batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[str, pa.RecordBatch]]:
     for batch in batches:
         for name in batch[SUBFOLDER].unique():
-            yield name.as_py(), batch.column(0).filter(pc.equal(batch[SUBFOLDER], name))
+            yield name.as_py(), batch.drop_columns(SUBFOLDER).filter(pc.equal(batch[SUBFOLDER], name))

@@ -129,7 +129,7 @@ class FileSource(Source):
             constants[FOLDER] = pa.string()
         found = {field.column: self._type_in_files(field.column) for field in task.wanted.fields if field.is_typed}
         types = {column: kind for column, kind in found.items() if kind is not None}
-        json_columns = tuple(field.column for field in task.wanted.fields if field.kind == "json")
+        json_columns = tuple(field.column for field in task.wanted.fields if field.kind in ("json", "cell"))
         reading = replace(self.reading, json_columns=json_columns, sieve=task.sieve)
         reading = self._for_older_files(reading, task.wanted.columns)
         return FileTask(replace(task, constants=constants), reading, self.members, self._keys, kept_keys, types)
