@@ -92,6 +92,8 @@ def _settings(options: EngineOptions, temporary: Path) -> dict[str, str]:
         "SAIL_EXECUTION__BATCH_SIZE": "32768",
         # Many small hash tables fit the processor's cache better than one for each core, but spill less reliably.
         "SAIL_EXECUTION__DEFAULT_PARALLELISM": str(core_count() if options.may_spill else max(8, core_count())),
+        # This cache of Parquet footers has no limit, and each run's scratch files and links have new names.
+        "SAIL_PARQUET__FILE_METADATA_CACHE__TYPE": "none",
         "SAIL_TELEMETRY__EXPORTER__SYSTEM__ENABLED": "false",
         "RUST_LOG": "info" if options.debug else "off",
     }
