@@ -38,7 +38,7 @@ from uniques.transforms.finish import table_of_counts
 from uniques.transforms.funnel import funnel_counts
 from uniques.transforms.ranks import compared_lazily, kinds_of
 from uniques.transforms.repeats import faulty_keys, frequencies, most_first
-from uniques.transforms.survivors import either_side, marked_by_window
+from uniques.transforms.survivors import SURVIVES, marked_by_window
 from uniques.values.columns import distinct_names
 from uniques.values.rules import RECORDS, STEP, UNIQUES, WEIGHT
 
@@ -165,7 +165,7 @@ def dedup_records(
     records = kinds_of(records, names(rank)).hint("broadcast").crossJoin(records) if rank else records
     values = [value for name in names(rank) for value in compared_lazily(name)]
     marked = marked_by_window(records, names(keys), _PLACE, keep.lower() == "last", values)
-    return either_side(marked, True, [quoted(name) for name in frame.columns], [_PLACE])
+    return marked.where(SURVIVES).select(*map(quoted, frame.columns), _PLACE).orderBy(_PLACE).drop(_PLACE)
 
 
 def _read(

@@ -89,3 +89,11 @@ def test_whole_lines_keep_their_order_under_one_header(dedup, write):
     files = write("a", "name\nz\nb\nz\n"), write("b", "name\na\nb\n")
     assert dedup(*files, header=True, keep_order=True, partitions=2) == "name\nz\nb\na\n"
     assert dedup(*files, header=True, where="line <> 'b'") == "name\na\nz\n"
+
+
+def test_a_very_wide_parquet_record_keeps_its_columns(spark, tmp_path):
+    columns = {f"a.{n}": [n, None, n + 2] for n in range(310)}
+    table = pa.table({"k": ["x", "y", "x"], "tags": [["p"], [], None], **columns})
+    pq.write_table(table, tmp_path / "wide.parquet")
+    uniques.run("dedup", tmp_path / "wide.parquet", key="k", output=tmp_path / "out", spark=spark)
+    assert pq.read_table(tmp_path / "out").to_pylist() == table.to_pylist()[:2]

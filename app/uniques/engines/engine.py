@@ -197,6 +197,10 @@ class Engine:
         """An aggregate: the number of distinct values, with a standard error of APPROX_ERROR at most."""
         return F.approx_count_distinct(column, APPROX_ERROR)
 
+    def select(self, frame: DataFrame, columns: Sequence[str | Column]) -> DataFrame:
+        """For a selection that may start with all the fields of a struct, as `name.*`."""
+        return frame.select(*columns)
+
     def by_range(self, frame: DataFrame, columns: Sequence[str]) -> DataFrame:
         """Shuffle so that grouping by these columns, and then sorting by them, need no further shuffle."""
         return frame.repartitionByRange(int(self.spark.conf.get("spark.sql.shuffle.partitions") or 1), *columns)

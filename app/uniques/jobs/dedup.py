@@ -147,7 +147,7 @@ def _survivors(
 ) -> Answer:
     """No record survives whose key is among the `known`."""
     from uniques.transforms.ranks import compared, kinds_of
-    from uniques.transforms.survivors import SURVIVES, either_side, marked_by_place, surviving_places
+    from uniques.transforms.survivors import SURVIVES, marked_by_place, surviving_places
 
     ranks, rivals = names(ranked_by(options.keep)), records.frame
     kinds = kinds_of(rivals, ranks).collect()[0].asDict() if ranks else {}
@@ -161,6 +161,7 @@ def _survivors(
         dropped = marked_by_place(records.frame.where(DROPPED), places).where(SURVIVES)
         records.ledger.set_aside("filtered", dropped.count())
         kept = marked.where(f"NOT {DROPPED}")
-    survivors = either_side(kept, True, written.shown, written.order)
-    duplicates = either_side(marked, False, written.shown, written.order if PLACE in written.order else [PLACE])
+    survivors = written.rows(records.engine, kept.where(SURVIVES))
+    in_input_order = written if PLACE in written.order else replace(written, order=[PLACE])
+    duplicates = in_input_order.rows(records.engine, marked.where(f"NOT {SURVIVES}")) if options.duplicates else None
     return records.answer(survivors, left_out=LeftOut("duplicate"), duplicates=duplicates, **written.answer)

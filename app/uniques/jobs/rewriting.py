@@ -17,6 +17,7 @@ from uniques.write.options import Writing
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
+    from uniques.engines.engine import Engine
     from uniques.read.records import Records
     from uniques.read.run import Run
 
@@ -34,6 +35,14 @@ class Rewrite:
     shown: Sequence[Any]
     order: Sequence[str] = (PLACE,)
     answer: dict[str, Any] = field(default_factory=dict)
+
+    def rows(self, engine: "Engine", some: "DataFrame") -> "DataFrame":
+        """Some of the frame's records, as they are to be written."""
+        from pyspark.sql import functions as F
+
+        sorting = {f"_uniques_order{index}": F.col(name) for index, name in enumerate(self.order)}
+        shown = engine.select(some, [*self.shown, *(column.alias(name) for name, column in sorting.items())])
+        return shown.orderBy(*sorting).drop(*sorting)
 
 
 def folder_fields(columns: Sequence[str]) -> tuple[Field, ...]:
@@ -91,7 +100,7 @@ def _as_columns(records: "Records", plain: Rewrite, folders: Sequence[Field], ou
         return plain
     if output_format != "parquet":
         raise UsageError("--partition-by writes records that have types as Parquet. Leave --output-format out.")
-    columns = plain.frame.select(*plain.shown).columns
+    columns = records.engine.select(plain.frame, plain.shown).columns
     keys = _folder_keys(folders, columns)
     in_files = tuple(place for place, name in enumerate(columns) if name not in keys)
     if not in_files:

@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 from uniques.transforms.segments import not_among
 
 SURVIVES = "_uniques_survives"
-_ORDER, _BEST, _WORD, _BITS = "_uniques_order", "_uniques_best", "_uniques_word", "_uniques_bits"
+_BEST, _WORD, _BITS = "_uniques_best", "_uniques_word", "_uniques_bits"
 
 
 def surviving_places(
@@ -56,13 +56,6 @@ def marked_by_window(
     rivals = Window.partitionBy(*key, F.when(_is_missing(key), F.col(place)))
     preference = [*(value.desc_nulls_last() for value in values), F.desc(place) if keep_last else F.asc(place)]
     return records.withColumn(SURVIVES, F.row_number().over(rivals.orderBy(*preference)) == 1)
-
-
-def either_side(marked: DataFrame, survives: bool, shown: Sequence[str | Column], order: Sequence[str]) -> DataFrame:
-    """The shown columns of the survivors, or of the others, sorted by other columns."""
-    sorting = {f"{_ORDER}{index}": F.col(name) for index, name in enumerate(order)}
-    side = marked.where(F.col(SURVIVES) == survives).select(*shown, *(c.alias(name) for name, c in sorting.items()))
-    return side.orderBy(*sorting).drop(*sorting)
 
 
 def _is_missing(key: Sequence[str]) -> Column:

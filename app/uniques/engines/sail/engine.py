@@ -1,6 +1,6 @@
 """The steps of a run that Sail does in another way than Spark."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
+from pyspark.sql.types import StructField, StructType
 
 from uniques.engines.batches import joined_lines, numbered_columns
 from uniques.engines.engine import EVERY_ROW, SUBFOLDER, Engine, Render
@@ -19,6 +20,8 @@ from uniques.engines.private import arrow_schema, held_remote_settings, streamed
 from uniques.engines.sail.kept import kept_frame
 from uniques.engines.scratch import new_file
 from uniques.errors import UsageError
+
+_MANY_FIELDS = 300
 
 
 class SailEngine(Engine):
@@ -71,6 +74,18 @@ class SailEngine(Engine):
         """Sail takes no bound, and only some types. Its sketch has 2^14 registers: a standard error of 0.8%."""
         return F.approx_count_distinct((F.col(column) if isinstance(column, str) else column).cast("string"))
 
+    def select(self, frame: DataFrame, columns: Sequence[str | Column]) -> DataFrame:
+        """Sail's time to plan `name.*` grows with the square of the fields, so Arrow takes a wide struct apart."""
+        first, *others = columns
+        if isinstance(first, str) and first.endswith(".*"):
+            packed = frame.select(first.removesuffix(".*"), *others)
+            struct: Any = packed.schema[0].dataType
+            if len(struct) > _MANY_FIELDS:
+                fields = [*struct, *packed.schema.fields[1:]]
+                numbered = StructType([StructField(f"c{n}", field.dataType) for n, field in enumerate(fields)])
+                return packed.mapInArrow(_flattened, numbered).toDF(*(field.name for field in fields))
+        return frame.select(*columns)
+
     def by_range(self, frame: DataFrame, columns: Sequence[str]) -> DataFrame:
         return frame
 
@@ -112,6 +127,12 @@ class SailEngine(Engine):
 def _tables(frame: Any) -> Iterator[pa.Table]:
     """A frame's rows in order, batch by batch. The public `toLocalIterator` would make a Python object of each."""
     return (item for item in streamed_answer(frame) if isinstance(item, pa.Table))
+
+
+def _flattened(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    for batch in batches:
+        columns = [*batch.column(0).flatten(), *batch.columns[1:]]
+        yield pa.record_batch(columns, [f"c{n}" for n in range(len(columns))])
 
 
 def _runs(batches: Iterator[pa.RecordBatch]) -> Iterator[tuple[str, pa.RecordBatch]]:
