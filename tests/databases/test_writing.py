@@ -173,3 +173,8 @@ def test_what_a_server_would_spoil_in_silence_is_refused(database, daily, spark)
         uniques.run(
             "distinct", pa.table({"u": ["abc"]}), spark=spark, id="u", output=database.url("short"), overwrite=True
         )
+
+
+def test_dedup_writes_records_of_text_as_columns(database, spark, write):
+    uniques.run("dedup", write("a.csv", "k,省.市\n1,007\n1,b\n2,\n"), spark=spark, key="k", output=database.url("t"))
+    assert database.sql('SELECT k, "省.市" FROM t ORDER BY k') == [("1", "007"), ("2", None)]

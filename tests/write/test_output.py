@@ -39,8 +39,9 @@ def test_a_result_is_parts_a_ledger_and_a_mark(spark, awkward, tmp_path):
     assert sorted(os.listdir(out)) == ["_SUCCESS", "_ledger.json", "part-00000"]
     assert os.listdir(out.parent) == [out.name]
     assert text_of(out) == '-1\n=1+1\na\\tb\\nc\\\\d\nsay "x", y\n北京\n'
-    assert json.loads((out / "_ledger.json").read_text()) == json.loads((tmp_path / "l.json").read_text())
-    assert json.loads((out / "_ledger.json").read_text()) == result.ledger
+    assert json.loads((tmp_path / "l.json").read_text()) == result.ledger
+    layout = {"format": "tsv", "columns": ["v."], "guards_formulas": True}
+    assert json.loads((out / "_ledger.json").read_text()) == result.ledger | {"layout": layout}
 
 
 @pytest.mark.parametrize("output_format", ["csv", "jsonl", "parquet"])
