@@ -8,7 +8,7 @@ from uniques.errors import CheckError, DataError, UniquesError, UsageError
 if TYPE_CHECKING:
     from uniques import rdd
     from uniques.facade import Store
-    from uniques.frames import count_uniques, dedup_records, distinct_values, frequency, funnel, repeated_keys
+    from uniques.frames import compare, count_uniques, dedup_records, distinct_values, frequency, funnel, repeated_keys
     from uniques.ledger import Ledger
     from uniques.result import Result
     from uniques.runner import run
@@ -22,6 +22,7 @@ __all__ = [
     "Store",
     "UniquesError",
     "UsageError",
+    "compare",
     "count_uniques",
     "dedup_records",
     "distinct_values",
@@ -38,6 +39,7 @@ _HOMES = {
     "Result": "result",
     "Store": "facade",
     "run": "runner",
+    "compare": "frames",
     "count_uniques": "frames",
     "dedup_records": "frames",
     "distinct_values": "frames",

@@ -32,6 +32,7 @@ from uniques.plan.wanted import INSTANT, Condition, Field, Wanted, names, number
 from uniques.read.compute import with_columns
 from uniques.read.convert import with_fields
 from uniques.read.frames import FrameSource, is_utc, quoted, refuse_unnamed_zone
+from uniques.transforms.compare import count_sides, on_one_side
 from uniques.transforms.count_distinct import count_distinct, estimate_distinct
 from uniques.transforms.distinct import distinct_rows
 from uniques.transforms.finish import table_of_counts
@@ -40,7 +41,7 @@ from uniques.transforms.ranks import compared_lazily, kinds_of
 from uniques.transforms.repeats import faulty_keys, frequencies, most_first
 from uniques.transforms.survivors import SURVIVES, marked_by_window
 from uniques.values.columns import distinct_names
-from uniques.values.rules import RECORDS, STEP, UNIQUES, WEIGHT
+from uniques.values.rules import RECORDS, SIDE, STEP, UNIQUES, WEIGHT
 
 Names = str | Sequence[str]
 _PLACE = "_uniques_place"
@@ -144,6 +145,16 @@ def repeated_keys(frame: DataFrame, key: Names, *, where: str | Column | None = 
     keys = numbered("key", columns)
     records = _read(frame, Wanted(keys), where, {"null": null}).withColumn(WEIGHT, F.lit(1))
     return most_first(faulty_keys(records, names(keys)), names(keys)).toDF(*distinct_names(columns, [RECORDS]))
+
+
+def compare(a: DataFrame, b: DataFrame, ids: Names, *, listed: bool = False, null: Names = ()) -> DataFrame:
+    """`side` and `uniques` of `both`, `only_a` and `only_b`. If `listed`, the side and each id that only one has."""
+    columns = parse(CountOptions, {"id": ids}).id
+    identity = numbered("id", columns)
+    of_a, of_b = (_read(frame, Wanted(identity, (names(identity),)), None, {"null": null}) for frame in (a, b))
+    if listed:
+        return on_one_side(of_a, of_b, names(identity)).toDF(*distinct_names([SIDE, *columns]))
+    return count_sides(of_a, of_b, names(identity))
 
 
 def dedup_records(

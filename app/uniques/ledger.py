@@ -52,6 +52,14 @@ class Ledger(dict[str, Any]):
             self["kept"] -= count
             self[side] = dict(sorted({**self[side], reason: self[side].get(reason, 0) + count}.items()))
 
+    def plus(self, other: "Ledger") -> "Ledger":
+        """That of two inputs together."""
+        both = Ledger(_added(self, other))
+        # Both have looked records up in the same input.
+        for name in self.get("lookups", {}).keys() & other.get("lookups", {}).keys():
+            both["lookups"][name] = Ledger({**self["lookups"][name], "unmatched": both["lookups"][name]["unmatched"]})
+        return both
+
     @property
     def had_no_records(self) -> bool:
         """Whether input was read, and held nothing but headers and blank rows."""
@@ -82,9 +90,25 @@ class Ledger(dict[str, Any]):
         if against := self.get("against"):
             first, *rest = Ledger(against).summary()
             lines += [f"against: {first}", *(f"  {line}" for line in rest)]
+        lines += self.lookup_lines()
         if approx := self.get("approx"):
             lines.append(f"estimated: 95% of counts are within {approx['error_bound']:.1%} of the true one")
         return lines
+
+    def lookup_lines(self) -> list[str]:
+        lines = []
+        for name, lookup in self.get("lookups", {}).items():
+            first, *rest = Ledger(lookup).summary()
+            unmatched = f"{lookup['unmatched']:,} record{' has' if lookup['unmatched'] == 1 else 's have'} no match"
+            lines += [f"lookup {name}: {unmatched}; {first}", *(f"  {line}" for line in rest)]
+        return lines
+
+
+def _added(one: Any, other: Any) -> Any:
+    """Counts are summed and lists are joined, at any depth."""
+    if not isinstance(one, Mapping):
+        return one + other
+    return {**one, **other} | {key: _added(one[key], other[key]) for key in one if key in other}
 
 
 def describe_reject(reject: Mapping[str, Any]) -> str:

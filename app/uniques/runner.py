@@ -16,6 +16,7 @@ from uniques.fs.names import is_in_catalog
 from uniques.fs.pipes import Pipes
 from uniques.jobs import (
     check,
+    compare,
     count,
     dedup,
     describe,
@@ -46,6 +47,7 @@ JOBS: dict[str, Job] = {
     "count": count.count,
     "distinct": distinct.distinct,
     "dedup": dedup.dedup,
+    "compare": compare.compare,
     "check": check.check,
     "frequency": frequency.frequency,
     "funnel": funnel.funnel,

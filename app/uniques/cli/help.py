@@ -14,6 +14,7 @@ _HADOOP_JOBS = ("uv", "product-kinds", "distinct-users", "user-count", "comments
 _OWN_SECTIONS = {
     "which records": ("where", "did", "never"),
     "more columns": ("metric", "measure", "new"),
+    "derived columns": ("lookup", "each"),
     "which rows, and their order": ("totals", "having", "sort", "top"),
 }
 _SHARED_SECTIONS: dict[Any, str] = {

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 # A join, a window or a sort holds about so many copies of its input.
 _HELD_COPIES = 4
+# A table to look up in has narrow rows, each of which also takes a place in a hash table.
+_JOINED_COPIES = 10
 # Among the connectors: the run writes a table of the catalog, which must outlast the process.
 WAREHOUSE = "warehouse"
 
@@ -34,6 +36,8 @@ class Needs:
     size: int = 0
     # The run only groups and sorts. Every engine can do that on disk.
     only_aggregates: bool = False
+    # As `size`, of the inputs that records are looked up in. Of such a join, an engine holds only that side.
+    joined_size: int = 0
 
     def __or__(self, other: "Needs") -> "Needs":
         """Both. Only the first, which is the job's, can tell whether the run only aggregates."""
@@ -45,6 +49,7 @@ class Needs:
             self.spark_sql or other.spark_sql,
             self.size + other.size,
             self.only_aggregates,
+            self.joined_size + other.joined_size,
         )
 
     def with_sql(self, expressions: Sequence[tuple[str, "Expression"]]) -> "Needs":
@@ -75,7 +80,10 @@ class Choice:
 
 
 def choose(options: EngineOptions, needs: Needs, around: Surroundings) -> Choice:
-    may_spill = _HELD_COPIES * needs.size > sail_memory(options.memory, around.memory)
+    room = sail_memory(options.memory, around.memory) - _JOINED_COPIES * needs.joined_size
+    may_spill = _HELD_COPIES * needs.size > room
+    # A join must then be held, whatever the job itself does.
+    needs = needs if room >= 0 else replace(needs, only_aggregates=False)
     choice = replace(_settled(options, around) or _by_needs(needs, around, may_spill), may_spill=may_spill)
     if needs.rdds and (choice.engine == SAIL or options.remote or around.is_connect):
         raise UsageError("--api rdd needs classic Spark: Spark Connect and Sail have no RDDs. Use --api dataframe.")

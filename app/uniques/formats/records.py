@@ -13,6 +13,8 @@ from uniques.errors import DataError
 from uniques.values.arrays import Bytes, Flags, Ints, slices
 
 MAX_RECORD_BYTES = 64 << 20
+# Among the tallies of a `Shape`: a record was rejected for having a list where one value is wanted.
+HAS_LISTS = "has_lists"
 _MAX_LISTED_COLUMNS, _MAX_COLUMNS = 100, 10_000
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from uniques.errors import UsageError
 from uniques.jobs.counting import CountOptions, counting
 from uniques.jobs.job import ApiOption, Call, Request, job
+from uniques.plan.derived.each import EachOptions
 from uniques.values.rules import RECORDS, UNIQUES
 
 
@@ -16,12 +17,17 @@ class ClassicOptions(ApiOption, CountOptions):
             raise UsageError("--approx needs --api dataframe.")
 
 
+@dataclass(frozen=True)
+class GeneralOptions(EachOptions, CountOptions):
+    pass
+
+
 @job(
-    CountOptions,
+    GeneralOptions,
     "uniques count examples/orders.csv --id customer --by city --time ordered --every month --totals",
     required=("id",),
 )
-def count(call: Call, options: CountOptions) -> Request:
+def count(call: Call, options: GeneralOptions) -> Request:
     """Distinct ids and records (UV and PV), by any columns and period."""
     return counting(call, options, [UNIQUES, RECORDS])
 

@@ -11,6 +11,7 @@ from uniques.jobs.job import Call, Request
 from uniques.jobs.metrics import AskedMetric, as_metrics, metric_inputs, refuse_taken_names
 from uniques.jobs.people import PeopleOptions
 from uniques.options import by_option, id_option, option, time_option, top_option, totals_option, where_option
+from uniques.plan.derived.each import EachOptions
 from uniques.plan.finish import FinishOptions
 from uniques.plan.wanted import Field, Wanted, named_time, names, numbered
 from uniques.transforms.grouping import Grouping
@@ -65,6 +66,7 @@ def counting(
     wanted, grouping = wanted_visits(options, time, counts)
     groups = [(name,) for name, column in zip(grouping.by, options.by, strict=True) if fold(column) == required_group]
     visits = call.input(options.widened(replace(wanted, required=(*wanted.required, *groups), time_needed_by=needer)))
+    visits = options.exploded(visits) if isinstance(options, EachOptions) else visits
 
     def answer(run: "Run") -> Answer:
         from uniques.engines.engine import APPROX_ERROR
@@ -77,7 +79,8 @@ def counting(
             count = partial(estimate_distinct, sketch=run.engine.estimate)
             bounds = {"relative_standard_error": APPROX_ERROR, "error_bound": 2 * APPROX_ERROR, "confidence": 0.95}
             records.ledger["approx"] = bounds
-        rows = table_of_counts(records.frame, grouping, count, records.finish, run.engine.dialect, run.engine.hold)
+        grouped = replace(grouping, of_elements=records.of_elements)
+        rows = table_of_counts(records.frame, grouped, count, records.finish, run.engine.dialect, run.engine.hold)
         chart = Chart(
             UNIQUES,
             options.every,

@@ -39,7 +39,10 @@ def describe(call: Call, _: NoOptions) -> Request:
 def _described(survey: Input, derived: Sequence[str], run: "Run") -> Answer:
     from uniques.transforms.tuples import in_given_order
 
-    files = run.read(survey).files
+    files = run.read(replace(survey, counts_unmatched=False)).files
+    for lookup, table in survey.joined.items():
+        theirs = columns_of(run.read(table.wanting(shapes_only=True)).files, ())
+        derived = [*derived, *(f"{lookup.name}.{column}" for column in theirs)]
     shown = columns_of(files, derived)
     given = with_seen_header(survey, files).wanting(shapes_only=False)
     is_derived = {column: any(each.gives(column) for each in given.derived) for column in shown}
@@ -49,7 +52,9 @@ def _described(survey: Input, derived: Sequence[str], run: "Run") -> Answer:
     found: dict[str, Sequence[Any]] = {}
     for columns in [as_cells, as_rows] if as_cells and as_rows else [as_cells or as_rows]:
         are_cells = bool(columns) and columns is as_cells
-        records = run.read(given.wanting(fields=_as_text(columns), as_cells=are_cells))
+        records = run.read(
+            replace(given, counts_unmatched=not are_cells).wanting(fields=_as_text(columns), as_cells=are_cells)
+        )
         found |= {columns[number]: summary for number, *summary in _summaries(records, len(columns), are_cells)}
 
     rows, times = [], []

@@ -8,6 +8,7 @@ from uniques.jobs.against import against_option, known_keys, read_against
 from uniques.jobs.job import Call, Request, job
 from uniques.jobs.segments import SegmentOptions
 from uniques.options import id_option, where_option
+from uniques.plan.derived.each import EachOptions
 from uniques.plan.wanted import Wanted, names, numbered
 from uniques.values.columns import distinct_names
 from uniques.write.answer import Answer
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class DistinctOptions(SegmentOptions):
+class DistinctOptions(EachOptions, SegmentOptions):
     id: tuple[str, ...] = id_option()
     where: str | None = where_option()
     against: tuple[Any, ...] = against_option()
@@ -31,8 +32,8 @@ class DistinctOptions(SegmentOptions):
 def distinct(call: Call, options: DistinctOptions) -> Request:
     """The distinct values of some columns."""
     ids = numbered("id", options.id)
-    own = call.input(options.widened(Wanted(ids, (names(ids),), options.where)))
-    against = known_keys(call, options.against, ids)
+    own = options.exploded(call.input(options.widened(Wanted(ids, (names(ids),), options.where))))
+    against = known_keys(call, options.against, ids, options.exploded)
 
     def answer(run: "Run") -> Answer:
         from uniques.transforms.distinct import distinct_rows

@@ -11,6 +11,7 @@ from uniques.fs.locate import FileSystems
 from uniques.options import option, parse
 from uniques.plan.columns import Context
 from uniques.plan.finish import Finish, FinishPlan, plan_finish
+from uniques.plan.own_options import own_format
 from uniques.plan.request import INPUT_OPTIONS, Input
 from uniques.plan.rules import Rules
 from uniques.plan.wanted import Wanted
@@ -42,14 +43,18 @@ class Call:
     def of(self, format_name: str, site_table: str | None = None) -> "Call":
         return replace(self, format=format_name, site_table=site_table)
 
+    def on(self, paths: Sequence[Any]) -> "Call":
+        return replace(self, paths=paths)
+
     @property
     def format_name(self) -> str | None:
-        return str(self.shared.get("format") or "").lower() or self.format
+        return own_format(self.paths) or str(self.shared.get("format") or "").lower() or self.format
 
     def input(self, wanted: Wanted, paths: Sequence[Any] | None = None) -> Input:
         """The job's own input, whose rejects `--rejects` saves; or another, at `paths`."""
         wanted = replace(wanted, with_rejects=paths is None and bool(self.shared.get("rejects")))
-        return Input.of(paths or self.paths, wanted, self.shared, format=self.format, site_table=self.site_table)
+        given = Input.of(paths or self.paths, wanted, self.shared, format=self.format, site_table=self.site_table)
+        return replace(given, counts_unmatched=paths is None)
 
     def planned(self, finish: Finish) -> FinishPlan:
         """For measures that use only a row's own columns. Those on records are planned with them: `Wanted.finish`."""

@@ -9,7 +9,6 @@ from uniques.jobs.segments import PICKED, SegmentOptions, with_late_where
 from uniques.options import as_column, option
 from uniques.plan.wanted import Field, Wanted
 from uniques.values.columns import fold
-from uniques.values.rules import WEIGHT
 
 if TYPE_CHECKING:
     from uniques.read.records import Records
@@ -54,10 +53,8 @@ class PeopleOptions(SegmentOptions):
         from uniques.transforms.identities import LINKED, identified
 
         people = replace(records, frame=identified(records.frame, ids, DEVICE, records.engine.hold))
-        rows, ledger = super().narrowed(people, ids).frame, records.ledger
+        rows = super().narrowed(people, ids).frame
         if PICKED in rows.columns:
             rows = rows.where(PICKED).drop(PICKED)
-        kept = dict(rows.groupBy(LINKED).agg(F.sum(WEIGHT)).collect())
-        ledger.set_aside("filtered", ledger.kept - sum(kept.values()))
-        ledger["linked"] = kept.get(True, 0)
+        (records.ledger["linked"],) = records.enter_only(rows, "filtered", F.col(LINKED))
         return replace(records, frame=rows.drop(LINKED))

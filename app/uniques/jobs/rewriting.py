@@ -59,7 +59,7 @@ def as_columns_of_text(run: "Run", own: Input) -> tuple[Input, dict[str, str]]:
         return own, {}
     # In JSON and XML any record may bring a new column, so a first pass finds them all.
     survey = Wanted((), columns_must_occur=False, columns_may_lack=True, shapes_only=True)
-    files = run.read(replace(own, wanted=survey)).files
+    files = run.read(replace(own, wanted=survey, counts_unmatched=False)).files
     formats = {file.shape.format for file in files if file.shape.format}
     if all(name not in FORMATS or FORMATS[name].is_typed for name in formats):
         return own, {}

@@ -11,6 +11,7 @@ from uniques.errors import UsageError
 from uniques.jobs.job import Call, Request, job
 from uniques.options import NoOptions
 from uniques.plan.columns import plan_columns
+from uniques.plan.derived.kind import Joined
 from uniques.report.options import ReportOptions
 from uniques.store import options as of
 from uniques.write.answer import Answer
@@ -35,6 +36,11 @@ def load(call: Call, options: of.LoadOptions) -> Request:
     """Add logs to a store, which keeps each day's distinct ids; known files are skipped."""
     from uniques.store.ingest.load import Load
 
+    if call.shared.get("lookup"):
+        raise UsageError(
+            "load takes no --lookup, since its input may change from load to load. Load with the key in --by, "
+            "and give --lookup to query, retention or overlap."
+        )
     loading, manifest = Load(call.paths[1:], options, call.shared), _manifest(call, creates=True)
     inputs = [loading.input_for(manifest)[0]] if manifest else []
     is_first = bool(manifest and not manifest.version)
@@ -131,15 +137,19 @@ def _command(call: Call, work: Callable[["Table"], Answer]) -> Request:
 
 
 def _question(call: Call, ask: Callable[[Any, Any], Answer], options: of.RangeOptions) -> Request:
-    from uniques.store.questions.conditions import on_visits
-    from uniques.store.questions.selection import Selection
+    from uniques.store.questions.lookups import of_question, with_lookups
 
-    manifest, selection = _manifest(call), Selection.of(options)
+    manifest, tables = _manifest(call), []
     needs = _needs(manifest)
     if manifest:
-        asked = on_visits(manifest, [*selection.picking, *selection.segment])
-        needs = needs.with_sql(plan_columns(*asked, call.context).expressions)
-    return Request(partial(_on_table, call, lambda table: table.read(partial(ask, options))), needs=needs)
+        given, type_of = of_question(manifest, options)
+        columns = plan_columns(given, type_of, call.context)
+        needs = needs.with_sql(columns.expressions)
+        for step in columns.steps:
+            if isinstance(step.derived, Joined):
+                tables.append(replace(given.joined[step.derived], wanted=step.derived.wanted(step)))
+    answer = partial(_on_table, call, lambda table: table.read(partial(with_lookups, ask, options)))
+    return Request(answer, tables, needs, previews=False)
 
 
 def _manifest(call: Call, creates: bool = False) -> "Manifest | None":

@@ -8,12 +8,11 @@ from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from uniques.errors import UsageError
-from uniques.plan.derived.kind import Derived, Step
+from uniques.plan.derived.kind import Derived, Joined, Step
 from uniques.plan.finish import Finish, FinishPlan, plan_finish
 from uniques.plan.request import Input
 from uniques.plan.rules import Rules
 from uniques.plan.wanted import TEXT_KINDS, Condition, Field, Wanted, names
-from uniques.values.columns import fold
 from uniques.values.rules import FILE_NAME
 
 if TYPE_CHECKING:
@@ -92,7 +91,21 @@ class Columns:
 
     @property
     def may_reject_late(self) -> bool:
-        return any(not (f.is_lenient or f.kind in TEXT_KINDS) for step in self.steps for f in step.outputs)
+        outputs = (field for step in self.steps for field in step.outputs)
+        return self.repeats_records or any(not (field.is_lenient or field.kind in TEXT_KINDS) for field in outputs)
+
+    @property
+    def repeats_records(self) -> bool:
+        return any(step.derived.repeats_records for step in self.steps)
+
+    @property
+    def of_elements(self) -> frozenset[str]:
+        """The operands that can differ between the rows of one record."""
+        varying: set[str] = set()
+        for step in self.steps:
+            if step.derived.repeats_records or varying.intersection(names(step.inputs)):
+                varying.update(names(step.outputs))
+        return frozenset(each.aggregate.name for each in self.operands if varying & {*names(each.argument_inputs)})
 
     @property
     def expressions(self) -> list[tuple[str, "Expression"]]:
@@ -117,6 +130,8 @@ def plan_columns(given: Input, type_of: TypeOf, context: Context) -> Columns:
     scanned = replace(
         wanted, fields=tuple(planner.scanned), required=required, where=None, conditions=(), finish=Finish()
     )
+    if any(step.derived.repeats_records for step in steps):
+        scanned = replace(scanned, with_place=True)
     return Columns(wanted, given.rules, scanned, steps, tests, operands, finish)
 
 
@@ -148,7 +163,9 @@ class _Planner:
             self.scanned.append(wanted)
             return wanted
         asked = self.asked[derived]
-        name = asked.names.setdefault(fold(wanted.column), f"{self.prefix(derived)}value{len(asked.names)}")
+        name = asked.names.setdefault(
+            str(derived.own_name(wanted.column)), f"{self.prefix(derived)}value{len(asked.names)}"
+        )
         asked.outputs.append(wanted := replace(wanted, column=name))
         return wanted
 
@@ -186,10 +203,12 @@ class _Planner:
         steps = []
         # Backwards, since a step is in use only if the job or a later one reads it.
         for derived in reversed(in_order):
-            if (asked := self.asked[derived]).outputs:
+            asked = self.asked[derived]
+            if asked.outputs or (self.given.counts_unmatched and isinstance(derived, Joined)):
                 is_lenient = all(output.is_lenient for output in asked.outputs)
                 inputs = tuple(self.ask(each, derived) for each in self.inputs_of(derived, is_lenient))
-                steps.append(Step(derived, asked.names, inputs, self.expression_of(derived), tuple(asked.outputs)))
+                expression, prefix = self.expression_of(derived), self.prefix(derived)
+                steps.append(Step(derived, asked.names, inputs, expression, tuple(asked.outputs), prefix))
         return tuple(reversed(steps))
 
     def giver(self, column: str, asker: Derived | None) -> Derived | None:
@@ -208,14 +227,19 @@ class _Planner:
 
     def inputs_of(self, derived: Derived, is_lenient: bool) -> list[Field]:
         prefix, expression = self.prefix(derived), self.expression_of(derived)
-        texts = [Field(f"{prefix}read{n}", column, is_lenient=is_lenient) for n, column in enumerate(derived.reads)]
+        are_keys = isinstance(derived, Joined)
+        normalize = self.given.rules.normalize if are_keys else ()
+        texts = [
+            Field(f"{prefix}read{number}", column, derived.reads_as, is_lenient, are_keys, normalize)
+            for number, column in enumerate(derived.reads)
+        ]
         return texts + (self.fields_of(expression, is_lenient, derived) if expression else [])
 
     def fields_of(self, expression: "Expression", is_lenient: bool, asker: Derived | None) -> list[Field]:
         fields = []
         for use in expression.uses:
             # `--null` applies to a value's text.
-            may_stay = use.kind == "text" and use.column != FILE_NAME and not self.given.rules.null
+            may_stay = use.kind == "text" and use.column != FILE_NAME and not self.given.has_null_texts
             ddl = self.type_of(use.column, asker) if may_stay else None
             stays = ddl == "date" or (use.takes_number and _NUMBER.fullmatch(ddl or ""))
             fields.append(Field(use.name, use.column, use.kind, is_lenient, is_typed=True, ddl=ddl if stays else None))

@@ -4,11 +4,19 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from uniques.passwords import without_password
 from uniques.plan.columns import Columns
+from uniques.plan.derived.kind import Joined
 from uniques.plan.plan import Plan, Seen
 from uniques.plan.request import Input
 from uniques.plan.wanted import Field
 
-_KINDS = {"json": "text", "line": "text", "utc": "an instant", "instant": "an instant", "rank": "a time or number"}
+_KINDS = {
+    "json": "text",
+    "list": "a list",
+    "line": "text",
+    "utc": "an instant",
+    "instant": "an instant",
+    "rank": "a time or number",
+}
 _KINDS |= {"number": "a number", "integer": "a whole number", "time": "a time", "boolean": "true or false"}
 _NAMED_PATHS = 5
 
@@ -16,13 +24,18 @@ _NAMED_PATHS = 5
 def explained(job: str, inputs: Sequence[Input], seen: Mapping[Input, Seen], plan: Plan, outputs: Sequence[str]) -> str:
     lines = [f"Job: {job}", f"Engine: {plan.choice}."]
     for given in inputs:
-        paths = [path if isinstance(path, str) else "a frame" for path in given.paths]
-        more = f" and {len(paths) - _NAMED_PATHS:,} more" if paths[_NAMED_PATHS:] else ""
-        size = f" (about {seen[given].size / 1e6:,.1f} MB)" if given in seen else ""
-        lines.append(f"Read {', '.join(paths[:_NAMED_PATHS])}{more}{size}:")
+        lines += [f"Read {_named(table, seen)}, for {derived.option}." for derived, table in given.joined.items()]
+        lines.append(f"Read {_named(given, seen)}:")
         steps = _steps(plan.columns[given]) if given in plan.columns else ["plan its columns once Spark has opened it"]
         lines += [f"  {number}. {step[0].upper()}{step[1:]}." for number, step in enumerate(steps, 1)]
     return without_password("\n".join([*lines, *(f"Write {output}." for output in outputs)]))
+
+
+def _named(given: Input, seen: Mapping[Input, Seen]) -> str:
+    paths = [path if isinstance(path, str) else "a frame" for path in given.paths]
+    more = f" and {len(paths) - _NAMED_PATHS:,} more" if paths[_NAMED_PATHS:] else ""
+    size = f" (about {seen[given].size / 1e6:,.1f} MB)" if given in seen else ""
+    return f"{', '.join(paths[:_NAMED_PATHS])}{more}{size}"
 
 
 def _steps(columns: Columns) -> Iterator[str]:
@@ -35,7 +48,10 @@ def _steps(columns: Columns) -> Iterator[str]:
 
     yield f"take {'each whole record, and ' * wanted.with_record}{listed(columns.scanned.fields)}"
     for step in columns.steps:
-        yield f"derive {listed(step.outputs)}, by {step.derived.option}"
+        how = f"derive {listed(step.outputs)}, by {step.derived.option}"
+        if isinstance(step.derived, Joined):
+            how += f", from the row that matches {', '.join(step.derived.reads)}"
+        yield f"{how}, in a row for each different element" if step.derived.repeats_records else how
     by_name = {field.name: field.column for field in wanted.fields}
     for group in wanted.required:
         yield f"skip the records that have no {' and no '.join(by_name[name] for name in group)}"

@@ -46,6 +46,8 @@ def make_plan(
     """`needs` are those that the job knows of. The inputs add theirs."""
     planned: dict[Input, Columns] = {}
     for given in inputs:
+        for table in map(seen.get, given.joined.values()):
+            needs |= Needs(joined_size=table.size, connectors=table.connectors) if table else Needs(remote_paths=True)
         if (source := seen.get(given)) is None:
             needs |= Needs(remote_paths=True)
             continue

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from uniques.errors import UnknownColumn, UsageError
 from uniques.formats.registry import time_column
 from uniques.plan.finish import Finish
-from uniques.values.rules import FILE_NAME
+from uniques.values.rules import FILE_NAME, PERIODS
 
 # Columns that reading adds when asked: the whole record; a number that grows in input order; its file's number.
 RECORD, PLACE, FILE = "record", "place", "file"
@@ -19,7 +19,10 @@ ORIGIN = "origin"
 CELL, VALUE = "cell", "value"
 # The field of the time, in jobs that put records in order of it.
 INSTANT = "instant"
-TEXT_KINDS = ("text", "json", "line", "cell")
+TEXT_KINDS = ("text", "json", "list", "line", "cell")
+# Those in which a list or map is a value, as JSON text.
+JSON_KINDS = ("json", "list", "cell")
+TIME_KINDS = ("time", "utc", "instant", *PERIODS)
 _LOG_TIME = "time"
 
 
@@ -29,6 +32,7 @@ class Field:
 
     text          trimmed; null when missing
     json          the same, and a list or map as JSON text
+    list          as `json`, with each value in a typed list spelt as `text` spells it
     line          exactly as it stands
     cell          the same, and a list or map as JSON text; the input's own, even where a derived column has its name
     digits        whether it matches `[0-9]*`; if not, the fields after it are not checked

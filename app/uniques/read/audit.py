@@ -7,14 +7,16 @@ from itertools import islice
 from typing import Any
 
 from uniques.errors import DataError, UnknownColumn
-from uniques.formats.records import Shape
+from uniques.formats.records import HAS_LISTS, Shape
 from uniques.ledger import SKIP_REASONS, Ledger, describe_reject
 from uniques.read.account import Account
 from uniques.read.task import MAX_SAMPLES
 from uniques.values.columns import unknown_column
 from uniques.values.epochs import refuse_doubtful_epochs
 from uniques.values.marks import columns_with_commas
+from uniques.values.rules import LIST_CURE
 
+LISTS_NOTE = f"records have a list where one value is wanted. {LIST_CURE}"
 _LEDGER_SAMPLES = 20
 _LIKELY_CAUSES = {
     "field_count": "rows have another number of fields than the header or format; check --format, --sep, --log-format",
@@ -39,6 +41,7 @@ class FileAccount:
     samples: list[dict[str, Any]] = field(default_factory=list)
     span: list[int] = field(default_factory=list)
     has_clock: bool = False
+    has_lists: bool = False
     evidence: Counter[str] = field(default_factory=Counter)
     lines: int = 0
     folder_keys: list[str] = field(default_factory=list)
@@ -69,6 +72,7 @@ class FileAccount:
             self.span = [min(ends), max(ends)]
         self.own_keys.update(part.own_keys)
         self.has_clock |= part.has_clock
+        self.has_lists |= HAS_LISTS in part.shape.tallies
         self.shape.unseen = [column for column in self.shape.unseen if column in part.shape.unseen]
         self.lines += part.lines
 
@@ -176,7 +180,8 @@ def too_many_rejects(file: FileAccount, share: str, limit: str | None) -> DataEr
 def rejects_error(file: FileAccount, what: str, cure: str) -> DataError:
     reason = max((reason for reason in file.counts if reason in _LIKELY_CAUSES), key=file.counts.__getitem__)
     samples = (f"  {describe_reject(sample)}" for sample in file.samples[:3])
-    return DataError("\n".join([f"{file.path}: {what}", *samples, f"Likely cause: {_LIKELY_CAUSES[reason]}.", cure]))
+    cause = LISTS_NOTE if reason == "bad_value" and file.has_lists else f"{_LIKELY_CAUSES[reason]}."
+    return DataError("\n".join([f"{file.path}: {what}", *samples, f"Likely cause: {cause}", cure]))
 
 
 def check_columns_occur(files: Sequence[FileAccount], columns: Sequence[str]) -> None:

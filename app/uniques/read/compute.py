@@ -13,7 +13,7 @@ from uniques.engines.engine import Engine
 from uniques.errors import UsageError
 from uniques.formats.records import Reason
 from uniques.plan.columns import Columns, Operand
-from uniques.plan.derived.kind import Step
+from uniques.plan.derived.kind import BAD_VALUE, LATE_REASON, UNREADABLE, Step
 from uniques.plan.rules import Rules
 from uniques.plan.wanted import Field, Wanted, bad_flag
 from uniques.read.convert import REASON, with_fields
@@ -22,8 +22,6 @@ if TYPE_CHECKING:
     from uniques.sql.expression import Expression
 
 _FEW_CONDITIONS = 6
-# Why a record falls out, now that its columns are derived; and the value that was to blame.
-LATE_REASON, BAD_VALUE = "_uniques_late_reason", "_uniques_bad_value"
 
 
 def check_sql(engine: Engine, columns: Columns) -> None:
@@ -59,9 +57,13 @@ def computed(rows: DataFrame, columns: Columns, engine: Engine) -> DataFrame:
         return rows
     rows = rows.withColumns({LATE_REASON: F.lit(Reason.KEPT.value), BAD_VALUE: F.lit(None).cast("string")})
     for step in columns.steps:
-        rows = _with_outputs(step.derived.add(rows, step, engine), step, columns.rules)
+        is_bad = _any_bad(rows.columns, step.inputs)
+        rows = _with_outputs(step.derived.add(rows, step, engine), step, columns.rules, is_bad)
     for group in columns.late_required:
         is_missing = reduce(and_, (F.col(name).isNull() for name in group))
+        if columns.repeats_records:
+            # The id may be in such a list, so its record stays rejected.
+            is_missing &= F.col(UNREADABLE).isNull()
         rows = rows.withColumn(LATE_REASON, F.when(is_missing, Reason.MISSING_ID.value).otherwise(F.col(LATE_REASON)))
     present, added = rows.columns, dict[str, Column]()
     for test in columns.tests:
@@ -95,10 +97,10 @@ def _behind_a_barrier(rows: DataFrame, columns: list[str]) -> DataFrame:
     return rows.select(*others, F.inline(F.array(F.struct(*columns))))
 
 
-def _with_outputs(rows: DataFrame, step: Step, rules: Rules) -> DataFrame:
+def _with_outputs(rows: DataFrame, step: Step, rules: Rules, is_bad: Column) -> DataFrame:
     """A derived value is read as any other: trimmed, missing if blank, and as the number or time that is wanted."""
-    is_bad = _any_bad(rows.columns, step.inputs)
-    for name in step.names.values():
+    # A table's values were read so with the table.
+    for name in () if step.table else step.names.values():
         rows, outputs = (
             rows.withColumn(name, F.when(~is_bad, F.col(name))),
             [f for f in step.outputs if f.column == name],

@@ -7,10 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from uniques.formats.lists import as_json
 from uniques.formats.records import MAX_RECORD_BYTES, Block, Reason, RecordTooLong
 from uniques.formats.typed import TypedBlock
 from uniques.plan.rules import Rules
-from uniques.plan.wanted import RECORD, TEXT_KINDS, Field, Wanted, bad_flag
+from uniques.plan.wanted import JSON_KINDS, RECORD, TEXT_KINDS, TIME_KINDS, Field, Wanted, bad_flag
 from uniques.values.arrays import Flags, flags, from_flags, from_numbers, lengths, without
 from uniques.values.marks import DecimalMark
 from uniques.values.numbers import all_digits, decimals, integers
@@ -23,7 +24,6 @@ from uniques.values.typed import arrow_type, as_stored, is_number, is_time, spel
 
 _TYPES = {"digits": pa.bool_(), "boolean": pa.bool_(), "integer": pa.int64(), "instant": pa.int64(), "rank": RANK_TYPE}
 _TYPES |= dict.fromkeys(("time", "utc"), pa.timestamp("us"))
-_TIME_KINDS = ("time", "utc", "instant", *PERIODS)
 
 
 def field_types(wanted: Wanted) -> dict[str, pa.DataType]:
@@ -61,7 +61,7 @@ def label(
             fields[field.name] = all_digits(values)
             unchecked = ~flags(fields[field.name])
             continue
-        if field.kind in _TIME_KINDS:
+        if field.kind in TIME_KINDS:
             if values.type != pa.string():
                 times = stamps_as_times(values, rules.tz)
             elif field.column in parsed:
@@ -76,7 +76,7 @@ def label(
         if field.is_lenient:
             fields[bad_flag(field.name)] = from_flags(bad)
         else:
-            records.mark(bad & ~unchecked, Reason.BAD_TIME if field.kind in _TIME_KINDS else Reason.BAD_VALUE)
+            records.mark(bad & ~unchecked, Reason.BAD_TIME if field.kind in TIME_KINDS else Reason.BAD_VALUE)
     return fields, period_times
 
 
@@ -94,9 +94,11 @@ class _Cells:
         raw = self.raw[field.column]
         if field.ddl:
             return as_stored(raw, field.ddl)
-        if (is_time(raw) and field.kind in (*_TIME_KINDS, "rank")) or (is_number(raw) and field.kind == "rank"):
+        if (is_time(raw) and field.kind in (*TIME_KINDS, "rank")) or (is_number(raw) and field.kind == "rank"):
             return raw
-        text = self.text(field.column, field.kind in ("json", "cell"))
+        if field.kind == "list" and pa.types.is_nested(raw.type):
+            return as_json(raw)
+        text = self.text(field.column, field.kind in JSON_KINDS)
         if field.kind in ("line", "cell"):
             return text
         return normalized(clean(text, self.nulls), field.normalize)

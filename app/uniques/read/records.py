@@ -1,13 +1,13 @@
 """The one door for input: `read` takes a source and the plan of its columns, and gives the kept records and ledger."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from uniques.engines.engine import Engine, total
+from uniques.engines.engine import Engine
 from uniques.errors import UsageError
 from uniques.formats.logs.formats import LOG_FORMATS
 from uniques.formats.logs.notes import notes
@@ -15,15 +15,17 @@ from uniques.formats.reading import Reading
 from uniques.formats.records import FIRST_REJECTED, Shape
 from uniques.ledger import Ledger
 from uniques.plan.columns import Columns
+from uniques.plan.derived.kind import BAD_VALUE, LATE_REASON
 from uniques.plan.finish import FinishPlan
-from uniques.plan.wanted import FILE, FOLDER, PLACE, RECORD, asking_for_the_time, names
-from uniques.read.audit import FileAccount, check_columns_occur, check_rejects, weigh_evidence
-from uniques.read.compute import BAD_VALUE, LATE_REASON, check_sql, computed
+from uniques.plan.wanted import FILE, FOLDER, PLACE, RECORD, asking_for_the_time, bad_flag, names
+from uniques.read.audit import LISTS_NOTE, FileAccount, check_columns_occur, check_rejects, weigh_evidence
+from uniques.read.compute import check_sql, computed
 from uniques.read.scan import Scan, Source
 from uniques.read.sieve import Sieve
-from uniques.read.sift import check_rejects_among_wanted, needs_every_row, sift
+from uniques.read.sift import check_rejects_among_wanted, needs_every_row, sift, unmatched_flags
 from uniques.read.task import Task
-from uniques.values.rules import WEIGHT
+from uniques.transforms.elements import records_meeting, standing_for_records
+from uniques.values.rules import RECORD_ID, WEIGHT
 from uniques.write.answer import Answer
 
 _SMALL_ROWS, _SMALL_BYTES = 200_000, 32 << 20
@@ -42,6 +44,10 @@ class Records:
     is_small: bool
     # The plan of `Wanted.finish`.
     finish: FinishPlan = field(default_factory=FinishPlan)
+    # As `Columns.of_elements`.
+    of_elements: frozenset[str] = frozenset()
+    # By lookup, the frame's column that is true where it has found no match.
+    unmatched: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def shapes(self) -> dict[str, Shape]:
@@ -51,8 +57,17 @@ class Records:
     def only(self, some: DataFrame, reason: str) -> "Records":
         """Some of the frame's rows, computed once. The others are entered in the ledger under the reason."""
         held = self.engine.hold(some)
-        self.ledger.set_aside(reason, self.ledger.kept - held.agg(total(WEIGHT)).collect()[0][0])
+        self.enter_only(held, reason)
         return replace(self, frame=held)
+
+    def enter_only(self, some: DataFrame, reason: str, *conditions: Column) -> list[int]:
+        """Enter the records that have none of these rows under the reason. Counts those that meet each condition."""
+        counted = [F.lit(True), *conditions, *map(F.col, self.unmatched.values())]
+        kept, *counts = records_meeting(some, counted).collect()[0]
+        self.ledger.set_aside(reason, self.ledger.kept - kept)
+        for name, count in zip(self.unmatched, counts[len(conditions) :], strict=True):
+            self.ledger["lookups"][name]["unmatched"] = count
+        return counts[: len(conditions)]
 
     def by_range(self, columns: Sequence[str]) -> DataFrame:
         """The frame, dealt out so that grouping and then sorting by these columns share one shuffle."""
@@ -77,16 +92,22 @@ def read(engine: Engine, source: Source, columns: Columns, reading: Reading) -> 
     _refuse_idle_log_options(reading, audit.files)
     check_rejects(audit.files, columns.rules.max_rejects)
     check_rejects_among_wanted(scan, columns, engine)
+    for step in columns.steps:
+        step.derived.check(scan.rows, step)
 
     is_small = audit.rows < _SMALL_ROWS and audit.bytes < _SMALL_BYTES and (engine.options.partitions or 1) == 1
     ledger, remarks = audit.ledger(), notes(audit.tallies)
     if exact := ", ".join(sorted(set(audit.nanosecond_columns))):
         remarks.append(f"{exact}: written as text, since Spark's timestamps cannot hold the nanoseconds")
+    remarks += [f"some {LISTS_NOTE}"] * any(file.has_lists for file in audit.files)
     kept = sift(scan.rows.coalesce(1) if is_small else scan.rows, columns, ledger, audit.files, remarks)
     given = {*names(wanted.fields), *(each.name for each in wanted.conditions), RECORD, FOLDER, PLACE, FILE, WEIGHT}
     given |= {operand.aggregate.name for operand in columns.operands}
+    unmatched = unmatched_flags(columns)
+    given |= {RECORD_ID, *unmatched.values(), *(bad_flag(each.name) for each in wanted.fields if each.is_lenient)}
     frame = kept if wanted.as_cells else kept.select(*(name for name in scan.rows.columns if name in given))
-    return Records(frame, ledger, audit.files, scan.sorted_rejects, remarks, engine, is_small, columns.finish)
+    records = Records(frame, ledger, audit.files, scan.sorted_rejects, remarks, engine, is_small, columns.finish)
+    return replace(records, of_elements=columns.of_elements, unmatched=unmatched)
 
 
 def _scanned(engine: Engine, source: Source, columns: Columns, sieve: Sieve | None = None) -> Scan:
@@ -114,6 +135,9 @@ def _scanned(engine: Engine, source: Source, columns: Columns, sieve: Sieve | No
     if not columns.scanned.with_origin:
         # Folding has lost where those records are. Only an input that has such pays for a second reading.
         return _scanned(engine, source, replace(columns, scanned=replace(columns.scanned, with_origin=True)))
+    if columns.repeats_records:
+        # A bad value in one element rejects the whole record, once.
+        scan = replace(scan, rows=standing_for_records(scan.rows, is_rejected, [LATE_REASON, BAD_VALUE]))
     return scan.rejecting(is_rejected, F.col(LATE_REASON), F.col(BAD_VALUE))
 
 

@@ -1,6 +1,5 @@
 """Leaves out the records that only the engine can judge, and enters them in the ledger. One pass counts them all."""
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import reduce
 from operator import and_, or_
@@ -13,11 +12,12 @@ from uniques.engines.engine import Engine
 from uniques.errors import DataError
 from uniques.ledger import Ledger
 from uniques.plan.columns import WHERE, Columns
+from uniques.plan.derived.kind import Joined
 from uniques.plan.wanted import FILE, TEXT_KINDS, bad_flag, names
 from uniques.read.audit import FileAccount, is_too_many, too_many_rejects
 from uniques.read.compute import value_of
 from uniques.read.scan import Scan
-from uniques.values.rules import WEIGHT
+from uniques.transforms.elements import records_meeting
 
 if TYPE_CHECKING:
     from uniques.sql.expression import Expression
@@ -33,19 +33,23 @@ def sift(
     has_id = reduce(and_, needed, F.lit(True))
     is_kept = has_id if wanted.where is None else has_id & F.col(WHERE)
     unreadable = {option: is_kept & flag for option, flag in _lenient_flags(columns, present).items()}
-    if not (needed or unreadable or wanted.where is not None):
+    unmatched = [is_kept & F.col(flag) for flag in unmatched_flags(columns).values()]
+    if not (needed or unreadable or unmatched or wanted.where is not None):
         return rows
 
-    counted = {"missing_id": ~has_id, "filtered": has_id & ~is_kept, **unreadable}
-    by_file, totals = [FILE] if FILE in present else [], Counter[str]()
-    for row in rows.groupBy(*by_file).agg(*map(_records, counted.values())).collect():
-        found = dict(zip(counted, row[len(by_file) :], strict=True))
-        totals.update(found)
+    counted = [F.lit(True), has_id, is_kept, *unreadable.values(), *unmatched]
+    by_file, sums = [FILE] if FILE in present else [], [0] * len(counted)
+    for row in records_meeting(rows, counted, by_file).collect():
+        found = row[len(by_file) :]
+        sums, missing = [so_far + more for so_far, more in zip(sums, found, strict=True)], found[0] - found[1]
         # A load keeps each file's own account.
         if by_file or len(files) == 1:
-            files[row[0] if by_file else 0].counts.update(kept=-found["missing_id"], missing_id=found["missing_id"])
-    ledger.set_aside("missing_id", totals["missing_id"])
-    ledger.set_aside("filtered", totals["filtered"])
+            files[row[0] if by_file else 0].counts.update(kept=-missing, missing_id=missing)
+    every, with_id, kept, *others = sums
+    ledger.set_aside("missing_id", every - with_id)
+    ledger.set_aside("filtered", with_id - kept)
+    enter_lookups(ledger, columns, others[len(unreadable) :], notes)
+    totals = dict(zip(unreadable, others, strict=False))
     for option in (option for option in unreadable if totals[option]):
         said = f"{option}: {totals[option]:,} of {ledger.kept:,} records have a value that its SQL cannot read"
         if is_too_many(totals[option], ledger.kept, columns.rules.max_rejects):
@@ -53,6 +57,19 @@ def sift(
         ledger.setdefault("unreadable", {})[option] = totals[option]
         notes.append(f"{said}, and are left out of that count")
     return rows.where(is_kept)
+
+
+def unmatched_flags(columns: Columns) -> dict[str, str]:
+    """By lookup, the column that is true where it has found no match."""
+    return {step.derived.name: step.unmatched for step in columns.steps if isinstance(step.derived, Joined)}
+
+
+def enter_lookups(ledger: Ledger, columns: Columns, unmatched: Sequence[int], notes: list[str]) -> None:
+    """`unmatched` has a count for each of `unmatched_flags`."""
+    tables = [step.table for step in columns.steps if step.table]
+    for name, table, count in zip(unmatched_flags(columns), tables, unmatched, strict=True):
+        ledger.setdefault("lookups", {})[name] = Ledger({**table.ledger, "unmatched": count})
+        notes += [f"lookup {name}: {note}" for note in table.notes]
 
 
 def check_rejects_among_wanted(scan: Scan, columns: Columns, engine: Engine) -> None:
@@ -67,8 +84,8 @@ def check_rejects_among_wanted(scan: Scan, columns: Columns, engine: Engine) -> 
     if on_text := _parts_on_text(columns):
         is_meant = reduce(and_, (value_of(part, engine) for part in on_text))
         shares.append((is_meant & F.coalesce(value_of(where, engine), F.lit(True)), is_meant))
-    rejected = scan.doubted.agg(*(_records(which) for which, _ in shares)).collect()[0]
-    others = scan.rows.agg(*(_records(which) for _, which in shares)).collect()[0] if any(rejected) else rejected
+    rejected = records_meeting(scan.doubted, [which for which, _ in shares]).collect()[0]
+    others = records_meeting(scan.rows, [which for _, which in shares]).collect()[0] if any(rejected) else rejected
     for count, rest in zip(rejected, others, strict=True):
         if count and is_too_many(count, count + rest, limit):
             worst = max(files, key=lambda file: file.counts["bad_value"] + file.counts["bad_time"])
@@ -91,10 +108,6 @@ def _may_be_too_many(scan: Scan, limit: str | None) -> bool:
 def _parts_on_text(columns: Columns) -> list["Expression"]:
     parts = columns.where.expression.conjuncts if columns.where else ()
     return [part for part in parts if all(use.kind in TEXT_KINDS for use in part.uses)]
-
-
-def _records(which: Column) -> Column:
-    return F.coalesce(F.sum(F.when(which, F.col(WEIGHT))), F.lit(0))
 
 
 def _lenient_flags(columns: Columns, present: Sequence[str]) -> dict[str, Column]:

@@ -5,7 +5,7 @@ scan converts each column by our rules, and enters a value that does not convert
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timezone
 
@@ -179,6 +179,14 @@ def read_on_frame(
         setting = Setting(columns.get, now or datetime.now(timezone.utc), tz, is_scanned=False)
         named = replaced(tree, lambda node: Column(own_name(node.name, names)) if isinstance(node, Column) else None)
         return on_frame(_resolved(named, setting, BOOLEAN if condition else "any"), _is_steady(tree))
+
+
+def lone_column(sql: str) -> str | None:
+    """The column's name, if the SQL is nothing else."""
+    with suppress(WrongSql, SyntaxError, RecursionError):
+        if isinstance(tree := parse(sql), Column):
+            return tree.name
+    return None
 
 
 def parsed(sql: str, has_session: bool) -> Node:

@@ -20,6 +20,7 @@ from uniques.options import (
     totals_option,
     where_option,
 )
+from uniques.plan.derived.lookups import LookupOptions
 from uniques.plan.finish import FinishOptions
 
 _PERIODS = ("day", "week", "month")
@@ -73,7 +74,7 @@ class LoadOptions:
 
 
 @dataclass(frozen=True)
-class RangeOptions:
+class RangeOptions(LookupOptions):
     from_: str | None = option("the first day", "DAY", convert=as_day)
     to: str | None = option("the last day", "DAY", convert=as_day)
     where: str | None = option("keep the visits whose groups and day meet this Spark SQL condition", "SQL")

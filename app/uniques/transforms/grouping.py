@@ -32,3 +32,5 @@ class Grouping:
     top: int | None = None
     # More counts for the same groups. With these, a record may lack the id.
     metrics: Sequence[Metric] = ()
+    # With `--each`, the aggregates that take a value from each element of a record's list, and not one from the record.
+    of_elements: frozenset[str] = frozenset()

@@ -7,11 +7,12 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from uniques.transforms.count_distinct import Count, count_distinct
+from uniques.transforms.elements import recounted
 from uniques.transforms.grouping import Grouping
 from uniques.transforms.measures import with_aggregates
 from uniques.transforms.metrics import count_metrics
 from uniques.transforms.top import first_groups
-from uniques.values.rules import UNIQUES
+from uniques.values.rules import RECORD_ID, UNIQUES
 
 if TYPE_CHECKING:
     from uniques.sql.measures import Aggregate
@@ -37,6 +38,8 @@ def count_groups(
             counted = count_metrics(records, keys, ids, grouping.metrics, count)
             # A measure is of the records that RECORDS counts, so a metric cannot change it.
             records = records.dropna("all", subset=list(ids))
+        if RECORD_ID in records.columns:
+            return recounted(counted, records, keys, aggregates, grouping.of_elements, dialect)
         return with_aggregates(counted, records, keys, aggregates, dialect) if aggregates else counted
 
     return counts(records, *period, *by), counts(records, *period) if grouping.totals and by else None

@@ -6,7 +6,7 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from uniques.transforms.segments import has_any
-from uniques.values.rules import WEIGHT
+from uniques.values.rules import RECORD_ID, WEIGHT
 
 LINKED = "_uniques_linked"
 _VOTES, _OWNED, _OWNER = "_uniques_votes", "_uniques_owned", "_uniques_owner"
@@ -37,6 +37,9 @@ def identified(
 def device_owners(records: DataFrame, ids: Sequence[str], device: str) -> DataFrame:
     """Each device with the id that most of its records have. The least id wins a tie, and a missing part loses."""
     known = records.where(has_any(ids) & F.col(device).isNotNull())
+    if RECORD_ID in known.columns:
+        # A record has one vote, however long its list is.
+        known = known.select(device, *ids, RECORD_ID, WEIGHT).distinct()
     votes = known.groupBy(device, *ids).agg(F.sum(WEIGHT).alias(_VOTES))
     # One text that sorts as the votes and then the id do. Taking the least of a struct can be twenty times as slow.
     parts = (F.coalesce(F.concat(F.lit("0"), F.col(name), F.lit("\0")), F.lit("1")) for name in ids)

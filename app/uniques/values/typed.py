@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from uniques.errors import DataError
 from uniques.values.arrays import Flags, flags, matches, replaced, without
 from uniques.values.ranks import RANK_TYPE
-from uniques.values.rules import WHITE_SPACE
+from uniques.values.rules import LIST_CURE, WHITE_SPACE
 from uniques.values.text import decode
 
 _BINARY = (pa.binary(), pa.large_binary(), pa.binary_view())
@@ -54,7 +54,7 @@ def spelt(values: pa.Array, column: str, lists_as_json: bool = False) -> pa.Arra
     kind = values.type
     if pa.types.is_nested(kind):
         if not lists_as_json:
-            raise DataError(f"column {column!r} holds {kind}, not single values. Pick one with --column.")
+            raise DataError(f"column {column!r} holds {kind}, not single values. {LIST_CURE}")
         return _json(values)
     if pa.types.is_fixed_size_binary(kind):
         return pa.array([value and value.hex().encode() for value in values.to_pylist()], pa.binary())

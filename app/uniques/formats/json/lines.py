@@ -13,7 +13,7 @@ from uniques.formats.json.keys import Key, Path, leaves
 from uniques.formats.json.syntax import fit_for_arrow, refuse_deep_nesting, with_key
 from uniques.formats.lines import split_lines
 from uniques.formats.reading import Reading
-from uniques.formats.records import Block, Reason, Shape
+from uniques.formats.records import HAS_LISTS, Block, Reason, Shape
 from uniques.formats.stream import HEAD_LINES, Start, refuse_mixed_line_ends
 from uniques.values.arrays import Flags, flags, from_flags, from_numbers, matches, replaced, slices, without
 from uniques.values.columns import fold
@@ -117,6 +117,8 @@ class JsonlParser:
             self.shape.note_columns(leaves(record))
         values = [self._value(record, column) for column in self.columns]
         if any(isinstance(value, dict | list) or _BROKEN in (value or "") for value in values):
+            if any(isinstance(value, list) for value in values):
+                self.shape.tallies[HAS_LISTS] = 1
             return Reason.BAD_VALUE, nothing
         return Reason.KEPT, [None if value is None else value.encode(errors="surrogatepass") for value in values]
 

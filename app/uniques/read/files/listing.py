@@ -13,6 +13,7 @@ from uniques.fs.locate import FileSystems
 from uniques.fs.names import is_housekeeping, is_in_catalog, is_in_database
 from uniques.fs.pipes import is_pipe
 from uniques.ledger import LEDGER_FILE, ResultLayout
+from uniques.plan.own_options import Own
 from uniques.read.database import DatabaseSource
 from uniques.read.files.tables import as_table, refuse_part_of_a_table, table_format
 from uniques.read.tables.iceberg.versions import is_metadata_file
@@ -36,6 +37,8 @@ class InputFile:
     pipe: str | None = None
     # If it is a part of one of our own results: how that was written.
     result: ResultLayout | None = None
+    # The options after its path's `?` that the input's other files do not share.
+    own: Own = ()
 
     @property
     def name(self) -> str:

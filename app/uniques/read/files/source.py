@@ -14,7 +14,7 @@ from uniques.formats.registry import FORMATS
 from uniques.formats.typed import leaf_type, leaf_types, leaves
 from uniques.packing.unpack import packing
 from uniques.plan.columns import Columns
-from uniques.plan.wanted import FILE, FOLDER
+from uniques.plan.wanted import FILE, FOLDER, JSON_KINDS
 from uniques.read.account import Account
 from uniques.read.audit import add_up
 from uniques.read.files.cuts import Amendments, Inspect, with_proven_cuts
@@ -129,7 +129,7 @@ class FileSource(Source):
             constants[FOLDER] = pa.string()
         found = {field.column: self._type_in_files(field.column) for field in task.wanted.fields if field.is_typed}
         types = {column: kind for column, kind in found.items() if kind is not None}
-        json_columns = tuple(field.column for field in task.wanted.fields if field.kind in ("json", "cell"))
+        json_columns = tuple(field.column for field in task.wanted.fields if field.kind in JSON_KINDS)
         reading = replace(self.reading, json_columns=json_columns, sieve=task.sieve)
         reading = self._for_older_files(reading, task.wanted.columns)
         return FileTask(replace(task, constants=constants), reading, self.members, self._keys, kept_keys, types)

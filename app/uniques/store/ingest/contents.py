@@ -12,8 +12,10 @@ from uniques.engines.engine import Engine
 from uniques.formats.reading import Reading
 from uniques.fs.pipes import STANDARD_INPUT
 from uniques.passwords import without_password
+from uniques.plan.own_options import with_own
 from uniques.read.files.each_file import each_file
 from uniques.read.files.listing import InputFile
+from uniques.read.files.own_options import by_options
 from uniques.read.files.partitions import folders_of
 from uniques.store.ingest import fingerprints
 from uniques.store.ingest.fingerprints import HEAD_DIGITS
@@ -55,20 +57,23 @@ def place_of(file: InputFile) -> str:
 
 def stamp_of(file: InputFile, reading: Reading) -> str | None:
     """What changes whenever the listed file does, or None if it is too fresh to tell."""
-    entry = file.entry
+    entry, reading = file.entry, with_own(reading, file.own)
     is_at_rest = not file.pipe and time.time_ns() - entry.changed_ns > _AT_REST_NS
     chosen = "!".join(filter(None, (reading.member, reading.sheet)))
     return f"{entry.size} {entry.modified_ns} {entry.changed_ns} {chosen}" if is_at_rest else None
 
 
 def read_digests(engine: Engine, files: Sequence[InputFile], reading: Reading) -> list[list[Content]]:
-    answers = each_file(engine, files, partial(fingerprints.digests, reading))
+    answers = {}
+    for own, alike in by_options(files).items():
+        work = partial(fingerprints.digests, with_own(reading, own))
+        answers.update(zip(alike, each_file(engine, alike, work), strict=True))
     return [
         [
             Content(file, order, place_of(file) + (f"!{name}" if name else ""), *facts)
-            for order, (name, *facts) in enumerate(members)
+            for order, (name, *facts) in enumerate(answers[file])
         ]
-        for file, members in zip(files, answers, strict=True)
+        for file in files
     ]
 
 
@@ -99,8 +104,11 @@ def survey(
         content.digest = _in_folders(content.digest, content.folders)
 
     new = list({c.digest: c for c in reversed(contents) if c.digest not in known}.values())[::-1]
-    _add_heads(engine, new, reading, columns)
-    _add_prefixes(engine, new, manifest.sources, reading.member)
+    alike = {own: [each for each in new if each.file.own == own] for own in by_options(files_of(new))}
+    for own, some in alike.items():
+        _add_heads(engine, some, with_own(reading, own), columns)
+    for own, some in alike.items():
+        _add_prefixes(engine, some, [*manifest.sources, *new], with_own(reading, own).member)
     seen = {place_of(file): [stamp, *(c.digest for c in found[file])] for file in unread if (stamp := stamps[file])}
     return contents, seen
 
@@ -111,9 +119,8 @@ def shared_lines(engine: Engine, content: Content, reading: Reading, earlier: So
     marks = earlier.lines if earlier.format == "jsonl" else earlier.lines[HEAD_DIGITS:]
     if not (marks and later.lines and earlier.layout == later.layout and earlier.format in _A_RECORD_A_LINE):
         return None
-    (found,) = each_file(
-        engine, [content.file], partial(fingerprints.marked_lines, reading.member, content.order, marks)
-    )
+    member = with_own(reading, content.file.own).member
+    (found,) = each_file(engine, [content.file], partial(fingerprints.marked_lines, member, content.order, marks))
     return int(found) * HEAD_DIGITS / len(marks)
 
 
@@ -162,10 +169,11 @@ def _add_heads(engine: Engine, contents: Sequence[Content], reading: Reading, co
         content.head = answers[content.file][str(content.order)]
 
 
-def _add_prefixes(engine: Engine, new: Sequence[Content], loaded: Sequence[Source], pattern: str | None) -> None:
+def _add_prefixes(
+    engine: Engine, new: Sequence[Content], everything: Sequence[Content | Source], pattern: str | None
+) -> None:
     """Only a content with the same first record can be a prefix, or one whose only record may be half written."""
     sizes_by_start: dict[str, set[int]] = defaultdict(set)
-    everything: list[Content | Source] = [*loaded, *new]
     for other in (other for other in everything if other.head):
         is_whole = other.ends_line or len(other.head) > HEAD_DIGITS
         sizes_by_start[other.head[:HEAD_DIGITS] if is_whole else "any"].add(other.size)

@@ -13,7 +13,8 @@ from uniques.values.columns import fold
 # These say how files are written, not what is counted, so a later load may give others.
 _DEFAULTS = ("sep", "quote", "sheet", "encoding", "member", "decimal")
 # Every other option of reading may change what is counted.
-_DEFINED = ("id", "by", "time", "where", *(name for name in options_of(*INPUT_OPTIONS) if name != "max_rejects"))
+_READ_WITH = (name for name in options_of(*INPUT_OPTIONS) if name not in ("max_rejects", "lookup"))
+_DEFINED = ("id", "by", "time", "where", *_READ_WITH)
 
 
 def define(given: Mapping[str, Any], time: str) -> dict[str, Any]:

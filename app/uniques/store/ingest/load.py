@@ -4,6 +4,8 @@ import secrets
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from pyspark.sql import DataFrame
@@ -14,12 +16,14 @@ from uniques.formats.records import Shape
 from uniques.ledger import Ledger
 from uniques.options import given_in, parse
 from uniques.passwords import without_password
+from uniques.plan.own_options import own_format, own_options, with_own
 from uniques.plan.request import INPUT_OPTIONS, Input
 from uniques.plan.wanted import FILE, Wanted, asking_for_the_time, named_time, names, numbered
 from uniques.read.files.listing import InputFile, Listing
+from uniques.read.files.own_options import by_options, listing_of
 from uniques.read.files.source import FileSource
 from uniques.read.records import Records
-from uniques.read.sources import source_of
+from uniques.read.sources import in_turn, source_of, with_own_options
 from uniques.store.ingest.changed_sql import refuse_changed_sql
 from uniques.store.ingest.contents import (
     files_of,
@@ -58,8 +62,12 @@ class Load:
         given = given_in(self.options, *(parse(group, self.shared) for group in INPUT_OPTIONS))
         definitions, needer = manifest.definitions, None
         if not manifest.version:
-            time, needer = named_time(given["time"], given["format"], "the first load into a store")
+            time, needer = named_time(
+                given["time"], own_format(self.inputs) or given["format"], "the first load into a store"
+            )
             definitions = define(given, time)
+        if "tz" in dict(own_options(self.inputs)[0]):
+            raise UsageError("a store's days are all in one zone, so no file has its own. Give --tz to the first load.")
         defined = as_defined(given, replace(manifest, definitions=definitions))
         ids = numbered("id", defined["id"])
         wanted = Wanted(
@@ -77,7 +85,7 @@ class Load:
 
     def into(self, table: Table) -> Answer:
         def attempt(draft: Draft) -> Answer:
-            listing = Listing.of(self.inputs, table.run.filesystems)
+            listing = listing_of(self.input_for(draft.base)[0], table.run.filesystems)
             table.run.outputs.keep_clear_of(listing.places)
             if touched := sorted(place for place in listing.places if overlaps(table.folder.root, place)):
                 root = table.folder.root
@@ -107,11 +115,16 @@ class Load:
         return answer
 
     def _add_files(self, draft: Draft, listing: Listing, given: Input) -> Answer:
-        source, reading = FileSource(listing.files, given.reading), given.reading
-        to_read = draft.run.columns(given, source.type_of)
+        reading = given.reading
+        sources = {own: FileSource(files, with_own(reading, own)) for own, files in by_options(listing.files).items()}
+        to_read = draft.run.columns(given, in_turn(list(sources.values())).type_of)
         refuse_changed_sql(draft.base, to_read)
-        source, columns = source.pruned(draft.engine, to_read), to_read.scanned.columns
-        files = source.files if source.left is None else source.left
+        pruned = [
+            source.pruned(draft.engine, replace(to_read, rules=with_own(to_read.rules, own)))
+            for own, source in sources.items()
+        ]
+        left = {file for source in pruned for file in (source.files if source.left is None else source.left)}
+        files, columns = [file for file in listing.files if file in left], to_read.scanned.columns
         skipping = skippable(draft.manifest, self.options)
         contents, seen = survey(draft.engine, files, reading, columns, draft.manifest, skipping)
         plan = plan_load(contents, draft.manifest, skipping)
@@ -128,8 +141,8 @@ class Load:
             answer = Answer(days_frame(draft, []), notes=["no day changed"])
         if passed_over := listing.passed_over + answer.ledger.get("passed_over", []):
             answer.ledger["passed_over"] = passed_over
-        if source.pruned_folders:
-            answer.ledger["pruned"] = source.pruned_folders
+        if folders := sum(source.pruned_folders for source in pruned):
+            answer.ledger["pruned"] = folders
         if plan.skipped:
             answer.ledger["skipped_files"] = [{"path": path, "reason": why} for path, why in plan.skipped]
         answer.notes[:0] = _skip_notes(plan.skipped)
@@ -161,10 +174,12 @@ class Load:
         reading, contents = given.reading, [arrival.content for arrival in arrivals]
 
         def parsed() -> Records:
-            files = {file: index for index, file in enumerate(files_of(contents))}
-            members = {(files[content.file], content.order): index for index, content in enumerate(contents)}
-            source = FileSource(list(files), reading, members=members)
-            records = draft.run.read(given, source)
+            sources = []
+            for own, alike in groupby(files_of(contents), attrgetter("own")):
+                files = {file: index for index, file in enumerate(alike)}
+                members = {(files[each.file], each.order): n for n, each in enumerate(contents) if each.file in files}
+                sources.append(with_own_options(FileSource(list(files), reading, members=members), own))
+            records = draft.run.read(given, in_turn(sources))
             if have_changed(draft.engine, contents, reading):
                 raise DataError("an input was rewritten while it was read. Run again when nothing is rewriting it.")
             return records

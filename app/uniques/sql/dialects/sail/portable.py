@@ -168,7 +168,8 @@ KINDS: list[Kind] = [
 
 
 def is_portable(node: Typed) -> bool:
-    return family(node.type) in TYPES and all(kinds_in(node))
+    is_split = isinstance(node, Step) and node.name == "split"
+    return (is_split or family(node.type) in TYPES) and all(kinds_in(node))
 
 
 def kinds_in(node: Typed) -> Iterator[Kind | None]:
