@@ -82,7 +82,9 @@ def test_keys_match_as_ids_do_and_a_segment_narrows_the_unmatched(spark, shop, m
         "count", files["events"], id="u", lookup=f"s={files['shops']} ON city,shop", spark=spark, **options
     )
     on = "lower(e.city) = lower(s.city) AND e.shop IS NOT DISTINCT FROM s.shop"
-    every = f"WITH j AS (SELECT u, lower(kind) AS kind, s.city FROM events e LEFT JOIN shops s ON {on} WHERE u IS NOT NULL)"
+    every = (
+        f"WITH j AS (SELECT u, lower(kind) AS kind, s.city FROM events e LEFT JOIN shops s ON {on} WHERE u IS NOT NULL)"
+    )
     kept = "FROM j WHERE u NOT IN (SELECT u FROM j WHERE city = 'C1')"
     assert rows(result) == ask(f"{every} SELECT kind, count(DISTINCT u), count(*) {kept} GROUP BY 1 {IN_ORDER}")
     assert [(result.ledger.lookups["s"].unmatched,)] == ask(f"{every} SELECT count(*) - count(kind) {kept}")

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from uniques.read.run import Run
 
-_EXAMPLE = "uniques compare examples/orders.csv 'examples/events.csv?id=user' --id customer"
+_EXAMPLE = "uniques compare examples/orders.csv 'examples/customers.csv?id=id' --id customer"
 
 
 @dataclass(frozen=True)
