@@ -56,9 +56,11 @@ def own_options(paths: Sequence[Any]) -> tuple[Own, list[Own]]:
 
 def with_own(how: How, own: Own) -> How:
     """An own option takes the place of the run's, but one that repeats adds to it."""
-    values = {name: value for name, value in own if hasattr(how, name)}
-    added = {name: (*getattr(how, name), *value) for name, value in values.items() if _OPTIONS[name].repeats}
-    return replace(how, **(values | added)) if values else how
+    values: dict[str, Any] = {}
+    for name, value in own:
+        if hasattr(how, name):
+            values[name] = (*getattr(how, name), *value) if _OPTIONS[name].repeats else value
+    return replace(how, **values) if values else how
 
 
 def own_format(paths: Sequence[Any]) -> str | None:

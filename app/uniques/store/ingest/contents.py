@@ -7,6 +7,7 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from hashlib import sha256
+from typing import Any
 
 from uniques.engines.engine import Engine
 from uniques.formats.reading import Reading
@@ -64,7 +65,7 @@ def stamp_of(file: InputFile, reading: Reading) -> str | None:
 
 
 def read_digests(engine: Engine, files: Sequence[InputFile], reading: Reading) -> list[list[Content]]:
-    answers = {}
+    answers: dict[InputFile, Any] = {}
     for own, alike in by_options(files).items():
         work = partial(fingerprints.digests, with_own(reading, own))
         answers.update(zip(alike, each_file(engine, alike, work), strict=True))
