@@ -43,7 +43,8 @@ def finished(counts: DataFrame, totals: DataFrame | None, plan: "FinishPlan", di
 
 def _with_numbers(rows: DataFrame, keys: Sequence["SortKey"], dialect: str) -> DataFrame:
     """Adds each key's readings as a number. They are null throughout if some text of its column is no number."""
-    has_words, numbers = {}, {}
+    has_words: dict[str, Column] = {}
+    numbers: dict[str, Column] = {}
     for key in keys:
         readings, flag = [F.expr(each.sql_for(dialect)) for each in key.as_numbers], f"{key.column}_has_words"
         has_words[flag] = F.count(F.when(readings[0].isNull(), F.col(key.column))) > 0
