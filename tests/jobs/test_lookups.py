@@ -123,6 +123,12 @@ def test_a_bad_value_counts_against_the_records_that_match_it(spark, write):
     assert totals(result.ledger) == {"kept": 1, "header": 1, "bad_value": 1, "filtered": 1, "duplicate": 1}
 
 
+def test_a_looked_up_time_picks_the_survivor(spark, write):
+    events, table = write("e.csv", "u,k\na,1\na,2\na,3\n"), write("t.csv", "k,at\n1,2025/1/9\n2,2025/1/10\n")
+    result = uniques.run("dedup", events, key="u", keep="latest:t.at", lookup=f"t={table} ON k", spark=spark)
+    assert rows(result) == [("a,2",)]
+
+
 def test_describe_shows_a_lookups_columns(spark, write):
     lookup = {"t": (pd.DataFrame({"id": [1, 3], "p": ["x", "y"]}), "k=id")}
     result = uniques.run("describe", write("e.csv", "k\n1\n2\n"), lookup=lookup, spark=spark)
@@ -162,6 +168,17 @@ def test_each_path_is_read_with_its_own_options(spark, mixed, tmp_path):
     store.load(*mixed, id="u", time="at")
     assert len(store.load(*mixed).ledger["skipped_files"]) == 4
     assert rows(store.query(every="day")) == expected
+
+
+def test_two_sheets_of_other_columns_are_not_written_as_one(spark, tmp_path):
+    book = openpyxl.Workbook()
+    for header in ("uv", "vu"):
+        sheet = book.create_sheet(header)
+        sheet.append(list(header))
+        sheet.append(["1", "2"])
+    book.save(tmp_path / "b.xlsx")
+    with pytest.raises(DataError, match=r"b\.xlsx\?sheet=vu"):
+        uniques.run("dedup", f"{tmp_path}/b.xlsx?sheet=uv", f"{tmp_path}/b.xlsx?sheet=vu", key="u", spark=spark)
 
 
 def test_compare_and_against_equal_pythons_sets(spark, tmp_path):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from uniques.errors import DataError, UsageError
 from uniques.options import flat_inputs, option
 from uniques.plan.derived.kind import Derived, Joined, Step, part_after, rejecting
-from uniques.plan.wanted import TEXT_KINDS, TIME_KINDS, Field, Wanted, bad_flag, names
+from uniques.plan.wanted import PLACE, TEXT_KINDS, TIME_KINDS, Field, Wanted, bad_flag, names
 from uniques.values.columns import fold
 from uniques.values.rules import PERIODS, WEIGHT
 
@@ -101,13 +101,14 @@ class Lookup(Joined):
         values = [replace(each, column=columns[each.column], is_lenient=True, is_typed=False) for each in step.outputs]
         # To show a value that rejects a record.
         texts = [Field(name, columns[name]) for name in dict.fromkeys(each.column for each in _may_reject(step))]
-        return Wanted((*keys, *values, *texts), (names(keys),), may_repeat=False)
+        # Rows with a place are not folded, which would be in vain where each has its own key.
+        return Wanted((*keys, *values, *texts), (names(keys),), with_place=True)
 
     def table_of(self, rows: "DataFrame", count: int, step: Step, engine: "Engine") -> "DataFrame":
         from pyspark.sql import functions as F
 
         keys = names(self._keys(step))
-        table = engine.hold(rows.drop(WEIGHT).distinct())
+        table = engine.hold(rows.drop(WEIGHT, PLACE).distinct())
         repeated = table.groupBy(*keys).count().where(F.col("count") > 1)
         for key in repeated.orderBy(*keys).limit(1).collect() if step.outputs else ():
             said = ", ".join(f"{column} {value or ''!r}" for column, value in zip(self.theirs, key, strict=False))

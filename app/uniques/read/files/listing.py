@@ -42,8 +42,9 @@ class InputFile:
 
     @property
     def name(self) -> str:
-        """For the ledger and messages."""
-        return self.pipe or self.entry.path
+        """For the ledger and messages. It tells apart two sheets of one workbook."""
+        sheet = dict(self.own).get("sheet")
+        return (self.pipe or self.entry.path) + (f"?sheet={sheet}" if sheet else "")
 
     @property
     def unpacked_size(self) -> int:

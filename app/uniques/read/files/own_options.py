@@ -36,7 +36,9 @@ def _each_once(listing: Listing, given: Input) -> list[InputFile]:
         reading = with_own(given.reading, item.own)
         part = (reading.sheet and fold(reading.sheet), reading.member)
         if named_whole.setdefault(item.entry.identity, not any(part)) == any(part):
-            raise UsageError(f"{item.name} is named with a sheet or member, and also without. Name one each time.")
+            raise UsageError(
+                f"{item.entry.path} is named with a sheet or member, and also without. Name one each time."
+            )
         before = found.setdefault((item.entry.identity, *part), item)
         if item.own and before.own and item.own != before.own:
             raise UsageError(f"{item.name} is named twice, with different options. Name it once.")
