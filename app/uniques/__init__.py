@@ -8,7 +8,8 @@ from uniques.errors import CheckError, DataError, UniquesError, UsageError
 if TYPE_CHECKING:
     from uniques import rdd
     from uniques.facade import Store
-    from uniques.frames import compare, count_uniques, dedup_records, distinct_values, frequency, funnel, repeated_keys
+    from uniques.frames.counts import count_uniques, frequency, funnel, sessions
+    from uniques.frames.records import compare, dedup_records, distinct_values, repeated_keys
     from uniques.ledger import Ledger
     from uniques.result import Result
     from uniques.runner import run
@@ -31,6 +32,7 @@ __all__ = [
     "rdd",
     "repeated_keys",
     "run",
+    "sessions",
 ]
 
 # Loaded on first use, so that `--help` and executors import neither Spark nor more than they need.
@@ -39,13 +41,14 @@ _HOMES = {
     "Result": "result",
     "Store": "facade",
     "run": "runner",
-    "compare": "frames",
-    "count_uniques": "frames",
-    "dedup_records": "frames",
-    "distinct_values": "frames",
-    "frequency": "frames",
-    "funnel": "frames",
-    "repeated_keys": "frames",
+    "compare": "frames.records",
+    "count_uniques": "frames.counts",
+    "dedup_records": "frames.records",
+    "distinct_values": "frames.records",
+    "frequency": "frames.counts",
+    "sessions": "frames.counts",
+    "funnel": "frames.counts",
+    "repeated_keys": "frames.records",
 }
 
 

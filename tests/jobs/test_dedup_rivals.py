@@ -182,3 +182,12 @@ def test_the_number_of_folders_is_limited(spark, tmp_path, monkeypatch):
 def test_mistakes(spark, write, options, said):
     with pytest.raises(uniques.UsageError, match=said):
         uniques.run("dedup", write("a.csv", "a,b\n1,2\n"), spark=spark, **options)
+
+
+def test_a_frame_is_deduplicated_by_the_same_rules(spark):
+    given = [(1, "a", "x", 0, "u"), (2, "a", "y", 3, "d"), (3, "a", "z", 9, "u"), (4, "b", "z", 9, "u")]
+    rows = [(*row[:3], f"2025-03-01 10:00:0{row[3]}", row[4]) for row in given]
+    frame = spark.createDataFrame(rows, "n int, k string, p string, t string, op string")
+    once = uniques.dedup_records(frame, "k", "latest:t,n", within="5s", time="t", drop="op = 'd'")
+    assert [row.n for row in once.collect()] == [3, 4]
+    assert [row.n for row in uniques.dedup_records(frame, "k", or_key="p", where=frame["n"] > 1).collect()] == [2]

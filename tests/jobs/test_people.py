@@ -182,3 +182,21 @@ def test_a_funnel_goes_on_after_logging_in(spark, write):
 def test_mistakes(spark, log, tmp_path, job, options, said):
     with pytest.raises(uniques.UsageError, match=said):
         uniques.run(job, *[tmp_path / "store"] * (job == "load"), log, spark=spark, id="user", **options)
+
+
+def test_frequency_counts_each_persons_devices(spark, log):
+    devices = defaultdict(set)
+    for event, person, _ in people(["user"], anonymous=True):
+        devices[person] |= {event.device} - {None}
+    result = uniques.run("frequency", log, spark=spark, id="user", anonymous="device", of="device")
+    assert [row for row in rows(result) if row[0]] == sorted(Counter(filter(None, map(len, devices.values()))).items())
+
+
+def test_a_frame_gives_the_same_sessions(spark, log):
+    frame = spark.read.csv(str(log), header=True)
+    kept = cut(each for each in people(["user"], anonymous=True) if each[0].page)
+    options = {"ids": "user", "by": "page", "anonymous": "device", **TIMED}
+    counts = uniques.sessions(frame, every="day", totals=True, where=frame["page"].isNotNull(), **options)
+    assert list(map(tuple, counts.collect())) == list(by_day_and_page(kept))
+    each = uniques.sessions(frame, listed=True, where="page IS NOT NULL", **options)
+    assert list(map(tuple, each.collect())) == listed(kept)

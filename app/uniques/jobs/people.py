@@ -29,14 +29,13 @@ class PeopleOptions(SegmentOptions):
         return bool(self.has_segment or self.anonymous)
 
     def widened(self, wanted: Wanted) -> Wanted:
-        """Every record tells whose its device is, also one that `--where` leaves out. The id is the first field."""
+        """Every record tells whose its device is, also one that `--where` leaves out."""
         wanted = super().widened(wanted)
         if not self.anonymous:
             return wanted
-        ids = [field for field in wanted.fields if field.is_id and field.name in wanted.required[0]]
-        if any(fold(field.column) == fold(self.anonymous) for field in ids):
+        if any(fold(field.column) == fold(self.anonymous) for field in wanted.ids):
             raise UsageError(f"--anonymous {self.anonymous} is in --id too. Leave the device out of --id.")
-        first = wanted.fields[0].name
+        first = wanted.ids[0].name
         return replace(
             with_late_where(wanted),
             fields=(*wanted.fields, Field(DEVICE, self.anonymous, is_id=True)),

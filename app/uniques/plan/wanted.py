@@ -115,6 +115,11 @@ class Wanted:
         return list(dict.fromkeys(field.column for field in self.fields if field.column != FILE_NAME))
 
     @property
+    def ids(self) -> tuple[Field, ...]:
+        """The fields of `--id`, in a job that counts ids."""
+        return tuple(field for field in self.fields if field.is_id and field.name in self.required[0])
+
+    @property
     def id_columns(self) -> set[str]:
         required = {name for group in self.required for name in group}
         return {field.column for field in self.fields if field.is_id or field.name in required}
