@@ -57,7 +57,7 @@ def printed(outputs):
 
 def test_notebooks_are_committed_without_outputs():
     notebooks = [nbformat.read(path, as_version=4) for path in NOTEBOOKS.glob("*.ipynb")]
-    assert len(notebooks) == 4
+    assert len(notebooks) == 5
     assert not any(cell.get("outputs") or cell.get("execution_count") for book in notebooks for cell in book.cells)
 
 
@@ -103,3 +103,12 @@ def test_from_view_to_order(execute):
     assert ad[2] / ad[1] < search[2] / search[1] / 2
     assert ad[2] == buyers["ad"]
     assert "people should get a reminder" in printed(outputs)
+
+
+def test_visits_in_an_access_log(execute):
+    outputs = execute("5-visits-in-an-access-log")
+    [plot] = shown(outputs, PLOT)
+    visitors, sessions = (trace["y"] for trace in plot["data"])
+    assert (len(visitors), list(visitors)) == (7, list(sessions))
+    assert f"from {sum(sessions):,} visits" in printed(outputs)
+    assert "that start on /sale end there" in printed(outputs)

@@ -23,7 +23,13 @@ def blocks(examples, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("page", "shows_ledgers"),
-    [("README.md", True), ("docs/questions.md", False), ("docs/measures.md", False), ("docs/lookups.md", False)],
+    [
+        ("README.md", True),
+        ("docs/questions.md", False),
+        ("docs/measures.md", False),
+        ("docs/lookups.md", False),
+        ("docs/people.md", False),
+    ],
 )
 def test_commands(blocks, cli, page, shows_ledgers):
     for example in re.split(r"^\$ uniques ", blocks(page, "console"), flags=re.MULTILINE)[1:]:

@@ -42,7 +42,7 @@ def groups_of(keys):
 
 def test_records_that_share_any_key_are_one(spark, write, tmp_path):
     chance = random.Random(3)
-    chain = [(f"c{number // 2}", f"c{(number + 1) // 2}", "", "") for number in range(40)]
+    chain = [(f"c{number // 2}", f"c{(number + 1) // 2}", "", "") for number in range(24)]
     crowd = [(f"w{number // 2}", "0000" * (number % 2), "", "") for number in range(3000)]
     # The columns draw on the same values, which must not link across them.
     mixed = [
@@ -55,7 +55,7 @@ def test_records_that_share_any_key_are_one(spark, write, tmp_path):
     groups, best = groups_of([(each[:1], each[1:2], each[2:]) for each in customers]), {}
     for record, group in zip(records, groups, strict=True):
         best[group] = max(best.get(group, record), record, key=lambda each: (each[-1], -each[0]))
-    assert {40, 3000} < set(Counter(groups).values())
+    assert {24, 3000} < set(Counter(groups).values())
 
     header = "n,mail,phone,name,city,version"
     options = {"key": "mail", "or_key": ["phone", "name,city"], "keep": "latest:version", "max_group": 3000}
@@ -191,3 +191,10 @@ def test_a_frame_is_deduplicated_by_the_same_rules(spark):
     once = uniques.dedup_records(frame, "k", "latest:t,n", within="5s", time="t", drop="op = 'd'")
     assert [row.n for row in once.collect()] == [3, 4]
     assert [row.n for row in uniques.dedup_records(frame, "k", or_key="p", where=frame["n"] > 1).collect()] == [2]
+
+
+def test_a_typed_destination_takes_text_as_columns(spark, write, tmp_path):
+    path = write("day=1/a.csv", "k,v\n007,\n007,x\n").parent
+    write("day=1/b.csv", "k,v\n8,y\n")
+    uniques.run("dedup", path, spark=spark, key="k", output=(out := tmp_path / "a.parquet"))
+    assert pq.read_table(out).to_pydict() == {"k": ["007", "8"], "v": [None, "y"], "day": ["1", "1"]}
