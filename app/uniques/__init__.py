@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from uniques.result import Result
     from uniques.runner import run
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "CheckError",
     "DataError",

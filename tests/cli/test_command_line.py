@@ -44,7 +44,7 @@ def test_help_has_an_example_for_each_job_and_loads_neither_spark_nor_arrow(cli)
         ("uv a.csv --api rdd --engine sail", 2, "no RDDs"),
         ("uv a.csv", 1, "36 or more"),
         ("dedup missing", 1, "missing: no such file"),
-        ("dedup /dev/null", 1, "pipe or device"),
+        ("dedup /dev/null", 1, "a device, socket or pipe"),
         ("dedup a.csv --engine spark", 1, "Spark needs Java, and there is none in JAVA_HOME"),
     ],
 )

@@ -89,11 +89,8 @@ def test_explain_prints_the_plan_and_runs_nothing(cli, write, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-def test_a_stores_size_counts_in_the_choice(cli, examples, write):
+def test_a_stores_size_counts_in_the_choice(cli, write):
     days = "t,u\n" + "".join(f"2025-03-01,{n}\n" for n in range(20_000))
     assert cli("load", "s", write("a.csv", days), "--id", "u", "--time", "t").returncode == 0
-    small = write("b.csv", "t,u\n2025-03-02,1\n")
-    assert "Engine: Sail" in cli("load", "s", small, "--explain").stdout
-    assert (
-        "Engine: Spark, since this input may not fit" in cli("load", "s", small, "--explain", "--memory", "1m").stdout
-    )
+    assert "Engine: Sail" in cli("retention", "s", "--explain").stdout
+    assert "Engine: Spark, since this input may not fit" in cli("retention", "s", "--explain", "--memory", "1m").stdout

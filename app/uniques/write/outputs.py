@@ -97,6 +97,7 @@ class Outputs:
             staged = [stack.enter_context(sink.staged(engine, _rows_for(name, answer, engine))) for name, sink in sinks]
             is_printed = prints and answer.is_printed and "output" not in self.sinks
             text = printed(engine, answer, self.writing) if is_printed else None
+            assert not ((output or is_printed) and answer.left_out), "a sink must call enter_left_out"
             if self._ledger:
                 self._ledger.write(answer.ledger.to_json())
             for publish in staged:
