@@ -17,6 +17,8 @@ show filter-count examples/citations.txt
 show count examples/orders.csv --id customer --by city --time ordered --every month --totals
 show distinct examples/access.log --format access-log --id path --where 'status >= 400'
 show dedup examples/orders.csv --key order --keep latest:ordered
+show count examples/shop/orders.csv @examples/shop/daily.args
+show sessions examples/events.csv --id user --time time --every day
 show describe examples/orders.csv
 show count examples/members --column 'mail=lower(mail)' --id mail
 show funnel examples/events.csv --id user --time time --step "event = 'view'" --step "event = 'order'"

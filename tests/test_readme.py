@@ -25,6 +25,7 @@ def blocks(examples, tmp_path, monkeypatch):
     ("page", "shows_ledgers"),
     [
         ("README.md", True),
+        ("docs/nightly.md", False),
         ("docs/questions.md", False),
         ("docs/measures.md", False),
         ("docs/lookups.md", False),
@@ -32,11 +33,11 @@ def blocks(examples, tmp_path, monkeypatch):
     ],
 )
 def test_commands(blocks, cli, page, shows_ledgers):
-    for example in re.split(r"^\$ uniques ", blocks(page, "console"), flags=re.MULTILINE)[1:]:
+    for example in re.split(r"^\$ uniques ", blocks(page, "console").replace("\\\n", ""), flags=re.MULTILINE)[1:]:
         command, shown = example.split("\n", 1)
         done = cli(*shlex.split(command), env={"UNIQUES_ENGINE": "sail"})
-        # Where Sail cannot be sealed, a last line says so.
-        assert done.stdout + done.stderr.partition("this system gives")[0] * shows_ledgers == shown, command
+        assert done.stdout + done.stderr * shows_ledgers == shown, command
+        assert done.returncode == (3 if command.startswith("check") and shown else 0), done.stderr
 
 
 @pytest.mark.parametrize("language", ["console", "pycon"])
