@@ -25,6 +25,15 @@ from workloads import STANDARD_ROWS, Workload
 HERE = Path(__file__).resolve().parent
 PLAIN = "plain PySpark"
 _ROWS_IN_20_MB, _FILES_IN_A_SNAPSHOT = 32_000, 200
+_LOG_OF_TASKS = """
+appender.file.type = File
+appender.file.name = file
+appender.file.fileName = {}
+rootLogger.level = warn
+rootLogger.appenderRef.file.ref = file
+logger.tasks.name = org.apache.spark.executor.Executor
+logger.tasks.level = info
+"""
 # Takes the input and the output folder.
 Command = Callable[[str, Path], Sequence[object]]
 
@@ -65,26 +74,29 @@ def first_tasks(hdfs: Any, one_file: Path, count: int, scratch: Path, rounds: in
     for number in range(snapshots):
         hdfs.dfs("-createSnapshot", "/", f"s{number}")
     source = f"{hdfs.url}/.snapshot/*/many"
-    for name, with_log in {PLAIN: [], "uniques": ["--debug", "--conf", "spark.log.level=INFO"]}.items():
+    for name in (PLAIN, "uniques"):
         command = commands(scratch)[name]
-        runs = (until_first_task([*command(source, scratch / f"{name}-{n}"), *with_log]) for n in range(rounds))
+        runs = (until_first_task(command(source, scratch / f"{name}-{n}"), scratch) for n in range(rounds))
         print(f"  {name:20}{median(runs):6.1f} s", flush=True)
 
 
-def until_first_task(command: Sequence[object]) -> float:
+def until_first_task(command: Sequence[object], scratch: Path) -> float:
     """Seconds from the start of the process until Spark's log shows a task. The process is then killed."""
-    env = {**os.environ, "PYSPARK_SUBMIT_ARGS": "--conf spark.log.level=INFO pyspark-shell"}
-    began, said = time.perf_counter(), []
-    with psutil.Popen(list(map(str, command)), env=env, stderr=subprocess.PIPE, text=True) as child:
-        for line in child.stderr:
-            said.append(line)
-            if "Running task" in line:
-                seconds = time.perf_counter() - began
-                for member in (child, *child.children(recursive=True)):
-                    with suppress(psutil.NoSuchProcess):
-                        member.kill()
-                return seconds
-    raise SystemExit(f"{command} started no task:\n{''.join(said[-20:])}")
+    log, settings = scratch / "tasks.log", scratch / "log4j2.properties"
+    log.write_text("")
+    settings.write_text(_LOG_OF_TASKS.format(log))
+    env = {**os.environ, "JAVA_TOOL_OPTIONS": f"-Dlog4j2.configurationFile={settings}", "TMPDIR": str(scratch)}
+    began, child = time.perf_counter(), psutil.Popen(list(map(str, command)), env=env, stderr=subprocess.DEVNULL)
+    while "Running task" not in log.read_text():
+        if child.poll() is not None:
+            raise SystemExit(f"{command} started no task")
+        time.sleep(0.05)
+    seconds = time.perf_counter() - began
+    for member in (child, *child.children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            member.kill()
+    child.wait()
+    return seconds
 
 
 def main() -> None:

@@ -30,7 +30,7 @@ from uniques.read.scan import spark_schema
 try:
     from isal.isal_zlib import crc32
 except ImportError:
-    from zlib import crc32  # type: ignore[assignment]
+    from zlib import crc32
 
 # The JVM opens the file for each block, and holds a few copies of it.
 _BLOCK_BYTES = 16 << 20
