@@ -6,6 +6,7 @@ import random
 from decimal import ROUND_HALF_UP, Decimal
 
 import duckdb
+import pyarrow as pa
 import pytest
 
 import uniques
@@ -115,6 +116,19 @@ def test_no_records_and_too_many_that_cannot_be_read(spark, write):
     assert rows(uniques.run("count", write("a.csv", "u,n\n"), **how)) == [(0, 0, None, 0)]
     with pytest.raises(uniques.DataError, match="--measure s: 2 of 2 records"):
         uniques.run("count", write("b.csv", "u,n\na,x\nb,y\n"), **how)
+
+
+def test_no_sum_hides_a_number_that_is_too_large(spark):
+    table = pa.table({"u": [*"abcd"], "x": [1.5, 1e30, 2.0, float("inf")], "y": [9e25, 9e25, 9e25, 1.0]})
+    result = uniques.run("count", table, id="u", measure=["x=sum(x)", "y=sum(y)"], max_rejects=2, spark=spark)
+    assert rows(result) == [(4, 4, Decimal("3.5"), None)]
+    assert result.ledger["unreadable"] == {"--measure x": 2}
+
+
+def test_a_large_amount_that_repeats_is_exact(spark, write):
+    path = write("a.csv", "u,x\n" + "a,12345678901234567890.000000000007\n" * 300)
+    result = uniques.run("count", path, id="u", measure="s=sum(x)", spark=spark)
+    assert rows(result) == [(1, 300, Decimal("3703703670370370367000.000000002100"))]
 
 
 def test_on_a_frame(spark):

@@ -90,7 +90,8 @@ def grouped(dialect):
     aggregates = ["sum(w) AS records"]
     for each in MEASURES.aggregates:
         argument, holds = (part and part.sql_for(dialect) for part in (each.argument, each.filter))
-        aggregates.append(f"{each.sql_for(dialect, argument, holds, 'w')} AS {each.name}")
+        value = f"IF({holds or 'true'}, {argument or 1}, NULL)"
+        aggregates.append(f"{each.sql_for(value, 'w')} AS {each.name}")
     conditions = (read_on_frame(sql, option="--having", condition=True, columns=ROW) for sql in CONDITIONS)
     sqls = [each.sql_for(dialect) for each in (*(measure.text for measure in MEASURES.measures), *conditions)]
     return {
@@ -108,9 +109,9 @@ def test_both_engines_print_the_exact_digits(session):
 
 def test_an_aggregate_is_taken_once():
     found = read_measures([("a", "sum(x) + count(x)"), ("b", "AVG(x)")], columns=ROW).aggregates
-    assert [(each.function, each.merged_by, each.argument.uses[0].kind) for each in found] == [
-        ("sum", "sum", "number"),
-        ("count", "sum", "text"),
+    assert [(each.function, each.argument.uses[0].kind) for each in found] == [
+        ("sum", "number"),
+        ("count", "text"),
     ]
 
 

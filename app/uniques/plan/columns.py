@@ -66,6 +66,14 @@ class Operand:
     def inputs(self) -> tuple[Field, ...]:
         return self.argument_inputs + self.filter_inputs
 
+    @property
+    def unbounded_inputs(self) -> tuple[Field, ...]:
+        """The typed numbers that may be too large for a measure. Such a number in text is a bad value already."""
+        inputs = () if self.aggregate.function == "count" else self.argument_inputs
+        return tuple(
+            each for each in inputs if (each.ddl or "").startswith(("double", "float", "decimal(3", "decimal(2"))
+        )
+
 
 @dataclass(frozen=True)
 class Columns:

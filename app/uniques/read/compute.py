@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from uniques.sql.expression import Expression
 
 _FEW_CONDITIONS = 6
+_TOO_LARGE = 1e26
 
 
 def check_sql(engine: Engine, columns: Columns) -> None:
@@ -80,6 +81,8 @@ def computed(rows: DataFrame, columns: Columns, engine: Engine) -> DataFrame:
 def _operand_columns(operand: Operand, present: Sequence[str], engine: Engine) -> dict[str, Column]:
     """A bad value in a record that the filter leaves out is no loss, and so is not flagged."""
     aggregate, is_bad = operand.aggregate, _any_bad(present, operand.argument_inputs)
+    for field in operand.unbounded_inputs:
+        is_bad |= F.coalesce(F.abs(F.col(field.name).cast("double")) >= _TOO_LARGE, F.lit(False))
     value, is_taken = value_of(aggregate.argument, engine) if aggregate.argument else F.lit(1), ~is_bad
     if aggregate.filter:
         holds = F.coalesce(value_of(aggregate.filter, engine), F.lit(False))

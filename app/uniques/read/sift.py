@@ -116,9 +116,10 @@ def _lenient_flags(columns: Columns, present: Sequence[str]) -> dict[str, Column
     given = [(step.derived.option, step.inputs, lenient.intersection(names(step.outputs))) for step in columns.steps]
     given += [(test.option, test.inputs, {test.name}) for test in columns.tests if test.is_lenient]
     given += [(each.aggregate.option, each.inputs, {each.aggregate.name}) for each in columns.operands]
+    unbounded = {field for each in columns.operands for field in each.unbounded_inputs}
     flags: dict[str, list[Column]] = {}
     for option, inputs, outputs in given:
         # SQL that reads only text finds no bad value, and is not worth a pass.
-        if outputs and any(bad_flag(field.name) in present for field in inputs):
+        if outputs and any(bad_flag(field.name) in present or field in unbounded for field in inputs):
             flags.setdefault(option, []).extend(F.col(bad_flag(name)) for name in outputs)
     return {option: reduce(or_, found) for option, found in flags.items()}

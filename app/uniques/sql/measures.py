@@ -22,12 +22,11 @@ from uniques.sql.datatypes import (
     UNKNOWN,
     family,
 )
-from uniques.sql.dialects import DIALECTS
 from uniques.sql.expression import Expression, as_usage_error, on_frame, on_records, own_name, parsed
+from uniques.sql.forms.exact import weighted_sum
 from uniques.sql.functions import REFUSED
 from uniques.sql.resolve import Resolver, Setting
-from uniques.sql.tree import Call, Column, Constant, Node, Step, Typed, Variable, WrongSql, replaced, spell, walk
-from uniques.sql.write import write
+from uniques.sql.tree import Call, Column, Constant, Node, Step, Typed, WrongSql, replaced, spell, walk
 from uniques.values.columns import fold
 
 _FUNCTIONS = ("sum", "avg", "min", "max", "count")
@@ -51,24 +50,11 @@ class Aggregate:
     def ddl(self) -> str:
         return "bigint" if self.function == "count" or not self.argument else str(self.argument.ddl)
 
-    @property
-    def merged_by(self) -> str:
-        """The function that gives the aggregate of several groups from theirs."""
-        return "sum" if self.function == "count" else self.function
-
-    def sql_for(self, dialect: str, argument: str | None, filter: str | None, weight: str | None = None) -> str:
-        """For `agg`. The others are SQL for the values of its argument and its filter, if it has them, and for the
-        number of records that a row stands for, if that is not always 1.
-        """
-        value = argument or "1"
-        if weight and self.function == "count":
-            value = f"IF({value} IS NULL, NULL, {weight})"
-        elif weight and self.function == "sum":
-            product = Step("*", (Variable(value, EXACT), Variable(weight, EXACT)), EXACT)
-            value = f"IF({weight} = 1, {value}, {write(product, DIALECTS[dialect], str)})"
-        if filter:
-            value = f"IF({filter}, {value}, NULL)"
-        return f"coalesce(sum({value}), 0)" if weight and self.function == "count" else f"{self.function}({value})"
+    def sql_for(self, value: str, weight: str) -> str:
+        """For `agg`. `value` is the column of what each row gives, and `weight` of how many records it stands for."""
+        if self.function == "count":
+            return f"coalesce(sum(IF({value} IS NULL, NULL, {weight})), 0)"
+        return weighted_sum(value, weight) if self.function == "sum" else f"{self.function}({value})"
 
 
 @dataclass(frozen=True)

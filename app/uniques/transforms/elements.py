@@ -29,7 +29,6 @@ def recounted(
     keys: Sequence[str],
     aggregates: Sequence["Aggregate"],
     of_elements: Collection[str],
-    dialect: str,
 ) -> DataFrame:
     """The counts, with RECORDS and the aggregates. Only those named in `of_elements` take each of a record's rows."""
     by_element = [each for each in aggregates if each.name in of_elements]
@@ -41,7 +40,7 @@ def recounted(
     both = counts.withColumn(RECORDS, F.lit(0).cast("long")).unionByName(sums, allowMissingColumns=True)
     counts = both.groupBy(*keys).agg(*(F.max(name).alias(name) for name in both.columns if name not in keys))
     for taken, some in ((records, by_record), (rows, by_element)):
-        counts = with_aggregates(counts, taken, keys, some, dialect) if some else counts
+        counts = with_aggregates(counts, taken, keys, some) if some else counts
     return counts
 
 

@@ -20,7 +20,7 @@ def table_of_counts(
     records: DataFrame, grouping: Grouping, count: Count, plan: "FinishPlan", dialect: str, hold: Hold
 ) -> DataFrame:
     """The whole answer of `count`."""
-    return finished(*count_groups(records, grouping, count, plan.aggregates, dialect), plan, dialect, hold)
+    return finished(*count_groups(records, grouping, count, plan.aggregates), plan, dialect, hold)
 
 
 def finished(counts: DataFrame, totals: DataFrame | None, plan: "FinishPlan", dialect: str, hold: Hold) -> DataFrame:

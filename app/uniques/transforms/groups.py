@@ -26,7 +26,6 @@ def count_groups(
     grouping: Grouping,
     count: Count = count_distinct,
     aggregates: Sequence["Aggregate"] = (),
-    dialect: str = "spark",
 ) -> tuple[DataFrame, DataFrame | None]:
     """Period, groups, UNIQUES, RECORDS, any metrics and any aggregates; and the same by period alone, for totals."""
     period, by, ids = grouping.period, grouping.by, grouping.ids
@@ -39,8 +38,8 @@ def count_groups(
             # A measure is of the records that RECORDS counts, so a metric cannot change it.
             records = records.dropna("all", subset=list(ids))
         if RECORD_ID in records.columns:
-            return recounted(counted, records, keys, aggregates, grouping.of_elements, dialect)
-        return with_aggregates(counted, records, keys, aggregates, dialect) if aggregates else counted
+            return recounted(counted, records, keys, aggregates, grouping.of_elements)
+        return with_aggregates(counted, records, keys, aggregates) if aggregates else counted
 
     return counts(records, *period, *by), counts(records, *period) if grouping.totals and by else None
 

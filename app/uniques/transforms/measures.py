@@ -17,11 +17,11 @@ if TYPE_CHECKING:
 
 
 def with_aggregates(
-    counts: DataFrame, records: DataFrame, keys: Sequence[str], aggregates: Sequence["Aggregate"], dialect: str
+    counts: DataFrame, records: DataFrame, keys: Sequence[str], aggregates: Sequence["Aggregate"]
 ) -> DataFrame:
     """`counts` has a row for each value of `keys`. `records` has, under each aggregate's name, what goes into it."""
     taken = records.groupBy(*keys).agg(
-        *(F.expr(each.sql_for(dialect, each.name, None, WEIGHT)).alias(each.name) for each in aggregates)
+        *(F.expr(each.sql_for(each.name, WEIGHT)).alias(each.name) for each in aggregates)
     )
     own = [name for name in counts.columns if name not in keys]
     above = counts.withColumns({each.name: F.lit(None).cast(each.ddl) for each in aggregates})

@@ -30,6 +30,14 @@ def without_point(operand: str) -> str:
     return sized(f"replace(TRY_CAST({operand} AS STRING), '.', '')", 34, 0)
 
 
+def weighted_sum(value: str, weight: str) -> str:
+    """An aggregate. It is NULL wherever it could overflow, since not every engine would notice that."""
+    times, whole = sized(weight, 10, 0), sized(value, 25, 0)
+    in_parts = total(f"{whole} * {times}", f"{sized(total(value, whole, sign='-'), 13, 12)} * {times}")
+    product = f"IF({weight} = 1, {value}, coalesce({sized(value, 27, 12)} * {times}, {in_parts}))"
+    return f"IF(CAST(max(abs({value})) AS DOUBLE) * sum({weight}) < 1e25, {sized(f'sum({product})', 38, 12)}, NULL)"
+
+
 def _product() -> str:
     wholes = [sized(operand, 25, 0) for operand in ("#0", "#1")]
     fractions = [sized(total(f"#{place}", whole, sign="-"), 12, 12) for place, whole in enumerate(wholes)]
