@@ -145,8 +145,8 @@ def test_a_file_that_no_one_style_fits_is_refused(text):
 
 @pytest.mark.parametrize(("write", "sep"), [(as_spark_writes, ","), (as_spark_writes, "\t"), (as_python_writes, "\t")])
 def test_a_file_whose_first_quotes_show_its_style_is_read_once(write, sep, monkeypatch):
-    readings = mock.Mock(wraps=harness.feed_task)
-    monkeypatch.setattr(harness, "feed_task", readings)
+    readings = mock.Mock(wraps=harness.plan_tasks)
+    monkeypatch.setattr(harness, "plan_tasks", readings)
     rows = [("plain", "u")] * DEEP + [('5" nail', "v")]
     assert read(write([("a", "b"), *rows], sep), "a,b", tasks=2).rows == rows
     assert readings.call_count == 1

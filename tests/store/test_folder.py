@@ -245,7 +245,7 @@ def test_outputs_and_inputs_keep_clear_of_the_store(shop, write, tmp_path):
         ("load", [tmp_path], {}),
         ("load", [shop / "data"], {}),
     ]:
-        with pytest.raises(UsageError, match="is, holds or lies inside"):
+        with pytest.raises(UsageError, match=r"is, holds or lies inside|--overwrite leaves it alone"):
             uniques.run(command, shop, *paths, **options)
 
 

@@ -56,10 +56,8 @@ def own_options(paths: Sequence[Any]) -> tuple[Own, list[Own]]:
 
 def with_own(how: How, own: Own) -> How:
     """An own option takes the place of the run's, but one that repeats adds to it."""
-    values: dict[str, Any] = {}
-    for name, value in own:
-        if hasattr(how, name):
-            values[name] = (*getattr(how, name), *value) if _OPTIONS[name].repeats else value
+    given = vars(how)
+    values = {name: (*given[name], *value) if _OPTIONS[name].repeats else value for name, value in own if name in given}
     return replace(how, **values) if values else how
 
 
