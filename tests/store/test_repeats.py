@@ -100,6 +100,20 @@ def test_a_correction_in_the_same_load_and_an_older_export_after_it(run, store, 
     assert stored(store)[0] == visits(days(1, users="ab"), days(2, 3, 4, users="abx"))
 
 
+def test_an_export_of_dates_that_starts_at_noon_is_not_told_to_drop_the_morning(run, store, write):
+    records = [(at[:10], city, user) for at, city, user in days(1, 2, 3, 4)]
+    old, new = write("old.csv", csv(records[:8])), write("new.csv", csv(records[4:]))
+    run("load", store, old, **DEFINITIONS)
+    with pytest.raises(DataError, match=r"2025-03-02\. If .* with --replace-days --from 2025-03-03 --to 2025-03-04"):
+        run("load", store, new)
+    # Those days would be taken from another server's file too.
+    with pytest.raises(DataError, match="export it again from that day's start"):
+        run("load", store, new, write("other.csv", csv([("2025-03-03", "West", "z")])))
+    run("load", store, new, replace_days=True, from_="2025-03-03", to="2025-03-04")
+    run("load", store, old, new)
+    assert stored(store)[0] == visits(records)
+
+
 def test_files_that_were_added_beside_each_other_can_grow(run, store, write):
     same, later = [("2025-03-01", "East", f"u{n}") for n in range(9)], [("2025-03-02", "East", "u1")]
     paths = write("a.csv", csv(same)), write("b.csv", csv(same[::-1]))

@@ -27,6 +27,7 @@ class Covered:
     records: int = 0
     lacking: int = 0
     days: set[int] = field(default_factory=set)
+    lacking_days: set[int] = field(default_factory=set)
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,8 @@ class Corrections:
                 each.records, each.lacking = each.records + records, each.lacking + lacking
                 each.spans = each.spans if is_covered else joined([*each.spans, (first, last)])
                 each.days.add(day)
+                if lacking:
+                    each.lacking_days.add(day)
 
 
 def has_whole_day(later: Delivery, earlier: Delivery, day: int, is_overwritten: bool) -> bool:

@@ -11,6 +11,7 @@ from uniques.store.repeats.deliveries import Delivery, Pair, as_deliveries, join
 from uniques.store.repeats.once import count_once
 from uniques.store.repeats.twins import SharedLines, Twins
 from uniques.store.repeats.untimed import Untimed
+from uniques.store.table.days import day_text
 from uniques.store.table.draft import Draft
 from uniques.store.table.firsts import take_back_first_days
 from uniques.store.table.instants import less_spans, restate
@@ -56,7 +57,7 @@ def settle(draft: Draft, new: Newcomers, options: LoadOptions) -> Outcome:
     doubtful = [pair for pair in twins if not _may_lack_records(draft, pair, new, may_replace)]
     corrected = Corrections(draft, doubtful, order, overwritten).found(may_replace)
     if corrected and not may_replace:
-        raise _refusal(max(corrected, key=lambda each: each.lacking))
+        raise _refusal(corrected, order)
     _give_way(draft, corrected, new.numbers)
     for untimed in _untimed(draft, [pair for pair in pairs if not pair[1].sources[0].has_instants], new):
         if not (may_replace or options.add):
@@ -112,13 +113,36 @@ def _refuse_overwritten(same_path: Sequence[Pair], twins: Collection[Pair]) -> N
         )
 
 
-def _refusal(covered: Covered) -> DataError:
+def _refusal(corrected: Sequence[Covered], order: Sequence[Delivery]) -> DataError:
+    covered = max(corrected, key=lambda each: each.lacking)
     later, earlier = covered.later[-1], covered.earlier
-    return DataError(
-        f"{later.name}: it repeats {earlier.name}, but lacks {covered.lacking:,} of the {covered.records:,} records "
-        "that this has for the same time. Nothing was loaded.\n"
+    cure = _cure_for_a_cut_day(later, corrected, order) or (
         "Give --replace if it corrects that file, whose other days then stay; or --add if all records of both are to "
         "count. If it is only a part of that file, leave it out."
+    )
+    return DataError(
+        f"{later.name}: it repeats {earlier.name}, but lacks {covered.lacking:,} of the {covered.records:,} records "
+        f"that this has for the same time. Nothing was loaded.\n{cure}"
+    )
+
+
+def _cure_for_a_cut_day(later: Delivery, corrected: Sequence[Covered], order: Sequence[Delivery]) -> str | None:
+    """Dates cannot tell an export that starts at noon from a correction, and --replace would drop that morning."""
+    first, last = later.day_range
+    repeated = [each.earlier for each in corrected]
+    lacking_days = {day for each in corrected for day in each.lacking_days}
+    if later.has_clock or lacking_days != {first} or not any(map(later.has_moved_on_from, repeated)):
+        return None
+    # --replace-days must drop no other file's records, and the first day must be whole without the new file.
+    others = [each for each in order if each is not later and (each.is_new or each.meets(later))]
+    is_alone = all(each in repeated and not each.is_new for each in others)
+    if is_alone and any(each.day_range[1] > first for each in repeated):
+        cure = f"load it with --replace-days --from {day_text(first + 1)} --to {day_text(last)}"
+    else:
+        cure = "export it again from that day's start"
+    return (
+        f"All that it lacks is of its first day, {day_text(first)}. If it starts in the middle of that day, {cure}. "
+        "If those records are to be dropped, give --replace."
     )
 
 
