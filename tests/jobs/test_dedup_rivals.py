@@ -154,6 +154,20 @@ def test_json_becomes_parquet_with_every_column_unchanged(spark, write, tmp_path
     }
 
 
+def test_a_derived_folder_never_takes_the_place_of_an_inputs_column(spark, write, tmp_path):
+    path, out = write("a.csv", "k,t\n1,2025-03-01 10:00\n"), tmp_path / "out"
+    options = {"spark": spark, "key": "k", "output": out, "output_format": "parquet"}
+    with pytest.raises(uniques.UsageError, match="own t would be in no file"):
+        uniques.run("dedup", path, column="t=left(t, 10)", partition_by="t", **options)
+    uniques.run("dedup", path, column="day=left(t, 10)", partition_by="day", **options)
+    assert pq.read_table(out).to_pydict() == {"k": ["1"], "t": ["2025-03-01 10:00"], "day": ["2025-03-01"]}
+
+
+def test_an_empty_file_becomes_parquet_with_no_rows(spark, write, tmp_path):
+    uniques.run("dedup", write("a.jsonl", ""), spark=spark, key="k", output=tmp_path / "out", output_format="parquet")
+    assert pq.read_table(tmp_path / "out").num_rows == 0
+
+
 def test_the_number_of_folders_is_limited(spark, tmp_path, monkeypatch):
     pq.write_table(pa.table({"k": [1, 2, 3], "v": [0.5, 1.5, 2.5]}), path := tmp_path / "a.parquet")
     monkeypatch.setattr(rewriting, "MAX_FOLDERS", 2)

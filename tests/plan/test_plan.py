@@ -89,6 +89,10 @@ def test_explain_prints_the_plan_and_runs_nothing(cli, write, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+def test_explain_says_that_describe_takes_every_column(cli, write):
+    assert "1. Take every column as text." in cli("describe", write("a.csv", "u\na\n"), "--explain").stdout
+
+
 def test_a_stores_size_counts_in_the_choice(cli, write):
     days = "t,u\n" + "".join(f"2025-03-01,{n}\n" for n in range(20_000))
     assert cli("load", "s", write("a.csv", days), "--id", "u", "--time", "t").returncode == 0

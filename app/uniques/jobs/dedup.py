@@ -91,7 +91,7 @@ def dedup(call: Call, options: DedupOptions) -> Request:
             _refuse_rejects(records)
         if options.key:
             return _survivors(
-                records, known, options, names(key), rewrite(records, cells, folders, run.outputs.writing)
+                records, known, options, names(key), rewrite(records, own, cells, folders, run.outputs.writing)
             )
         return _by_line(records, known, options, names(key))
 

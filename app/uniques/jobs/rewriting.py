@@ -69,7 +69,9 @@ def as_columns_of_text(run: "Run", own: Input) -> tuple[Input, dict[str, str]]:
     return given, dict(zip(names(cells), distinct_names(list(columns.values())), strict=True))
 
 
-def rewrite(records: "Records", cells: dict[str, str], folders: Sequence[Field], writing: Writing) -> Rewrite:
+def rewrite(
+    records: "Records", own: Input, cells: dict[str, str], folders: Sequence[Field], writing: Writing
+) -> Rewrite:
     from pyspark.sql import functions as F
 
     from uniques.write.verbatim import surroundings
@@ -77,8 +79,11 @@ def rewrite(records: "Records", cells: dict[str, str], folders: Sequence[Field],
     frame, chosen = records.frame, writing.output_format
     if cells or dict(frame.dtypes)[RECORD] != "string":
         as_cells = [F.when(F.col(cell) != "", F.col(cell)).alias(name) for cell, name in cells.items()]
-        return _as_columns(records, Rewrite(frame, as_cells or [f"{RECORD}.*"]), folders, chosen or "parquet")
-    verbatim, shown, order = surroundings(records.shapes, None if chosen == "parquet" else chosen), [RECORD], [PLACE]
+        return _as_columns(records, own, Rewrite(frame, as_cells or [f"{RECORD}.*"]), folders, chosen or "parquet")
+    if chosen == "parquet":
+        # Only empty files have no columns, and a Parquet file needs one.
+        return Rewrite(frame, [RECORD], answer={"output_format": chosen})
+    verbatim, shown, order = surroundings(records.shapes, chosen), [RECORD], [PLACE]
     if folders:
         keys = _folder_keys(folders, next((shape.columns for shape in records.shapes.values()), []))
         _refuse_lost_folders(records, keys)
@@ -94,7 +99,9 @@ def rewrite(records: "Records", cells: dict[str, str], folders: Sequence[Field],
     return Rewrite(frame, shown, order, {"verbatim": verbatim, "output_format": "tsv"})
 
 
-def _as_columns(records: "Records", plain: Rewrite, folders: Sequence[Field], output_format: str) -> Rewrite:
+def _as_columns(
+    records: "Records", own: Input, plain: Rewrite, folders: Sequence[Field], output_format: str
+) -> Rewrite:
     plain = replace(plain, answer={"output_format": output_format})
     if not folders:
         return plain
@@ -102,6 +109,12 @@ def _as_columns(records: "Records", plain: Rewrite, folders: Sequence[Field], ou
         raise UsageError("--partition-by writes records that have types as Parquet. Leave --output-format out.")
     columns = records.engine.select(plain.frame, plain.shown).columns
     keys = _folder_keys(folders, columns)
+    for folder, key in zip(folders, keys, strict=True):
+        if key in columns and any(each.gives(folder.column) for each in own.derived):
+            raise UsageError(
+                f"--partition-by {key} names a derived column, so the input's own {key} would be in no file. "
+                "Derive it under another name, with --column."
+            )
     in_files = tuple(place for place, name in enumerate(columns) if name not in keys)
     if not in_files:
         raise UsageError("--partition-by names every column, which leaves none for the files. Leave one out.")

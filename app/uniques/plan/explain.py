@@ -46,7 +46,8 @@ def _steps(columns: Columns) -> Iterator[str]:
         each = (f"{shown.get(field.column, field.column)} as {_KINDS.get(field.kind, field.kind)}" for field in fields)
         return ", ".join(dict.fromkeys(each)) or "no column"
 
-    yield f"take {'each whole record, and ' * wanted.with_record}{listed(columns.scanned.fields)}"
+    taken = "every column as text" if wanted.shapes_only else listed(columns.scanned.fields)
+    yield f"take {'each whole record, and ' * wanted.with_record}{taken}"
     for step in columns.steps:
         how = f"derive {listed(step.outputs)}, by {step.derived.option}"
         if isinstance(step.derived, Joined):
