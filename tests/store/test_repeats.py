@@ -114,6 +114,15 @@ def test_an_export_of_dates_that_starts_at_noon_is_not_told_to_drop_the_morning(
     assert stored(store)[0] == visits(records)
 
 
+def test_exports_of_dates_that_share_some_hours_are_refused(run, store, write):
+    records = [(f"2025-03-0{1 + n // 60}", "East", f"u{n}") for n in range(180)]
+    run("load", store, write("old.csv", csv(records[:95])), **DEFINITIONS)
+    with pytest.raises(DataError, match=r"has the last lines of .*old\.csv"):
+        run("load", store, write("new.csv", csv(records[85:])))
+    run("load", store, write("new.csv", csv(records[60:])))
+    assert stored(store)[0] == visits(records)
+
+
 def test_files_that_were_added_beside_each_other_can_grow(run, store, write):
     same, later = [("2025-03-01", "East", f"u{n}") for n in range(9)], [("2025-03-02", "East", "u1")]
     paths = write("a.csv", csv(same)), write("b.csv", csv(same[::-1]))

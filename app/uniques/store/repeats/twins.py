@@ -14,6 +14,8 @@ from uniques.values.times import SECOND
 
 # A log's lines are not quite in order of time, so the two sides of a cut may overlap by so much.
 CUT_OVERLAP = 600 * SECOND
+# A file with fewer records has lines that are among both its first and its last.
+_TELLING_RECORDS = 16
 # Which share of an earlier file's sampled lines a new file has. None if their lines cannot be compared.
 SharedLines = Callable[[Source, Source], float | None]
 
@@ -29,7 +31,28 @@ class Twins:
         found = [pair for pair, overlap in measured.items() if self._are_twins(pair, overlap)]
         rest = {pair: overlap for pair, overlap in measured.items() if pair not in found}
         found += _through_others(rest, found)
-        return found + self._split_anew([pair for pair, each in rest.items() if _is_piecemeal(each, pair, found)])
+        found += self._split_anew([pair for pair, each in rest.items() if _is_piecemeal(each, pair, found)])
+        for pair, overlap in rest.items():
+            if pair not in found and not self.options.add:
+                self._refuse_shared_hours(pair, overlap)
+        return found
+
+    def _refuse_shared_hours(self, pair: Pair, overlap: Overlap) -> None:
+        """Exports of dates that share some hours of one day are unlike in most of it. Their lines show the repeat."""
+        later, earlier = pair
+        if later.has_clock or not later.has_moved_on_from(earlier) or later.span[0] != earlier.span[1]:
+            return
+        # Where most records match anyway, or there are few, the last lines may match by chance.
+        is_telling = (
+            earlier.records >= _TELLING_RECORDS and 2 * overlap.earlier.shared_records < overlap.earlier.records
+        )
+        # Half of the marked lines are the last ones.
+        if is_telling and (self._lines(pair) or 0) >= 0.5:
+            raise DataError(
+                f"{later.name}: it has the last lines of {earlier.name}, but only a part of that day. With times that "
+                "are only dates, nothing tells which records are repeats. Nothing was loaded.\n"
+                "Export it again from the start of its first day, or give --add if these are other records."
+            )
 
     def _are_twins(self, pair: Pair, overlap: Overlap) -> bool:
         """Most ids of one have the same records in the other, during the time that they share."""
