@@ -17,6 +17,7 @@ from support import rows
 from uniques.databases.registry import KINDS
 
 servers = pytest.mark.parametrize("database", ["postgresql", "mysql"], indirect=True)
+sqlite_only = pytest.mark.parametrize("database", ["sqlite"], indirect=True)
 # Runs the command line, but stops once all rows are sent, and commits only after a line on standard input.
 PAUSED = """
 import sys
@@ -79,6 +80,30 @@ def test_a_table_is_made_and_then_replaced_only_as_asked(database, daily, spark)
     assert daily("2025-03-02", "2025-03-02", replace_periods=True) == [OLD[0], ("2025-03-02", 2, 2)]
     days = [str(date.fromordinal(740_000 + n)) for n in range(600)]
     assert daily(*days, overwrite=True) == daily(*days, replace_periods=True) == [(day, 1, 1) for day in days]
+
+
+@sqlite_only
+@pytest.mark.parametrize(
+    ("job", "options"), [("frequency", {}), ("funnel", {"step": ["u > 0", "u > 1"]})], ids=["frequency", "funnel"]
+)
+def test_other_jobs_with_periods_replace_them(database, spark, job, options):
+    asked = {"id": "u", "time": "t", "every": "day", "output": database.url("uv"), "replace_periods": True, **options}
+    for days in (["2025-03-01", "2025-03-02"], ["2025-03-02", "2025-03-02"]):
+        uniques.run(job, pa.table({"u": [1, 2], "t": days}), spark=spark, **asked)
+    found = database.sql("SELECT period, max(uniques) FROM uv GROUP BY period ORDER BY period")
+    assert found == [("2025-03-01", 1), ("2025-03-02", 2)]
+
+
+@sqlite_only
+def test_retention_by_group_replaces_cohorts_and_not_groups(database, spark, write, tmp_path):
+    store = str(tmp_path / "store")
+    source = write("a.csv", "u,g,t\na,x,2025-03-01\nb,x,2025-03-02\nc,,2025-03-02\n")
+    uniques.run("load", store, source, spark=spark, id="u", by="g", time="t")
+    asked = {"by": "g", "every": "day", "output": database.url("uv"), "replace_periods": True}
+    uniques.run("retention", store, spark=spark, **asked)
+    uniques.run("retention", store, spark=spark, from_="2025-03-02", **asked)
+    found = database.sql("SELECT cohort, count(*) FROM uv GROUP BY cohort ORDER BY cohort")
+    assert found == [("2025-03-01", 2), ("2025-03-02", 2)]
 
 
 def test_a_users_own_table_keeps_its_design(database, daily):

@@ -46,7 +46,7 @@ def frequency(call: Call, options: FrequencyOptions) -> Request:
 
         records = options.narrowed(run.read(own), grouping.ids)
         rows = frequencies(records.frame, grouping, of).toDF(*options.shown)
-        return records.answer(rows, chart=Chart(UNIQUES, is_frequency=True))
+        return records.answer(rows, chart=Chart(UNIQUES, options.every, is_frequency=True))
 
     return Request(answer, [own], Needs(only_aggregates=not options.has_joins))
 

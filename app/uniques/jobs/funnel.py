@@ -55,6 +55,6 @@ def funnel(call: Call, options: FunnelOptions) -> Request:
         events = options.narrowed(run.read(given), grouping.ids)
         counts = funnel_counts(events.frame, grouping, INSTANT, [step.name for step in steps], options.within)
         shown = distinct_names([*grouping.period, *options.by], [STEP, UNIQUES])
-        return events.answer(counts.toDF(*shown), chart=Chart(UNIQUES, steps=options.step))
+        return events.answer(counts.toDF(*shown), chart=Chart(UNIQUES, options.every, steps=options.step))
 
     return Request(answer, [given])

@@ -36,7 +36,7 @@ class Chart:
     """What `Result.plot` draws. The keys are the columns before the `measure` and the `metrics`."""
 
     measure: str
-    # The first key is such a period.
+    # The key at `period_at` is such a period.
     every: str | None = None
     title: str | None = None
     # The names of more counts to draw beside the measure.
@@ -47,6 +47,7 @@ class Chart:
     is_frequency: bool = False
     # An option such as --top has left rows out, so a row that is absent may not be a zero.
     lacks_rows: bool = False
+    period_at: int = 0
 
 
 @dataclass(frozen=True)

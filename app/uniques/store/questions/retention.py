@@ -59,4 +59,4 @@ def retention(options: RetentionOptions, snapshot: Snapshot) -> Answer:
         lost = "the ids that were first seen on them" if groups else "the returns in their periods"
         notes.insert(0, f"`compact --before` has dropped days, so {lost} are left out")
     shown = distinct_names(options.by, [COHORT, OFFSET, SIZE, RETURNED])
-    return Answer(frame.toDF(*shown), notes=notes, chart=Chart(RETURNED, every))
+    return Answer(frame.toDF(*shown), notes=notes, chart=Chart(RETURNED, every, period_at=len(groups)))

@@ -45,7 +45,7 @@ class CatalogSink(TableSink):
 
     @contextmanager
     def staged(self, engine: Engine, answer: Answer) -> Iterator[Publish]:
-        self.refuse_unless_periods(answer)
+        period_at = self.period_to_replace(answer)
         table, rows = self._table(self.given), engine.hold(answer.frame)
         answer.enter_left_out(rows.agg(total(summed(answer) or EVERY_ROW)).collect()[0][0])
         answer.notes += [f"{self.given} lasts only as long as this session"] * table.is_temporary()
@@ -56,8 +56,8 @@ class CatalogSink(TableSink):
         earlier = table.read()
         names = self.matched(rows.columns, dict.fromkeys(earlier.columns, False))
         rows = rows.toDF(*names).to(earlier.schema)
-        if self.writing.replace_periods:
-            period = F.col("`" + names[0].replace("`", "``") + "`")
+        if period_at is not None:
+            period = F.col("`" + names[period_at].replace("`", "``") + "`")
             periods = [each for (each,) in rows.select(period).distinct().collect()]
             rows = rows.union(earlier.where(period.isNull() | ~period.isin(periods)))
         elif answer.ledger.had_no_records and not earlier.isEmpty():

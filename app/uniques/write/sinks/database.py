@@ -34,7 +34,7 @@ class DatabaseSink(TableSink):
 
     @contextmanager
     def staged(self, engine: Engine, answer: Answer) -> Iterator[Publish]:
-        self.refuse_unless_periods(answer)
+        period_at = self.period_to_replace(answer)
         rows = SavedRows.of(engine, answer)
         with connected(self._address, may_write=True) as database:
             database.begin()
@@ -43,9 +43,9 @@ class DatabaseSink(TableSink):
                 # Another run may have made it since `check`.
                 self.refuse_unless_replacing()
                 names = self.matched(names, columns)
-                if self.writing.replace_periods:
-                    periods = {each for batch in rows for each in batch.column(0).unique().to_pylist()}
-                    database.delete(names[0], sorted(periods))
+                if period_at is not None:
+                    periods = {each for batch in rows for each in batch.column(period_at).unique().to_pylist()}
+                    database.delete(names[period_at], sorted(periods))
                 elif answer.ledger.had_no_records and database.has_rows():
                     raise self.no_records()
                 else:

@@ -23,10 +23,13 @@ class TableSink(Sink):
                 "of this result's periods."
             )
 
-    def refuse_unless_periods(self, answer: Answer) -> None:
-        """A period is always a result's first column."""
-        if self.writing.replace_periods and not (answer.chart and answer.chart.every):
+    def period_to_replace(self, answer: Answer) -> int | None:
+        """With `--replace-periods`, the position of the result's column of periods."""
+        if not self.writing.replace_periods:
+            return None
+        if not (answer.chart and answer.chart.every):
             raise UsageError("--replace-periods needs a result that has periods. Give --every, or else --overwrite.")
+        return answer.chart.period_at
 
     def matched(self, names: Sequence[str], columns: Mapping[str, bool]) -> list[str]:
         """The table's name for each of the result's columns. `columns` says which the table fills by itself."""
