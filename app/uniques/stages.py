@@ -55,7 +55,7 @@ def carry_out(
 
     def work(engine: Engine) -> Result:
         follow(engine.progress)
-        run = Run(engine, plan, sources, outputs.through(engine))
+        run = Run(engine, plan, sources, outputs.through(engine, any(each not in sources for each in request.inputs)))
         result = Result(asked.command, request.answer(run), engine)
         if console is None:
             result.keep(engine)

@@ -57,7 +57,9 @@ def own_options(paths: Sequence[Any]) -> tuple[Own, list[Own]]:
 def with_own(how: How, own: Own) -> How:
     """An own option takes the place of the run's, but one that repeats adds to it."""
     given = vars(how)
-    values = {name: (*given[name], *value) if _OPTIONS[name].repeats else value for name, value in own if name in given}
+    values: Any = {
+        name: (*given[name], *value) if _OPTIONS[name].repeats else value for name, value in own if name in given
+    }
     return replace(how, **values) if values else how
 
 

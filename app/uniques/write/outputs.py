@@ -34,10 +34,11 @@ class Outputs:
     # Inputs that wait to be compared with outputs that only an engine reaches.
     _unchecked: set[str] = field(default_factory=set)
 
-    def through(self, engine: Engine) -> "Outputs":
+    def through(self, engine: Engine, lists_more: bool) -> "Outputs":
+        """With inputs still to list, the checks wait for those: an overlap with one is the better thing to name."""
         outputs = replace(self, filesystems=self.filesystems.through(engine))
-        if self.needs != Needs():
-            outputs.keep_clear_of(self._unchecked)
+        if self.needs != Needs() and not lists_more:
+            outputs.keep_clear_of(())
         return outputs
 
     @property
@@ -73,6 +74,7 @@ class Outputs:
         if self.filesystems.engine is None and self.needs != Needs():
             self._unchecked.update(inputs)
             return
+        inputs = {*inputs, *self._unchecked}
         for name, sink in self.sinks.items():
             sink.keep_clear_of(inputs, flag(name))
         places = {name: place for name, sink in self.sinks.items() if (place := sink.place)}
