@@ -17,6 +17,8 @@ ON_SAIL = os.environ.get("TEST_ENGINE") == "sail"
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 settings.load_profile("seeded")
 os.environ.pop("UNIQUES_ENGINE", None)
+# On inputs this small, the JVM's optimising compiler costs more than it saves.
+os.environ.setdefault("SPARK_SUBMIT_OPTS", "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=400m")
 
 
 def pytest_collection_modifyitems(config, items):
