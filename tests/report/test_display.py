@@ -31,7 +31,7 @@ def test_the_table_is_bounded_and_has_the_ledger_with_all_text_escaped(cities):
     assert table[:3] == [["<u>a.b", "uniques", "records"], ["", "30", "30"], ["1", "1", "1"]]
     assert len(table) == 21
     assert shown.find("pre").text.splitlines() == ["first 20 of 31 rows", *cities.ledger.summary()]
-    assert "<script>" in shown.find("pre").text
+    assert "<i>.csv" in shown.find("pre").text
 
 
 def test_repr_says_what_the_result_holds(cities):

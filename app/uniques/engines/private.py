@@ -46,6 +46,11 @@ def hadoop_settings(spark: SparkSession) -> Any:
     return spark._jsparkSession.sessionState().newHadoopConf()
 
 
+def has_local_default(spark: SparkSession) -> bool:
+    """Whether a path with no scheme is on this machine."""
+    return str(hadoop_settings(spark).get("fs.defaultFS")).startswith(("file:", "local"))
+
+
 def as_expression(spark: SparkSession, column: Any) -> Any:
     """The Catalyst expression behind a column of a classic session."""
     return column._jc.expr() if spark.version < "4" else _expression_utils(spark).expression(column._jc)

@@ -15,7 +15,7 @@ from uniques.engines.connect import ConnectEngine, connect_to
 from uniques.engines.engine import Engine
 from uniques.engines.failures import EngineGaveUp, in_plain_words
 from uniques.engines.options import EngineOptions
-from uniques.engines.private import has_active_context, join_launcher
+from uniques.engines.private import has_active_context, has_local_default, join_launcher
 from uniques.engines.scratch import remove_own
 from uniques.engines.shipping import is_connect
 from uniques.engines.spark.classic import start_spark, start_submitted
@@ -97,6 +97,15 @@ def session_in_use(spark: SparkSession | None) -> tuple[str | None, bool]:
     if SAIL in _started:
         return SAIL, True
     return (SPARK, True) if _active_connect_session() else (None, False)
+
+
+def is_known_local(spark: SparkSession | None) -> bool:
+    """Whether the classic session in use has this machine's files as its default."""
+    with suppress(Exception):
+        # A session that has stopped is named later, by the run itself.
+        session = spark or SparkSession.getActiveSession()
+        return session is not None and has_local_default(session)
+    return False
 
 
 @atexit.register

@@ -28,6 +28,8 @@ class Surroundings:
     session: str | None = None
     # That session is a client of Spark Connect.
     is_connect: bool = False
+    # That session takes a path with no scheme for one on this machine.
+    has_local_default: bool = False
     has_cluster_settings: bool = False
     has_remote_setting: bool = False
     has_tested_sail: bool = False
@@ -36,11 +38,12 @@ class Surroundings:
 
     def may_have_remote_default(self, options: EngineOptions) -> bool:
         """Whether a path with no scheme could be on HDFS or S3. Only a running JVM can tell for sure."""
+        is_chosen = any("fs.default" in setting for setting in options.conf)
         if self.session or self.under_spark_submit:
-            return not self.is_connect
+            return not self.is_connect and (is_chosen or not self.has_local_default)
         if options.remote or options.engine == SAIL:
             return False
-        return self.has_cluster_settings or any("fs.default" in setting for setting in options.conf)
+        return self.has_cluster_settings or is_chosen
 
     def may_have_functions(self, options: EngineOptions) -> bool:
         """Whether the session could know functions that are not Spark's own."""
@@ -49,16 +52,18 @@ class Surroundings:
 
 
 def look_around(spark: "SparkSession | None" = None, is_command: bool = False) -> Surroundings:
-    session, is_connect = None, False
+    session, is_connect, has_local_default = None, False, False
     if "pyspark" in sys.modules:
-        from uniques.engines.start import session_in_use  # noqa: PLC0415 - loads Spark
+        from uniques.engines.start import is_known_local, session_in_use  # noqa: PLC0415 - loads Spark
 
         session, is_connect = session_in_use(spark)
+        has_local_default = session == SPARK and not is_connect and is_known_local(spark)
     return Surroundings(
         is_command=is_command,
         under_spark_submit=under_spark_submit(),
         session=session,
         is_connect=is_connect,
+        has_local_default=has_local_default,
         has_cluster_settings=_has_cluster_settings(),
         has_remote_setting=bool(os.environ.get("SPARK_REMOTE")),
         has_tested_sail=is_command and _has_tested_sail(),

@@ -52,12 +52,11 @@ class FileSystems:
 
     @cached_property
     def _default(self) -> FileSystem:
-        from uniques.engines.private import hadoop_settings  # noqa: PLC0415 - loads Spark
+        from uniques.engines.private import has_local_default  # noqa: PLC0415 - loads Spark
 
         if not (self.may_have_remote_default and self.engine and self.engine.reaches_hadoop):
             return LocalFiles()
-        is_local = str(hadoop_settings(self.engine.spark).get("fs.defaultFS")).startswith(("file:", "local"))
-        return LocalFiles() if is_local else self._through_hadoop("")
+        return LocalFiles() if has_local_default(self.engine.spark) else self._through_hadoop("")
 
     def _through_hadoop(self, root: str) -> "HadoopFiles":
         from uniques.fs.hadoop import HadoopFiles  # noqa: PLC0415 - loads Spark
