@@ -112,6 +112,8 @@ def test_an_aggregate_is_taken_once():
     assert [(each.function, each.argument.uses[0].kind) for each in found] == [
         ("sum", "number"),
         ("count", "text"),
+        # An average counts only the values that its sum can read.
+        ("count", "number"),
     ]
 
 

@@ -32,7 +32,7 @@ def database(folder, records, version=6):
 
 def look_up(places, *addresses):
     found = places.look_up(pa.array(addresses, pa.string()))
-    return list(zip(*(found[column].to_pylist() for column in ("country", "province", "city")), strict=True))
+    return list(zip(*(column.to_pylist() for column in found), strict=True))
 
 
 @pytest.mark.parametrize("lang", ["zh-CN", "zh_cn", "zh"])
