@@ -34,7 +34,9 @@ def test_each_door_gives_what_run_gives(spark, examples, tmp_path, door):
     assert rows(result) == [("1", 3), ("2", 2), ("37", 2)]
     assert done.stdout == "1\t3\n2\t2\n37\t2\n"
     ledger = json.loads((tmp_path / "l.json").read_text())
-    assert ledger == {**result.ledger, "engine": ledger["engine"] if door == "python -m" else "spark"}
+    assert ledger.pop("command") == {"job": "uv", "options": {"ledger": "l.json"}}
+    same = {key: value for key, value in result.ledger.items() if key != "command"}
+    assert ledger == {**same, "engine": ledger["engine"] if door == "python -m" else "spark"}
     summary = "\n".join(result.ledger.summary()) + "\n"
     assert done.stderr == summary if door == "uniques" else summary in done.stderr
     assert sorted(os.listdir(tmp_path)) == ["l.json", "uniques.zip"]

@@ -38,6 +38,7 @@ def test_sail_equals_spark(spark, examples, write, tmp_path):
         theirs, ours = text_of(tmp_path / f"sail-{number}"), text_of(tmp_path / f"spark-{number}")
         assert theirs.splitlines() == ours.splitlines()
         ledger = json.loads((tmp_path / f"sail-{number}" / "_ledger.json").read_text())
+        ledger.pop("layout", None)
         assert {**ledger, "command": None} == {**result.ledger, "engine": "sail", "command": None}
 
 

@@ -57,7 +57,9 @@ def test_the_bytes_are_those_of_a_plain_session(spark, hostile, write, tmp_path)
     def results(session, name):
         uniques.run("dedup", tmp_path / "in.parquet", key="k", spark=session, output=tmp_path / name / "typed")
         uniques.run("count", text, id="u", by="g", spark=session, output=tmp_path / name / "text")
-        return {path.relative_to(tmp_path / name): path.read_bytes() for path in (tmp_path / name).glob("*/[!.]*")}
+        # The ledger names the output.
+        written = tmp_path / name
+        return {p.relative_to(written): p.read_bytes().replace(bytes(written), b"") for p in written.glob("*/[!.]*")}
 
     assert results(hostile, "hostile") == results(spark, "plain")
     assert pq.read_table(tmp_path / "hostile/typed")["t"].to_pylist() == times[:2]

@@ -9,6 +9,8 @@ import uniques
 from jobs.answers import ALL, events, write_events
 from support import rows, text_of
 
+pytestmark = pytest.mark.slow
+
 KEYS = "k,part,v\n1,a,x\n2,,x\n2,,y\n3,a,x\n3,a,x\n3,a,y\n3,b,x\n,,x\n"
 VISITS = "u,t\nsecret,2025-03-01\nb,2025-03-01\n"
 

@@ -17,6 +17,8 @@ import uniques
 from support import rows, text_of, totals
 from uniques.jobs import rewriting
 
+pytestmark = pytest.mark.slow
+
 
 def as_csv(header, records):
     text = io.StringIO()

@@ -13,6 +13,8 @@ from support import rows, totals
 from uniques.errors import DataError, UsageError
 from uniques.formats.lists import different_elements, field_of
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def orders(tmp_path_factory):

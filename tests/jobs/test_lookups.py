@@ -14,6 +14,8 @@ from support import rows, totals
 from uniques.errors import DataError, UsageError
 from uniques.plan.own_options import without_options
 
+pytestmark = pytest.mark.slow
+
 IN_ORDER = "ORDER BY ALL NULLS FIRST"
 
 

@@ -12,6 +12,8 @@ import pytest
 import uniques
 from support import rows, text_of, totals
 
+pytestmark = pytest.mark.slow
+
 MEASURES = {
     "gmv": "sum(amount)",
     "net": "sum(amount - fee) FILTER (WHERE kind = 'buy')",

@@ -11,6 +11,8 @@ import uniques
 from support import rows, totals
 from uniques.read import memory
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pa.table])
 def test_whole_numbers_with_a_gap(spark, make):

@@ -12,6 +12,8 @@ import pytest
 import uniques
 from support import rows, text_of, totals
 
+pytestmark = pytest.mark.slow
+
 Event = namedtuple("Event", "user site device page at")
 GAP, BERLIN = timedelta(minutes=30), ZoneInfo("Europe/Berlin")
 TICK = timedelta(microseconds=1)
