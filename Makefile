@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: demo notebook test test-browser test-servers test-databases test-crashes test-cluster lint bench dist
+.PHONY: demo notebook test test-slow test-browser test-servers test-databases test-crashes test-cluster lint bench dist
 
 .venv/.installed: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
@@ -28,7 +28,10 @@ notebook: .venv/.installed-notebook
 
 # Each of the two workers has one Spark session for all its tests.
 test: .venv/.installed-dev
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
+
+test-slow: .venv/.installed-dev
+	$(BIN)/pytest -n 2 --dist loadfile -m slow
 
 # Needs Chromium, on PATH or named by $CHROMIUM.
 test-browser: .venv/.installed-dev

@@ -10,6 +10,8 @@ import pytest
 from jupyter_client import KernelManager
 from nbclient import NotebookClient
 
+pytestmark = pytest.mark.slow
+
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
 PLOT = "application/vnd.plotly.v1+json"
 SMALL_SESSION = (

@@ -14,6 +14,8 @@ from uniques.engines.bundle import write_bundle
 from uniques.read.files import source
 from uniques.read.files.task import FileTask
 
+pytestmark = pytest.mark.slow
+
 BIN = Path(sys.executable).parent
 
 

@@ -10,6 +10,8 @@ import pytest
 import uniques
 from support import text_of
 
+pytestmark = pytest.mark.slow
+
 pytest.importorskip("pysail")
 
 RUN_ALL = """
