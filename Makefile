@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# pip compiles what it installs, but not an editable package.
+COMPILE := $(BIN)/python -m compileall -q app
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 .PHONY: demo notebook test test-slow test-browser test-servers test-databases test-crashes test-cluster lint bench dist
@@ -7,16 +9,19 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 .venv/.installed: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable '.[report,sail]'
+	$(COMPILE)
 	touch $@
 
 .venv/.installed-dev: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(COMPILE)
 	touch $@ .venv/.installed
 
 .venv/.installed-notebook: pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable '.[notebook]'
+	$(COMPILE)
 	touch $@ .venv/.installed
 
 demo: .venv/.installed

@@ -101,7 +101,8 @@ OTHERS = {
     ),
     "sessions": Task("sessions", {"id": "customer", "time": "placed"}, sql=_SESSIONS),
     "anonymous": Task("count", {"id": "member", "anonymous": "device", "by": "region"}),
-    "or-key": Task("dedup", {"key": "order", "or_key": "line"}),
+    # Two lines in five come in pairs, which join the orders into groups of up to some hundreds.
+    "or-key": Task("dedup", {"key": "order", "or_key": "pair", "column": "pair=if(line % 5 < 2, line DIV 5, NULL)"}),
     "within": Task("dedup", {"key": "customer", "time": "placed", "within": "5m"}),
     "frequency": Task("frequency", {"id": "customer"}),
     "check": Task("check", {"key": "line"}),

@@ -24,6 +24,8 @@ class _Stopped(BaseException):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
+    # A run has no linear algebra, and these threads of numpy's would spin on every core while it starts.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     debug, signals = "--debug" in arguments, _stop_on_signals()
     try:
         job, paths, options = parse(arguments)

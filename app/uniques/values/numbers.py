@@ -55,6 +55,8 @@ def integers(text: pa.Array) -> pa.Array:
 
 def decimals(text: pa.Array, mark: DecimalMark = DecimalMark()) -> pa.Array:  # noqa: B008 - it is immutable
     """The values that are numbers, in plain digits with a point. They stay text, so that no digit is lost."""
+    if text.null_count == len(text):
+        return text
     unusual = np.zeros(len(text), bool) if _are_plain(text) else ~matches(text, _PLAIN) & flags(text.is_valid())
     if mark.chosen == ",":
         unusual |= mark.doubtful(text, ".")
