@@ -73,7 +73,8 @@ class Ledger(dict[str, Any]):
     def summary(self) -> list[str]:
         """A few readable lines."""
         files = len(self["files"])
-        lines = [f"read {self['read']:,} records in {files:,} file{'s' * (files != 1)}; kept {self['kept']:,}"]
+        read = f"{self['read']:,} record{'s' * (self['read'] != 1)} in {files:,} file{'s' * (files != 1)}"
+        lines = [f"read {read}; kept {self['kept']:,}"]
         for side in ("skipped", "rejected"):
             if reasons := self[side]:
                 parts = ", ".join(f"{reason} {count:,}" for reason, count in reasons.items())

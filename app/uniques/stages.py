@@ -50,7 +50,7 @@ def carry_out(
     plan = make_plan(request.inputs, sources, needs, asked.engine, around, call.context)
     if asked.engine.explain:
         return explained(asked.name, request.inputs, sources, plan, outputs.described)
-    for each in plan.columns if plan.choice.starts_slowly and request.previews else ():
+    for each in plan.columns if plan.choice.starts_slowly and not around.session and request.previews else ():
         preview(sources[each], plan.columns[each])
 
     def work(engine: Engine) -> Result:

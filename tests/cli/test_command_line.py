@@ -80,7 +80,8 @@ def test_a_table_aligns_chinese_and_disarms_control_characters():
 
 def test_a_terminal_gets_a_table_and_progress(examples):
     ours, theirs = pty.openpty()
-    command = [*COMMAND, "product-kinds", examples / "products.txt"]
+    # Sail would be done before there is any progress to show.
+    command = [*COMMAND, "product-kinds", examples / "products.txt", *ON_SPARK]
     shown = b""
     with subprocess.Popen(command, stdout=theirs, stderr=theirs, env={**os.environ, "TERM": "xterm"}):
         os.close(theirs)

@@ -15,7 +15,7 @@ ON_OLDER_SPARK = [
     "tests/store/test_commands.py::test_a_store_of_format_1_opens_and_goes_on",
     "tests/store/test_commands.py::test_ids_of_several_columns_in_an_archive_and_a_store_at_an_odd_path",
     "tests/store/test_commands.py::test_unload_after_days_are_dropped_is_exact_or_refused",
-    "tests/store/test_repeats.py::test_a_joined_log_replaces_both_of_its_parts",
+    "tests/store/test_repeats.py::test_parts_and_wholes_of_a_loaded_log",
     "tests/store/test_days.py::test_a_frame_loads_again_and_again_with_the_same_result",
     "tests/report/test_report.py::test_counts_and_retention_are_those_of_python_sets",
     "tests/report/test_report.py::test_rolling_windows_are_those_of_python_sets",

@@ -65,6 +65,7 @@ def test_a_dry_run_prints_what_a_load_would_and_changes_nothing(run, shop, write
     rehearsed = run("load", shop, log, replace_days=True, dry_run=True)
     assert (files_of(shop), strays(shop)) == (before, [])
     done = run("load", shop, log, replace_days=True)
+    assert rehearsed.ledger["command"]["options"].pop("dry_run")
     assert (rehearsed.rows, rehearsed.ledger) == (done.rows, done.ledger)
     assert done.rows == [("2025-01-06", 1, 1), ("2025-03-01", 0, 2)]
     assert len(run("load", tmp_path / "new", log, dry_run=True, **DEFINITIONS).rows) == 2

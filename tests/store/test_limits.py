@@ -1,6 +1,5 @@
 """Both sides of the limits that the fixture `small_limits` does not reach."""
 
-import resource
 import shutil
 import subprocess
 import sys
@@ -27,17 +26,14 @@ def test_a_year_of_files_is_read_and_compacted_with_256_descriptors(shop):
     grown = replace(manifest, version=manifest.version + 1, parts=manifest.parts + copies)
     StoreFolder(LocalFiles(), str(shop)).commit(grown, "0" * 12)
     code = """if True:
-        import sys, uniques
+        import resource, sys, uniques
+        resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
         store = uniques.Store(sys.argv[1], engine="sail")
         for step in (store.status, store.compact):
             step()
             print(*store.query(from_="2025-01-01").frame.first())
     """
-
-    def limit():
-        resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256))
-
-    printed = subprocess.check_output([sys.executable, "-c", code, shop], preexec_fn=limit, text=True, timeout=300)
+    printed = subprocess.check_output([sys.executable, "-c", code, shop], text=True, timeout=300)
     assert (printed, len(manifest_of(shop).table("visits"))) == (f"2 {3 * 366}\n" * 2, 1)
 
 

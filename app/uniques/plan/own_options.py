@@ -13,7 +13,7 @@ from uniques.options import as_columns, flag, guess, options_of, parse
 from uniques.passwords import DATABASE_SCHEME
 from uniques.plan.rules import Rules
 
-How = TypeVar("How", Reading, Rules)
+How = TypeVar("How", bound=Reading | Rules)
 # Pairs of an option and its value, sorted.
 Own = tuple[tuple[str, Any], ...]
 

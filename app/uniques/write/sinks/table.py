@@ -28,7 +28,9 @@ class TableSink(Sink):
         if not self.writing.replace_periods:
             return None
         if not (answer.chart and answer.chart.every):
-            raise UsageError("--replace-periods needs a result that has periods. Give --every, or else --overwrite.")
+            raise UsageError(
+                "--replace-periods needs a result that has periods: counts with --every. Otherwise give --overwrite."
+            )
         return answer.chart.period_at
 
     def matched(self, names: Sequence[str], columns: Mapping[str, bool]) -> list[str]:
