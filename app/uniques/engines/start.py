@@ -14,7 +14,6 @@ from uniques.engines.choice import Choice
 from uniques.engines.connect import ConnectEngine, connect_to
 from uniques.engines.engine import Engine
 from uniques.engines.failures import EngineGaveUp, in_plain_words
-from uniques.engines.machine import environment
 from uniques.engines.options import EngineOptions
 from uniques.engines.private import has_active_context, has_local_default, join_launcher
 from uniques.engines.scratch import remove_own
@@ -28,9 +27,6 @@ Done = TypeVar("Done")
 # By engine or by server's address. Like PySpark's own sessions, they belong to the process.
 _started: dict[str, Started] = {}
 _starting = threading.Lock()
-# Sail's allocator reads this as it is loaded. By default it sits on each outgrown hash table for a second, which adds a
-# third to a run's memory.
-_PURGE_DELAY = "MIMALLOC_PURGE_DELAY"
 
 
 def on_engine(
@@ -147,8 +143,7 @@ def _session(options: EngineOptions, connectors: frozenset[str]) -> SparkSession
 
 def _start_sail(options: EngineOptions) -> Started:
     try:
-        with environment({} if _PURGE_DELAY in os.environ else {_PURGE_DELAY: "0"}):
-            from uniques.engines.sail.server import start_sail  # noqa: PLC0415 - an optional extra
+        from uniques.engines.sail.server import start_sail  # noqa: PLC0415 - an optional extra
     except ImportError:
         raise UniquesError("--engine sail needs the extra: pip install '.[sail]' in the project's folder.") from None
     return start_sail(options)
