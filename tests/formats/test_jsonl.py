@@ -101,3 +101,36 @@ def test_nesting_is_limited_to_200():
 
 def test_a_file_with_no_telling_ending_is_known_by_its_objects():
     assert read('{"id":"a"}\n\n{"id":"b"}\n', "id", "app.log").values == ["a", "b"]
+
+
+def counting_python(monkeypatch):
+    slow, read_line = [], JsonlParser._read_line
+    monkeypatch.setattr(JsonlParser, "_read_line", lambda self, line: slow.append(line) or read_line(self, line))
+    return slow
+
+
+@pytest.mark.parametrize("ensure_ascii", [False, True])
+@pytest.mark.parametrize("width", [0, 2000])
+def test_a_survey_finds_late_columns_and_damage(monkeypatch, ensure_ascii, width):
+    usual = {"id": 1.5, "价": 'a "b"', "p": {"q": None}, "items": [{"sku": ["a"]}]}
+    rows = [usual | {f"wide{n}": n for n in range(width)}, *[usual] * 3000]
+    rows[1500], rows[2500] = {"p": {"id": 1}}, {"id": {"q": [[[[1]]]]}, "q": {}}
+    lines = [json.dumps(row, ensure_ascii=ensure_ascii) for row in rows]
+    lines[2000:2002] = '{"id": 1,}', '{"id": 01}'
+    slow = counting_python(monkeypatch)
+    found = jsonl(*lines, columns="")
+    named = [name for name in found.audit.files[0].shape.columns if not name.startswith("wide")]
+    assert named == ["id", "价", "p.q", "items", "p.id", "id.q", "q"]
+    assert found.counts == {"kept": 2999, "bad_json": 2}
+    assert width or len(slow) < 300
+
+
+@pytest.mark.parametrize("element", ["a", 7])
+def test_usual_lists_need_no_python(monkeypatch, element):
+    lists = [[element] * (n % 3 + 1) for n in range(9000)]
+    lists[4000:4006] = [], None, [None, element], ['"\n'], [1.50], "alone"
+    slow = counting_python(monkeypatch)
+    found = jsonl(*(json.dumps({"l": each}) for each in lists), columns="l=json", json_columns=("l",), block=20_000)
+    as_text = json.loads(json.dumps(lists), parse_int=str, parse_float=str)
+    assert found.values == [json.dumps(v, separators=(",", ":")) if isinstance(v, list) else v for v in as_text]
+    assert len(slow) < 3000

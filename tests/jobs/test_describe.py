@@ -42,3 +42,8 @@ def test_narrow_and_wide_input_with_a_derived_column(spark, write, width, partit
     path = write("a.csv", f"key,{','.join(f'c{n}' for n in range(width))}\n{text}")
     result = uniques.run("describe", path, spark=spark, column="big=upper(key)", partitions=partitions)
     assert rows(result) == [("key", 1, 0, "k"), *((f"c{n}", n + 1, 1, "0") for n in range(width)), ("big", 1, 0, "K")]
+
+
+def test_a_derived_column_hides_no_late_one(spark, write):
+    late = write("a.jsonl", '{"a": 1}\n' * 500 + '{"a": 2, "late": 3}\n')
+    assert [row[0] for row in rows(uniques.run("describe", late, column="b=a + 1", spark=spark))] == ["a", "late", "b"]

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from uniques.formats.json.keys import Key
 from uniques.formats.nested import changed, innermost
-from uniques.values.arrays import flags, without
+from uniques.values.arrays import flags, from_flags, matches, without
 from uniques.values.text import clean, decode
 from uniques.values.typed import spelt
 
@@ -18,6 +18,7 @@ _DECODER = json.JSONDecoder(
     parse_int=str, parse_float=str, parse_constant=lambda name: None if name == "NaN" else name, strict=False
 )
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), sort_keys=True)
+_PLAIN_STRINGS = r'\A\["[^"\\]*"(?:,"[^"\\]*")*\]\z'
 
 
 def as_json(values: pa.Array) -> pa.Array:
@@ -35,10 +36,7 @@ def different_elements(values: pa.Array) -> tuple[pa.Array, pa.Array, pa.Array]:
     is_list = pa.types.is_list(values.type) or pa.types.is_large_list(values.type)
     if not is_list or pa.types.is_nested(values.type.value_type):
         texts = as_json(values) if pa.types.is_nested(values.type) else _texts(values)
-        # Each different text is parsed once.
-        coded = clean(texts).dictionary_encode(null_encoding="encode")
-        parsed = pa.array(map(_elements, coded.dictionary.to_pylist()), pa.list_(pa.binary()))
-        values = parsed.view(pa.list_(pa.string())).take(coded.indices)
+        values = _parsed(clean(texts))
         unreadable = without(texts, flags(values.is_valid()))
     sizes = pc.list_value_length(values).fill_null(0).to_numpy()
     empty = np.flatnonzero(sizes == 0)
@@ -57,6 +55,15 @@ def field_of(elements: pa.Array, field: str) -> pa.Array:
 
 def _texts(values: pa.Array) -> pa.Array:
     return decode(spelt(values, ""))[0]
+
+
+def _parsed(texts: pa.Array) -> pa.Array:
+    """Arrow splits the lists of plain strings. Python parses each different text of the others once."""
+    is_plain = matches(texts, _PLAIN_STRINGS)
+    inside = pc.binary_slice(without(texts, ~is_plain).view(pa.binary()), len('["'), -len('"]'))
+    coded = without(texts, is_plain).dictionary_encode(null_encoding="encode")
+    others = pa.array(map(_elements, coded.dictionary.to_pylist()), pa.list_(pa.binary())).take(coded.indices)
+    return pc.if_else(from_flags(is_plain), pc.split_pattern(inside, '","'), others).view(pa.list_(pa.string()))
 
 
 def _elements(text: str | None) -> list[bytes | None] | None:

@@ -29,8 +29,8 @@ _FEW_COLUMNS = 16
 @job(NoOptions, "uniques describe examples/orders.csv")
 def describe(call: Call, _: NoOptions) -> Request:
     """Each column with its number of distinct and of missing values, and an example."""
-    # In JSON and XML any record may bring a new column, so a first pass finds them all. It derives every column too,
-    # so that the plan knows all the SQL.
+    # In JSON and XML any record may bring a new column, so a first pass finds them all. It is declared with the derived
+    # columns, so that the plan knows all the SQL.
     derived = [column for each in call.input(Wanted(())).derived for column in each.columns]
     survey = call.input(Wanted(_as_text(derived), columns_must_occur=False, columns_may_lack=True, shapes_only=True))
     return Request(partial(_described, survey, derived), [survey], AGGREGATES)
@@ -39,7 +39,7 @@ def describe(call: Call, _: NoOptions) -> Request:
 def _described(survey: Input, derived: Sequence[str], run: "Run") -> Answer:
     from uniques.transforms.tuples import in_given_order
 
-    files = run.read(replace(survey, counts_unmatched=False)).files
+    files = run.read(replace(survey, counts_unmatched=False).wanting(fields=())).files
     for lookup, table in survey.joined.items():
         theirs = columns_of(run.read(table.wanting(shapes_only=True)).files, ())
         derived = [*derived, *(f"{lookup.name}.{column}" for column in theirs)]

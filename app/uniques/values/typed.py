@@ -1,6 +1,5 @@
 """How a typed value is spelt as an id or a group. One value has one spelling, whatever type or unit holds it."""
 
-import json
 import re
 
 import numpy as np
@@ -9,14 +8,10 @@ import pyarrow.compute as pc
 
 from uniques.errors import DataError
 from uniques.values.arrays import Flags, flags, matches, replaced, without
+from uniques.values.binary import UUID_BYTES, is_binary, spelt_bytes
+from uniques.values.json_text import json_texts
 from uniques.values.ranks import RANK_TYPE
-from uniques.values.rules import LIST_CURE, WHITE_SPACE
-from uniques.values.text import decode
-
-_BINARY = (pa.binary(), pa.large_binary(), pa.binary_view())
-# Bytes that would not survive as text: control characters, and what is trimmed or means a missing value.
-_NO_PLAIN_TEXT = rf"[\x00-\x1f\x7f]|\A[{WHITE_SPACE}\\]|[{WHITE_SPACE}]\z"
-_UUID_BYTES = 16
+from uniques.values.rules import LIST_CURE
 
 
 def is_time(values: pa.Array) -> bool:
@@ -55,11 +50,9 @@ def spelt(values: pa.Array, column: str, lists_as_json: bool = False) -> pa.Arra
     if pa.types.is_nested(kind):
         if not lists_as_json:
             raise DataError(f"column {column!r} holds {kind}, not single values. {LIST_CURE}")
-        return _json(values)
-    if pa.types.is_fixed_size_binary(kind):
-        return pa.array([value and value.hex().encode() for value in values.to_pylist()], pa.binary())
-    if kind in _BINARY:
-        return _bytes(values.cast(pa.binary()))
+        return json_texts(values).view(pa.binary())
+    if is_binary(kind):
+        return spelt_bytes(values).view(pa.binary())
     if pa.types.is_floating(kind):
         values = _floats(values)
     elif pa.types.is_decimal(kind):
@@ -81,8 +74,8 @@ def uuid_texts(values: pa.Array) -> pa.Array:
     values = getattr(values, "storage", values)
     if not len(values):
         return pa.array([], pa.string())
-    data = values.buffers()[1].slice(values.offset * _UUID_BYTES, len(values) * _UUID_BYTES)
-    digits = np.frombuffer(data.hex().lower(), np.uint8).reshape(-1, 2 * _UUID_BYTES)
+    data = values.buffers()[1].slice(values.offset * UUID_BYTES, len(values) * UUID_BYTES)
+    digits = np.frombuffer(data.hex().lower(), np.uint8).reshape(-1, 2 * UUID_BYTES)
     dashed = np.ascontiguousarray(np.insert(digits, [8, 12, 16, 20], ord("-"), axis=1))
     texts = pa.Array.from_buffers(pa.binary(dashed.shape[1]), len(values), [None, pa.py_buffer(dashed)])
     return without(texts.cast(pa.binary()).view(pa.string()), flags(values.is_null()))
@@ -96,18 +89,6 @@ def typed_ranks(values: pa.Array) -> tuple[pa.Array, Flags]:
     else:
         number = spelt(values.cast(pa.int8()) if values.type == pa.bool_() else values, "").view(pa.string())
     return pa.StructArray.from_arrays([time, number], fields=list(RANK_TYPE)), np.zeros(len(values), bool)
-
-
-def _bytes(values: pa.Array) -> pa.Array:
-    """Impala and old Hive write text as binary, so plain text stays text. Other bytes are spelt in hexadecimal.
-
-    From the size of a UUID up that is the spelling of fixed-size binary. Shorter ones start with a backslash and x,
-    so that the byte ff and the text "ff" stay two ids.
-    """
-    text, undecodable = decode(values)
-    odd = undecodable | matches(text, _NO_PLAIN_TEXT)
-    found = values.filter(pa.array(odd)).to_pylist()
-    return replaced(values, odd, [b"\\x" * (len(value) < _UUID_BYTES) + value.hex().encode() for value in found])
 
 
 def _floats(values: pa.Array) -> pa.Array:
@@ -128,11 +109,3 @@ def _decimals(values: pa.Array) -> pa.Array:
 
 def _without_last_zeros(text: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(text, r"(?:\.0+|(\.\d*[1-9])0+)(Z?)$", r"\1\2")
-
-
-def _json(values: pa.Array) -> pa.Array:
-    rows = (dict(row) if row is not None and pa.types.is_map(values.type) else row for row in values.to_pylist())
-    texts = (
-        None if row is None else json.dumps(row, ensure_ascii=False, separators=(",", ":"), default=str) for row in rows
-    )
-    return pa.array(texts, pa.string()).view(pa.binary())

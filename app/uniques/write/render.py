@@ -1,6 +1,5 @@
 """Rows as the lines of each output format. It works on Arrow batches, so that every engine writes the same bytes."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -8,6 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from uniques.values.arrays import from_flags, matches, may_hold
+from uniques.values.binary import is_binary, spelt_bytes
+from uniques.values.json_text import json_objects, json_texts
 from uniques.values.written import escaped, guarded
 from uniques.write.measures import is_measure, measure_text
 
@@ -44,11 +45,10 @@ class Renderer:
         is_decimal = [self.has_measures and pa.types.is_decimal(column.type) for column in columns]
         if self.has_measures:
             columns = [measure_text(column) if is_measure(column) else column for column in columns]
-        if self.output_format == "jsonl" and any(is_decimal):
-            return _json_with_digits(self.names, columns, is_decimal)
         if self.output_format == "jsonl":
-            rows = zip(*(column.to_pylist() for column in columns), strict=True)
-            return pa.array([_json(dict(zip(self.names, row, strict=True))) for row in rows], pa.string())
+            # A decimal's digits are written as a number. Through a float some would be lost.
+            pairs = zip(columns, is_decimal, strict=True)
+            return json_objects(self.names, [each if has_digits else json_texts(each) for each, has_digits in pairs])
         cell, sep = (self._csv_cell, ",") if self.output_format == "csv" else (escaped, "\t")
         cells = [
             column.cast(pa.string()) if has_digits or _is_number(column) else cell(_text(column))
@@ -68,22 +68,11 @@ def _is_number(column: pa.Array) -> bool:
     return bool(pa.types.is_integer(column.type) or pa.types.is_floating(column.type))
 
 
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
-
-
-def _json_with_digits(names: Sequence[str], columns: Sequence[pa.Array], is_decimal: Sequence[bool]) -> pa.Array:
-    """Decimals come as text, and are written as numbers. Through a float they would lose digits."""
-    members = [
-        [f"{key}:{value if has_digits and value else _json(value)}" for value in column.to_pylist()]
-        for key, column, has_digits in zip(map(_json, names), columns, is_decimal, strict=True)
-    ]
-    return pa.array([f"{{{','.join(row)}}}" for row in zip(*members, strict=True)], pa.string())
-
-
 def _text(column: pa.Array) -> pa.Array:
+    if is_binary(column.type):
+        return spelt_bytes(column)
     try:
         return column.cast(pa.string())
     except pa.ArrowException:
-        # Lists, structs and bytes, which only Parquet records have.
-        return pa.array([None if value is None else _json(value) for value in column.to_pylist()], pa.string())
+        # Lists and structs, which only Parquet records have.
+        return json_texts(column)

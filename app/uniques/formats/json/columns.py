@@ -9,7 +9,9 @@ import pyarrow.compute as pc
 import pyarrow.json
 
 from uniques.formats.json.keys import Path
+from uniques.formats.json.syntax import literal
 from uniques.values.arrays import Flags, content, flags, from_numbers, to_numbers, without
+from uniques.values.json_text import json_texts
 
 # Any number or boolean but -0, which is spelt 0.
 _BARE_VALUE = r"-?(?:0|[1-9]\d*)(?:\.\d+(?:[eE][+-]?\d+)?|[eE][+-]?\d+)|-?[1-9]\d*|0|true|false"
@@ -25,6 +27,8 @@ class Expected:
     # None for fractions, which Arrow would round, and for values of several types. Those are put in quotes first.
     kind: pa.DataType | None
     in_list: bool = False
+    # The list itself is wanted, as JSON text.
+    is_whole: bool = False
 
 
 def read_columns(lines: pa.Array, expected: Sequence[Expected]) -> tuple[list[pa.Array], Flags]:
@@ -47,8 +51,7 @@ def _unread(lines: pa.Array, expected: Sequence[Expected]) -> tuple[list[pa.Arra
 
 def _read(lines: pa.Array, expected: Sequence[Expected], fields: list[pa.Field]) -> tuple[list[pa.Array], Flags] | None:
     for key in {each.path[-1] for each in expected if each.kind is None}:
-        name = "".join(rf"\x{byte:02x}" for byte in key.encode(errors="surrogatepass"))
-        lines = pc.replace_substring_regex(lines, rf'("{name}" ?: ?\[?)({_BARE_VALUE})', r'\1"\2"')
+        lines = pc.replace_substring_regex(lines, rf'("{literal(key)}" ?: ?\[?)({_BARE_VALUE})', r'\1"\2"')
     longest = int(to_numbers(pc.binary_length(lines)).max())
     try:
         table = pyarrow.json.read_json(
@@ -65,7 +68,9 @@ def _read(lines: pa.Array, expected: Sequence[Expected], fields: list[pa.Field])
         top, *inner = each.path
         array = table[top].combine_chunks()
         array = pc.struct_field(array, inner) if inner else array
-        if each.in_list:
+        if each.is_whole:
+            array = json_texts(array.cast(pa.list_(pa.string())))
+        elif each.in_list:
             edges = to_numbers(array.offsets)
             sizes = np.diff(edges) * flags(array.is_valid())
             was_read &= sizes < 2

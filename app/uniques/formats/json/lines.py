@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from uniques.formats.json.columns import Expected, read_columns
 from uniques.formats.json.keys import Key, Path, leaves
+from uniques.formats.json.survey import with_known_columns
 from uniques.formats.json.syntax import fit_for_arrow, refuse_deep_nesting, with_key
 from uniques.formats.lines import split_lines
 from uniques.formats.reading import Reading
@@ -17,6 +18,7 @@ from uniques.formats.records import HAS_LISTS, Block, Reason, Shape
 from uniques.formats.stream import HEAD_LINES, Start, refuse_mixed_line_ends
 from uniques.values.arrays import Flags, flags, from_flags, from_numbers, matches, replaced, slices, without
 from uniques.values.columns import fold
+from uniques.values.json_text import to_json
 
 _ESCAPE = re.compile(r'(\\(?:u[0-9a-fA-F]{4}|["\\/bfnrt]))|\\')
 # Stands for a backslash that starts no escape, as in nginx's \x22. It matters only in a wanted value.
@@ -65,9 +67,9 @@ class JsonlParser:
         records = split_lines(data, last)
         refuse_deep_nesting(records)
         one_by_one = records.reasons == Reason.KEPT
-        objects = one_by_one & fit_for_arrow(records)
+        objects = one_by_one & (bool(self.columns) and fit_for_arrow(records))
         values = [pa.nulls(len(objects), pa.binary())] * len(self.columns)
-        if self.columns and objects.any():
+        if objects.any():
             # These show what to expect.
             for line in records.shown(np.flatnonzero(objects)[: 1 if self.expected else HEAD_LINES]):
                 self._read_line(line)
@@ -76,6 +78,10 @@ class JsonlParser:
             if not objects.all():
                 rows = without(from_numbers(np.cumsum(objects) - 1), ~objects)
                 values = [array.take(rows) for array in values]
+        if not self.columns and one_by_one.any():
+            for line in records.shown(np.flatnonzero(one_by_one)[:HEAD_LINES]):
+                self._read_line(line)
+            one_by_one &= ~with_known_columns(records.whole(), self.shape.columns)
         if one_by_one.any():
             reasons, rows = zip(*map(self._read_line, records.shown(np.flatnonzero(one_by_one))), strict=True)
             records.reasons[one_by_one] = reasons
@@ -128,7 +134,9 @@ class JsonlParser:
         self.shape.note_seen(column)
         path, value = found
         if column in self.json_columns and isinstance(value, dict | list):
-            return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+            if isinstance(value, list) and value and isinstance(value[0], str):
+                self.expected[column] = Expected(path, _kind(value[0]) or pa.string(), in_list=True, is_whole=True)
+            return to_json(value)
         # Caddy and Go's other programs log each header as a list, nearly always of one value.
         if in_list := isinstance(value, list) and len(value) < 2:
             value = value[0] if value else None

@@ -14,12 +14,10 @@ from uniques.values.arrays import Bytes, Flags, Ints, content, content_starts, m
 MAX_DEPTH = 200
 # A search of several passes is quicker on pieces that stay in the processor's cache.
 _CACHED_BYTES = 1 << 17
-_STRING = r'(?s)"(?:[^"\\]|\\.)*"?'
-_TOKEN = (
-    r'"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
-    r"|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null|NaN|-?Infinity"
-)
-_SOUND_TOKENS = rf"\A[ \t]*\{{(?:(?:{_TOKEN})?[ \t,:\[\]{{}}])*(?:{_TOKEN})?\}}[ \t]*\z"
+_ANY_STRING = r'(?s)"(?:[^"\\]|\\.)*"?'
+STRING = r'"(?:[^"\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
+SINGLE_VALUE = rf"{STRING}|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null|NaN|-?Infinity"
+_SOUND_TOKENS = rf"\A[ \t]*\{{(?:(?:{SINGLE_VALUE})?[ \t,:\[\]{{}}])*(?:{SINGLE_VALUE})?\}}[ \t]*\z"
 
 
 def _among(characters: bytes) -> Flags:
@@ -27,6 +25,11 @@ def _among(characters: bytes) -> Flags:
 
 
 _BEFORE_VALUE, _AFTER_VALUE, _AFTER_KEY = _among(b":,[- \t\r"), _among(b",]} "), _among(b": \t\r")
+
+
+def literal(text: str) -> str:
+    """A pattern for just this text, in a line of bytes."""
+    return "".join(rf"\x{byte:02x}" for byte in text.encode(errors="surrogatepass"))
 
 
 class TooDeep(DataError):
@@ -41,7 +44,7 @@ def refuse_deep_nesting(records: Block) -> None:
     openers = places((np.frombuffer(records.data, np.uint8) | 0x20) == ord("{"))
     many = np.searchsorted(openers, records.ends) - np.searchsorted(openers, records.starts) > MAX_DEPTH
     lines = slices(records.data, records.starts[many], records.ends[many])
-    for line in pc.replace_substring_regex(lines, _STRING, "").to_pylist() if len(lines) else ():
+    for line in pc.replace_substring_regex(lines, _ANY_STRING, "").to_pylist() if len(lines) else ():
         bare = np.frombuffer(line, np.uint8) | 0x20
         if np.cumsum((bare == ord("{")).astype(np.int32) - (bare == ord("}"))).max(initial=0) > MAX_DEPTH:
             raise TooDeep
