@@ -156,3 +156,44 @@ def test_an_id_that_a_spreadsheet_rounded_fails_the_run(value):
 @pytest.mark.parametrize("value", ["1E+5", "1.2E+09", "1.3800000001E+10", "12E+17", "1E17", "+8613800000002"])
 def test_an_id_that_has_lost_no_digits_is_kept(value):
     assert read(f"uid\n{value}\n", "uid", **IDS).values == [value]
+
+
+@pytest.mark.parametrize(
+    "notes",
+    [
+        "\n制表人：王五,,\n注：金额含税,,\n",
+        ",,\nMade by: Ann\nconfidential\n\n",
+        "----------\n共2笔记录\n已收入:0笔,0.00元\n导出时间:[2025-04-01 10:00:00]\n",
+    ],
+)
+def test_notes_need_no_total_above_them(notes):
+    found = both_ways(f"uid,city,n\na,x,1\nb,,\n{notes}", "uid")
+    assert (found.values, found.rejects) == (["a", "b"], [])
+
+
+@pytest.mark.parametrize("rest", ["\nc,,\n", "Alien: Covenant,,\n", "\nAlien: Covenant,,\nd,y,2\n"])
+def test_a_record_with_one_value_is_no_note(rest):
+    rows = [line.split(",")[0] for line in rest.split("\n") if line]
+    assert both_ways(f"uid,city,n\na,x,1\n{rest}", "uid").values == ["a", *rows]
+
+
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_joined_exports_may_have_titles_that_differ(gap):
+    text = f"三月订单,,\nuid,city,n\na,x,1\nb,,\n{gap}四月订单,,\nuid,city,n\nc,x,3\n"
+    assert both_ways(text, "uid").values == ["a", "b", "c"]
+
+
+def test_a_line_between_a_gap_and_a_header_is_in_doubt():
+    assert "may be a record, or the title" in refusal("uid,n\na,1\n\nApril,\nuid,n\nc,3\n", "uid")
+
+
+@pytest.mark.parametrize("label", ["共计", "合计金额", "总和", "Sum"])
+def test_a_rarer_label_marks_a_total_only_with_the_sum(label):
+    table = f"uid,city,n\na,x,10\nb,y,20\n{label},,"
+    assert both_ways(f"{table}30\n", "uid").values == ["a", "b"]
+    assert both_ways(f"{table}7\n", "uid").values == ["a", "b", label]
+
+
+def test_the_footer_of_sql_server_is_no_id():
+    text = "uid\n---\na\nCarl\n\n(2 rows affected)\n\nCompletion time: 2025-03-04T10:00:00.12+08:00\n"
+    assert both_ways(text, "uid").values == ["a", "Carl"]

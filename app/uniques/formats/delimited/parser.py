@@ -9,6 +9,7 @@ from uniques.formats.delimited.fixed import FIXED, Fixed, fixed_layout
 from uniques.formats.delimited.head import Head, is_usually_quoted
 from uniques.formats.delimited.layout import Layout, delimited_layout
 from uniques.formats.delimited.losses import SheetBlock, TableBlock
+from uniques.formats.delimited.notes import Notes
 from uniques.formats.delimited.quotes import NONE
 from uniques.formats.delimited.repeats import Repeats, SecondTables, footers
 from uniques.formats.delimited.rows import Rows
@@ -32,7 +33,7 @@ class DelimitedParser:
         is_table = len(layout.names) > 1
         self.totals = Totals(len(layout.names), self.shape.signs) if is_table else None
         self.second_tables = SecondTables(layout) if is_table else None
-        self.witness = None
+        self.notes, self.witness = Notes(layout), None
         if not reading.quote:
             self.shape.signs[USUALLY_QUOTED] = is_usually_quoted(self.dialect.sep, layout.header)
             self.shape.signs[LOG] = fixed is not None
@@ -102,6 +103,7 @@ class DelimitedParser:
         count = len(rows)
         if self.totals and self.second_tables:
             count = self.totals.mark(rows, reasons, last)
+            count = self.notes.mark(rows, reasons[:count], last, self.second_tables.after_gap)
             count = self.second_tables.check(rows, reasons[:count], misfit, last)
             self.totals.add_up(rows, reasons[:count])
         consumed = rows.consumed

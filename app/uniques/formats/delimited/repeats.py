@@ -23,9 +23,11 @@ from uniques.values.columns import fold
 _FOOTER = (
     r"\A\s*(?:\([\d,]+ (?:rows?|rows? affected|row\(s\) affected|行记录|行受影响)\)"
     r"|(?:[\d,]+|no) rows? (?:selected|in set)\.?(?: \([\d.]+ \w+\))?"
-    r"|Time taken: [\d.]+ seconds, Fetched:? \d+ row\(s\))\s*\z"
+    r"|Time taken: [\d.]+ seconds, Fetched:? \d+ row\(s\)"
+    r"|(?:Completion time|完成时间): [-\d]+T[-+\d:.]+)\s*\z"
 )
 _FOOTER_ENDS = np.isin(np.arange(256), list(b").d \r"))
+_FOOTER_STARTS = np.isin(np.arange(256), [ord("C"), "完".encode()[0]])
 # What people write in a column of numbers where they have none.
 _NO_NUMBER = re.compile(r"\W*|\\n|n/?a|nan|null|none|nil|unknown|tbd|无|未知|暂无")
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -37,7 +39,8 @@ def footers(rows: Rows) -> Flags:
     """The rows in which a query tool says how many it printed. In a table of one column they would pass for ids."""
     found = np.zeros(len(rows), bool)
     if b" " in rows.data:
-        likely = np.flatnonzero((rows.widths == 1) & _FOOTER_ENDS[rows.buffer[rows.ends - 1]])
+        may_be = _FOOTER_ENDS[rows.buffer[rows.ends - 1]] | looked_up(rows.initials, _FOOTER_STARTS)
+        likely = np.flatnonzero((rows.widths == 1) & may_be)
         found[likely] = matches(rows.whole(likely).view(pa.string()), _FOOTER)
     return found
 

@@ -18,7 +18,9 @@ from uniques.values.columns import fold
 
 # Signs, which add up over a file: it has a total; it has a row that is a subtotal only if its amounts are sums.
 TOTALS, DOUBTFUL_TOTALS = "totals", "doubtful totals"
-_MAX_NOTES = 100
+MAX_NOTES = 100
+# As in `Made by: Ann`.
+LABELLED = re.compile(r"：|[^\W\d]:(?: |\Z)")
 
 _SPACE = "[ \t\u3000\xa0]*"
 _CHINESE = f"(?:[小合总總]{_SPACE}[计計])"
@@ -26,6 +28,8 @@ _SUMMARY = f"(?:[汇匯彙]{_SPACE}[总總])"
 _ENGLISH = "(?:(?:Sub|SUB|Grand|GRAND)[- ]?(?:[Tt]otals?|TOTALS?))"
 # Also the name of a company, and of a toothpaste.
 _TOTAL = "(?:Totals?|TOTALS?)"
+# Rarer labels. Only its amounts make such a row a total.
+_SUM = f"(?:共{_SPACE}[计計]|[总總]和|{_CHINESE})[^\\x00-\\x7f]*|Sum|SUM|Total [Aa]mount"
 # WeChat Pay ends a bill with a small table of sums, which starts so.
 _SUMS_HEADER = "总交易单数"
 _LABEL_COLUMNS = 3
@@ -39,7 +43,7 @@ def _table(pairs: list[bytes]) -> Flags:
 
 # A regular expression is slow, so it sees only the rows that start as a label does, or in which one of the first cells
 # ends as one does. The tables are by the outermost byte, and then by the one next to it.
-_STARTS = _table([word.encode() for word in ("To", "TO", "小", "合", "总", "總")])
+_STARTS = _table([word.encode() for word in ("To", "TO", "Su", "SU", "共", "小", "合", "总", "總")])
 _ENDS = _table(
     [word.encode()[::-1] for word in ("al", "AL", "ls", "LS", "计", "計", "总", "總", "：", "\u3000", "\xa0")]
 )
@@ -74,7 +78,7 @@ def _patterns(separator: str) -> _Patterns:
     # No record starts with one of these, whatever follows it.
     first = rf"\A(?:{cell('')}{sep})*{cell(f'{_CHINESE}{remark}|{_SUMS_HEADER}')}(?:{sep}|\z)"
     last = row(_TOTAL + remark)
-    return _Patterns(f"{sure}|{first}", last, f"{doubtful}|{last}")
+    return _Patterns(f"{sure}|{first}", last, f"{doubtful}|{last}|{row(_SUM)}")
 
 
 @dataclass
@@ -133,7 +137,7 @@ class Totals:
             elif reasons[row] == Reason.HEADER:
                 if not is_strict:
                     return notes, row
-            elif reasons[row] == Reason.KEPT and len(notes) < _MAX_NOTES:
+            elif reasons[row] == Reason.KEPT and len(notes) < MAX_NOTES:
                 if not (_heads_sums(rows, total) or self._is_note(rows.cells(row), is_strict and not after_gap)):
                     return [], None
                 notes.append(row)
@@ -144,7 +148,7 @@ class Totals:
     def _is_note(self, cells: list[str], must_be_prose: bool) -> bool:
         """`Made by: Ann` is a note. So is a row with no amount that fills few of the table's cells."""
         filled = list(dict.fromkeys(filter(None, map(fold, cells))))
-        if not filled or re.search(r"：|[^\W\d]:(?: |\Z)", filled[0]):
+        if not filled or LABELLED.search(filled[0]):
             return True
         if must_be_prose and len(cells) == self.width and " " not in filled[0]:
             return False
@@ -173,4 +177,4 @@ def _likely(rows: Rows, reasons: Bytes) -> Ints:
         if len(some := np.flatnonzero(looked_up(outermost, np.logical_or.reduce(table, axis=1)))):
             likely[some[table[outermost[some], buffer.take(places[some] + inwards, mode="clip")]]] = True
     found = np.flatnonzero(likely & (reasons == Reason.KEPT))
-    return found[matches(rows.whole(found).view(pa.string()), "otal|OTAL|[计計总總]")] if len(found) else found
+    return found[matches(rows.whole(found).view(pa.string()), "otal|OTAL|Sum|SUM|[计計总總]")] if len(found) else found
