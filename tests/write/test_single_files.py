@@ -135,3 +135,17 @@ def test_hadoop_puts_a_file_in_the_place_of_another(spark, write, tmp_path, atom
         files.put(*arguments, replaces=False)
     files.put(*arguments, replaces=True)
     assert target.read_text() == "new"
+
+
+@pytest.mark.parametrize("name", ["seen.csv", "seen.tsv"])
+def test_a_file_with_escapes_is_read_back_exactly_or_refused(spark, write, tmp_path, name):
+    people, seen = write("people.csv", "handle\n@ann\n'=1\nCORP\\tom\n+86 138\nbob\n"), tmp_path / name
+    uniques.run("distinct", people, id="handle", output=seen, spark=spark)
+
+    def sides(other):
+        return [count for _, count in uniques.run("compare", people, other, id="handle", spark=spark).frame.collect()]
+
+    with pytest.raises(uniques.DataError, match=r"\?format=result"):
+        sides(seen)
+    assert sides(f"{seen}?format=result") == [5, 0, 0]
+    assert sides(people) == [5, 0, 0]

@@ -31,8 +31,6 @@ from uniques.packing.unpack import Member, packing, refuse_cut_signature
 from uniques.values.columns import is_position
 
 _SHOWING_BYTES = 4096
-# Only the ledger beside a file says that it is one, so --format does not offer it.
-_RESULT = Format("result:open_result")
 
 
 @dataclass(frozen=True)
@@ -138,7 +136,7 @@ def _format_of(name: str, first: bytes, reading: Reading) -> Format | None:
 def _expected_format(name: str, first: bytes, reading: Reading) -> Format | None:
     """As the user says, else by the file's ending, else by its first bytes."""
     if reading.result and reading.format in (None, "delimited"):
-        return _RESULT
+        return FORMATS["result"]
     if reading.format:
         return FORMATS[reading.format]
     if reading.log_format:

@@ -24,6 +24,7 @@ FORMATS = {
     "track-log": Format("delimited.parser:open_fixed", time_column="trackTime"),
     "products": Format("delimited.parser:open_fixed", time_column="date"),
     "key-value": Format("delimited.parser:open_fixed"),
+    "result": Format("result:open_result"),
     "lines": Format("lines:open_lines"),
 }
 

@@ -1,16 +1,18 @@
-"""The TSV and CSV parts of our own results. Their ledger says how they were written, so nothing is guessed."""
+"""Our own results in TSV and CSV. We know how they were written, so nothing is guessed."""
 
 from collections.abc import Sequence
+from csv import reader
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from uniques.errors import DataError
+from uniques.errors import DataError, UsageError
 from uniques.formats.lines import LF, line_bounds
 from uniques.formats.reading import Reading
 from uniques.formats.records import Block, Reason, Shape
+from uniques.formats.registry import ending
 from uniques.formats.stream import Start
 from uniques.ledger import ResultLayout
 from uniques.values.columns import find_column
@@ -18,12 +20,12 @@ from uniques.values.written import unescaped, unguarded
 
 
 class ResultParser:
-    def __init__(self, layout: ResultLayout, columns: Sequence[str], start: bytes) -> None:
+    def __init__(self, layout: ResultLayout, columns: Sequence[str], start: bytes, has_header: bool) -> None:
         self.layout, self.is_csv = layout, layout.format == "csv"
         self.places = [find_column(column, layout.columns) for column in columns]
-        self.header_is_next = self.is_csv
+        self.header_is_next = has_header
         self.shape = Shape("delimited", "," if self.is_csv else "\t", list(layout.columns))
-        if self.is_csv:
+        if has_header:
             self.shape.header_row = 1
             self.shape.header = b"".join(self._records(start, True).shown(np.arange(1))).decode(errors="replace")
 
@@ -77,9 +79,18 @@ class ResultParser:
 
 
 def open_result(start: Start, reading: Reading, columns: Sequence[str]) -> ResultParser:
-    assert reading.result
-    return ResultParser(reading.result, columns, start.data)
+    if reading.result:
+        return ResultParser(reading.result, columns, start.data, has_header=reading.result.format == "csv")
+    if (kind := ending(start.name)) not in ("csv", "tsv"):
+        raise UsageError("the format result is for a .csv or .tsv file that uniques wrote.")
+    # A single file has no ledger, and names its columns in its first line.
+    first = start.data.partition(b"\n")[0].decode(errors="replace")
+    names = pa.array(next(reader([first])) if kind == "csv" else first.split("\t"), pa.string())
+    names = unguarded(names) if kind == "csv" else unescaped(names)
+    return ResultParser(ResultLayout(kind, names.to_pylist(), guards_formulas=True), columns, start.data, True)
 
 
 def _changed() -> DataError:
-    return DataError("it no longer has the columns that its _ledger.json names. Give the edited file by its own path.")
+    return DataError(
+        "it no longer has the columns that it was written with. Give the edited file by its own path, with no format."
+    )

@@ -65,7 +65,7 @@ def _by_own_key(call: Call, paths: Sequence[Any], key: Sequence[Field], columns:
 
 
 def _keys(key: Sequence[Field]) -> Wanted:
-    return Wanted(tuple(key), (names(key),))
+    return Wanted(tuple(key), (names(key),), is_compared=True)
 
 
 def read_against(run: "Run", own: Input, against: Sequence[Input]) -> tuple["Records", "DataFrame | None"]:

@@ -38,7 +38,7 @@ def compare(call: Call, options: CompareOptions) -> Request:
         raise UsageError(f"the ids {','.join(of_a)} and {','.join(of_b)} cannot be equal. Give each as many columns.")
     ids = names(numbered("id", of_a))
     inputs = [
-        call.on([path]).input(Wanted(numbered("id", columns), (ids,), options.where))
+        call.on([path]).input(Wanted(numbered("id", columns), (ids,), options.where, is_compared=True))
         for path, columns in zip(paths, (of_a, of_b), strict=True)
     ]
 

@@ -104,6 +104,8 @@ class Wanted:
     steady_only: bool = False
     # Only the files' shapes are wanted, so a file that declares its columns need not be read.
     shapes_only: bool = False
+    # Its ids are matched with those of another input.
+    is_compared: bool = False
     # Give a row for each field of each record: its number in CELL, and its text in VALUE.
     as_cells: bool = False
     # The time column is only a default. If the input lacks it, this option or job is what needs `--time`.

@@ -15,6 +15,7 @@ from uniques.values.columns import unknown_column
 from uniques.values.epochs import refuse_doubtful_epochs
 from uniques.values.marks import columns_with_commas
 from uniques.values.rules import LIST_CURE
+from uniques.values.written import refuse_doubtful_escapes
 
 LISTS_NOTE = f"records have a list where one value is wanted. {LIST_CURE}"
 _LEDGER_SAMPLES = 20
@@ -154,6 +155,7 @@ def weigh_evidence(files: Sequence[FileAccount]) -> frozenset[tuple[str, str]]:
     """The paths and columns to read again with a decimal comma. Raises where a file leaves its values in doubt."""
     for file in files:
         refuse_doubtful_epochs(file.path, file.evidence)
+        refuse_doubtful_escapes(file.path, file.evidence)
     return frozenset((file.path, column) for file in files for column in columns_with_commas(file.path, file.evidence))
 
 

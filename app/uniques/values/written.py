@@ -1,10 +1,12 @@
 """How a value is written in TSV and CSV, and read back unchanged. Each rule stands beside its inverse."""
 
 import re
+from collections.abc import Mapping
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from uniques.errors import DataError
 from uniques.values.arrays import Flags, from_flags, matches, may_hold, replaced
 
 _ESCAPES = {"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"}
@@ -13,6 +15,7 @@ _ESCAPED = {escape: character for character, escape in _ESCAPES.items()}
 _FORMULA = r"\A'*[=+\-@\t\r＝＋－＠]"
 # A phone number or a negative number can run nothing.
 _HARMLESS = r"\A[0-9 +\-.()]*\z"
+_CHANGED, _UNCHANGED = "has escapes", "lacks escapes"
 
 
 def escaped(text: pa.Array) -> pa.Array:
@@ -38,8 +41,27 @@ def guarded(text: pa.Array) -> pa.Array:
 
 
 def unguarded(text: pa.Array) -> pa.Array:
+    if not may_hold(text, b"'"):
+        return text
     bare = pc.utf8_slice_codeunits(text, 1)
     return pc.if_else(from_flags(matches(text, r"\A'") & _may_run(bare)), bare, text)
+
+
+def weigh_escapes(text: pa.Array, ending: str, evidence: dict[str, int]) -> None:
+    """A single file has no ledger to say whether it is a result. Only its values can speak for or against that."""
+    if ending in ("csv", "tsv") and _UNCHANGED not in evidence:
+        read, write = (unguarded, guarded) if ending == "csv" else (unescaped, escaped)
+        plain = read(text)
+        signs = {_CHANGED: plain, _UNCHANGED: write(plain)}
+        evidence |= {sign: 1 for sign, values in signs.items() if not values.equals(text)}
+
+
+def refuse_doubtful_escapes(path: str, evidence: Mapping[str, int]) -> None:
+    if _CHANGED in evidence and _UNCHANGED not in evidence:
+        raise DataError(
+            f"{path}: some values have an apostrophe or backslash that may be an escape, and would then match nothing. "
+            "If uniques wrote this file, put ?format=result after its name; if not, ?format=delimited."
+        )
 
 
 def _may_run(text: pa.Array) -> Flags:

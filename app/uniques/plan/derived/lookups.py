@@ -102,7 +102,7 @@ class Lookup(Joined):
         # To show a value that rejects a record.
         texts = [Field(name, columns[name]) for name in dict.fromkeys(each.column for each in _may_reject(step))]
         # Rows with a place are not folded, which would be in vain where each has its own key.
-        return Wanted((*keys, *values, *texts), (names(keys),), with_place=True)
+        return Wanted((*keys, *values, *texts), (names(keys),), with_place=True, is_compared=True)
 
     def table_of(self, rows: "DataFrame", count: int, step: Step, engine: "Engine") -> "DataFrame":
         from pyspark.sql import functions as F

@@ -13,6 +13,7 @@ from uniques.errors import DataError, UniquesError, UsageError
 from uniques.formats.opening import Opened, inspect_file, open_member, open_part
 from uniques.formats.reading import Reading
 from uniques.formats.records import Block
+from uniques.formats.registry import ending
 from uniques.formats.typed import TypedBlock, portable
 from uniques.packing.unpack import Member, Unpacker
 from uniques.plan.wanted import FILE, FOLDER
@@ -23,6 +24,8 @@ from uniques.read.files.partitions import FolderColumns
 from uniques.read.files.splits import Cut, Split
 from uniques.read.task import Tables, Task
 from uniques.values.columns import fold
+from uniques.values.text import decode
+from uniques.values.written import weigh_escapes
 from uniques.write.verbatim import folder_code
 
 # Each wanted member, as its file's index and its place in the archive, and the number that its rows get in FILE.
@@ -149,6 +152,11 @@ class FileTask:
     ) -> None:
         if folders.optional or folders.kept_keys:
             account.own_keys = sorted({*account.own_keys, *folders.fill(own, undeclared, records)})
+        is_named = self.reading.format or self.reading.result
+        if self.task.wanted.is_compared and account.shape.format == "delimited" and not is_named:
+            for column in self.task.wanted.id_columns & set(folders.columns):
+                text, _ = decode(records.values[folders.columns.index(column)])
+                weigh_escapes(text, ending(account.path), account.evidence)
         for column, kind in self.types.items():
             found = records.values[folders.columns.index(column)].type
             if pa.types.is_null(found):
