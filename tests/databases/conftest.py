@@ -76,6 +76,12 @@ def _answers(connect):
 
 @pytest.fixture(scope="session")
 def postgresql_server():
+    with postgresql() as server:
+        yield server
+
+
+@contextmanager
+def postgresql():
     programs, (port,) = Path(max(glob("/usr/lib/postgresql/*/bin/initdb"))).parent, free_ports(1)
 
     def connect(name="postgres"):

@@ -14,12 +14,13 @@ from uniques.values.marks import DecimalMark
 _PLAIN = r"^[+-]?(?:\d{1,25}(?:\.\d*)?|\.\d+)$"
 _LIMIT, _STEP, _CONTEXT = Decimal(10**26), Decimal("1e-12"), Context(100, ROUND_HALF_UP)
 _TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}
+_GAPS = " \xa0\u202f'’"
 # Each form, with the marks that group its digits. `1,234` is in none, as its comma may be either kind.
 _GROUPED = (
     (r"[1-9]\d{0,2}(?:(?:,\d{3}){2,}|(?:,\d\d)+,\d{3})|[1-9]\d{0,2}(?:,\d\d\d?)*,\d{3}\.\d+", ","),
-    (r"[1-9]\d{0,2}(?:[ \xa0\u202f'’]\d{3})+(?:[.,]\d+)?", " \xa0\u202f'’"),
+    (rf"[1-9]\d{{0,2}}(?:[{_GAPS}]\d{{3}})+(?:[.,]\d+)?", _GAPS),
     (r"[1-9]\d{0,2}(?:\.\d{3})+,\d+", "."),
-    (r"(?![1-9]\d{0,2},\d{3}$)\d+,\d+(?:[eE][+-]?\d{1,3})?", ""),
+    (r"(?:0\d*|\d{4,}),\d+|\d+,(?:\d\d?|\d{4,}|\d+[eE][+-]?\d{1,3})", ""),
     (r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?", ""),
 )
 _FORMS = [(re.compile(form, re.ASCII), dict.fromkeys(map(ord, marks))) for form, marks in _GROUPED]
@@ -68,10 +69,25 @@ def decimals(text: pa.Array, mark: DecimalMark = DecimalMark()) -> pa.Array:  # 
         for each in ",.":
             plain = pc.replace_substring(written, each, "." if each == (mark.chosen or ".") else "")
             written = pc.if_else(from_flags(mark.doubtful(encoded.dictionary, each)), plain, written)
-        found = pa.array(map(_plain_number, written.to_pylist()), pa.string())
+        found = _amounts(written)
+        left = ~matches(found, _PLAIN)
+        found = replaced(found, left, list(map(_plain_number, written.filter(from_flags(left)).to_pylist())))
         numbers = replaced(text, unusual, found.take(encoded.indices))
     mark.weigh(without(text, flags(numbers.is_null())))
     return numbers
+
+
+def _amounts(written: pa.Array) -> pa.Array:
+    """What `_plain_number` gives, many times as fast, where only a minus and a currency stand around the digits."""
+    bare = pc.replace_substring_regex(written, r"^(-?)[$€£¥￥] ?| ?[€元]$", r"\1")
+    found = pa.nulls(len(written), pa.string())
+    for form, marks in _GROUPED:
+        if (fits := matches(bare, f"^-?(?:{form})$")).any():
+            digits = without(bare, ~fits)
+            for mark in marks:
+                digits = pc.replace_substring(digits, mark, "")
+            found = pc.coalesce(found, pc.replace_substring(digits, ",", "."))
+    return found
 
 
 def _plain_number(written: str) -> str | None:

@@ -5,11 +5,13 @@ import re
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
 
 from uniques.formats.delimited.rows import Rows
 from uniques.formats.placeholders import NO_RESULT
 from uniques.formats.records import Reason
-from uniques.values.arrays import Bytes, Ints
+from uniques.values.arrays import Bytes, Ints, from_flags, lengths, matches, without
+from uniques.values.text import decode
 
 # It also matches a blank cell.
 AMOUNT = r"[-+(]?[$€£¥￥]?[\d.,\s]*[%元笔人件个条]?\)?"
@@ -34,18 +36,28 @@ class Sums:
         self.at_groups = [self.so_far]
 
     def mark(self, rows: Rows, reasons: Bytes, doubtful: Ints) -> None:
-        may_be_sums = set(doubtful.tolist())
-        for row, reason in enumerate(reasons.tolist()):
-            if reason == Reason.KEPT:
-                cells, amounts = rows.cells(row)[: self.width], np.zeros(self.width)
-                amounts[: len(cells)] = list(map(_number, cells))
-                if not (row in may_be_sums and (self._closes_group(amounts) or self._names_group(cells))):
-                    self.so_far = self.so_far + np.nan_to_num(amounts)
-                    self.latest |= {index: cell for index, cell in enumerate(cells) if cell}
+        columns = [decode(cells[: len(reasons)])[0].fill_null("") for cells in rows.columns(range(self.width))]
+        amounts = np.column_stack([_numbers(cells) for cells in columns])
+        start = 0
+        for row in np.union1d(doubtful, np.flatnonzero(reasons != Reason.KEPT)).tolist():
+            self._add(columns, amounts, start, row)
+            if reasons[row] == Reason.KEPT:
+                if not (self._closes_group(amounts[row]) or self._names_group(rows.cells(row))):
+                    start = row
                     continue
                 reasons[row] = Reason.TOTAL_ROW
+            start = row + 1
             if self.at_groups[-1] is not self.so_far:
                 self.at_groups = [*self.at_groups[-_MAX_GROUPS:], self.so_far]
+        self._add(columns, amounts, start, len(reasons))
+
+    def _add(self, columns: list[pa.Array], amounts: np.ndarray, start: int, end: int) -> None:
+        """These rows are all records."""
+        if start < end:
+            self.so_far = self.so_far + np.nansum(amounts[start:end], axis=0)
+            for index, cells in enumerate(column[start:end] for column in columns):
+                if len(filled := np.flatnonzero(lengths(cells))):
+                    self.latest[index] = cells[filled[-1]].as_py()
 
     def _names_group(self, cells: list[str]) -> bool:
         """As Excel's own subtotals do, which may also count or average."""
@@ -62,6 +74,15 @@ class Sums:
                 del self.at_groups[depth + 1 :]
                 return True
         return False
+
+
+def _numbers(cells: pa.Array) -> np.ndarray:
+    """As `_number`, which sees only the few cells that are amounts and no plain numbers."""
+    is_plain = matches(cells, r"\A-?\d{1,20}(?:\.\d{1,20})?\z")
+    found = np.array(without(cells, ~is_plain).cast(pa.float64()).fill_null(0))
+    others = ~is_plain & matches(cells, rf"\A(?:\s*{AMOUNT}\s*|{NO_RESULT})\z") & (lengths(cells) > 0)
+    found[others] = list(map(_number, cells.filter(from_flags(others)).to_pylist()))
+    return found
 
 
 def _number(cell: str) -> float:
