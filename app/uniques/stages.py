@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, ExitStack
+from functools import partial
 from typing import Any, Protocol
 
 from uniques.engines.choice import Needs
@@ -15,6 +16,7 @@ from uniques.jobs.asked import Asked
 from uniques.jobs.job import Call, Request
 from uniques.plan.explain import explained
 from uniques.plan.plan import make_plan
+from uniques.read.origins import origins
 from uniques.read.records import preview
 from uniques.read.run import Run, look_at
 from uniques.result import Result
@@ -55,7 +57,9 @@ def carry_out(
 
     def work(engine: Engine) -> Result:
         follow(engine.progress)
-        run = Run(engine, plan, sources, outputs.through(engine, any(each not in sources for each in request.inputs)))
+        listed = partial(origins, [path for each in sources for path in each.paths])
+        lists_more = any(each not in sources for each in request.inputs)
+        run = Run(engine, plan, sources, outputs.through(engine, listed, lists_more))
         result = Result(asked.command, request.answer(run), engine)
         if console is None:
             result.keep(engine)

@@ -1,9 +1,11 @@
 """The only place for PySpark's private names, which a new release may change."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from inspect import signature
 from typing import Any
 
+from py4j.protocol import Py4JError
 from pyspark import SparkContext
 from pyspark.sql import Column, SparkSession
 from pyspark.sql.pandas.types import to_arrow_schema
@@ -102,6 +104,42 @@ def streamed_answer(frame: Any) -> Iterator[Any]:
     """What a Connect server sends for a frame: its rows in order as Arrow tables, among other messages."""
     client = frame.sparkSession.client
     yield from client.to_table_as_iterator(frame._plan.to_proto(client), {})
+
+
+def analysed(frame: Any) -> tuple[str, list[str]]:
+    """A classic frame's plan before any cache stands in for a part of it, and the paths that its readers were given."""
+    plan, paths = frame._jdf.queryExecution().analyzed(), list[str]()
+    for leaf in (leaf for part in (plan, *_each(plan.subqueriesAll())) for leaf in _each(part.collectLeaves())):
+        # Each kind of source has one of these at most.
+        with suppress(Py4JError):
+            paths += leaf.relation().location().rootPaths().mkString("\0").split("\0")
+        with suppress(Py4JError):
+            paths += leaf.table().fileIndex().rootPaths().mkString("\0").split("\0")
+        with suppress(Py4JError):
+            paths.append(leaf.table().properties().get("location"))
+    return plan.toString(), list(filter(None, paths))
+
+
+def _each(sequence: Any) -> Iterator[Any]:
+    return map(sequence.apply, range(sequence.size()))
+
+
+def explained_remotely(frame: Any) -> str:
+    """The first form names a Connect frame's tables, and the second has paths that are not cut short."""
+    return "\n".join(frame._explain_string(mode=mode) for mode in ("extended", "formatted"))
+
+
+def paths_given_to_readers(frame: Any) -> list[str]:
+    """Those that a Connect client has named itself, and not in SQL or behind a view."""
+    waiting, paths = [frame._plan.to_proto(frame.sparkSession.client)], list[str]()
+    while waiting:
+        message = waiting.pop()
+        if message.DESCRIPTOR.full_name == "spark.connect.Read.DataSource":
+            paths += [*message.paths, message.options.get("path")]
+        for field, value in message.ListFields():
+            if field.message_type and not field.message_type.GetOptions().map_entry:
+                waiting += [value] if hasattr(value, "ListFields") else value
+    return list(filter(None, paths))
 
 
 def recast(frame: Any, kind: type[Any]) -> Any:

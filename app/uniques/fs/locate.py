@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from uniques.errors import UsageError
+from uniques.errors import UniquesError, UsageError
 from uniques.fs.filesystem import FileSystem
 from uniques.fs.local import LocalFiles
 from uniques.fs.names import ROOT, is_in_database, is_plainly_local
@@ -49,6 +49,13 @@ class FileSystems:
                 "Use spark-submit or --master, or a mount that this machine and the server share."
             )
         return self._through_hadoop(root[0])
+
+    def resolved(self, path: str) -> str:
+        """For a path that Spark has named. One that only Spark reaches stays as it is."""
+        try:
+            return self.of(path).resolve(path)
+        except (UniquesError, OSError):
+            return path
 
     @cached_property
     def _default(self) -> FileSystem:

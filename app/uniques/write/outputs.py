@@ -1,6 +1,6 @@
 """The places that one run writes to, and the order in which it publishes there."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
@@ -34,11 +34,15 @@ class Outputs:
     # Inputs that wait to be compared with outputs that only an engine reaches.
     _unchecked: set[str] = field(default_factory=set)
 
-    def through(self, engine: Engine, lists_more: bool) -> "Outputs":
-        """With inputs still to list, the checks wait for those: an overlap with one is the better thing to name."""
+    def through(self, engine: Engine, origins: Callable[[FileSystems], set[str]], lists_more: bool) -> "Outputs":
+        """`origins` gives the places of inputs that were listed with no engine to ask.
+
+        With inputs still to list, the checks wait for those: an overlap with one is the better thing to name.
+        """
         outputs = replace(self, filesystems=self.filesystems.through(engine))
-        if self.needs != Needs() and not lists_more:
-            outputs.keep_clear_of(())
+        found = origins(outputs.filesystems) if self.sinks or self.accounting.ledger else ()
+        if found or (self.needs != Needs() and not lists_more):
+            outputs.keep_clear_of(found)
         return outputs
 
     @property

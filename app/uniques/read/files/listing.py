@@ -16,6 +16,7 @@ from uniques.ledger import LEDGER_FILE, ResultLayout
 from uniques.plan.own_options import Own
 from uniques.read.database import DatabaseSource
 from uniques.read.files.tables import as_table, refuse_part_of_a_table, table_format
+from uniques.read.origins import origins
 from uniques.read.tables.iceberg.versions import is_metadata_file
 from uniques.read.tables.opening import in_catalog
 from uniques.read.tables.snapshot import Snapshot
@@ -64,13 +65,12 @@ class Listing:
 
     @classmethod
     def of(cls, given: Sequence[Any], filesystems: FileSystems) -> "Listing":
-        listing = cls()
+        listing = cls(places=origins(given, filesystems))
         for each in given:
             if not isinstance(each, str):
                 listing.inputs.append(each)
             elif is_in_catalog(each):
                 listing._add_once(each, in_catalog(each))
-                listing.places.add(each)
             elif is_in_database(each):
                 table = DatabaseSource.at(each)
                 listing._add_once(table.place, table)

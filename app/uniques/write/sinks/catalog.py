@@ -8,11 +8,10 @@ from pyspark.sql import functions as F
 from uniques.engines.choice import WAREHOUSE, Needs
 from uniques.engines.engine import EVERY_ROW, Engine, total
 from uniques.engines.spark.catalog import CatalogTable
-from uniques.errors import UsageError
 from uniques.fs.names import CATALOG_PREFIX, is_in_catalog
 from uniques.write.answer import Answer
 from uniques.write.parts import summed
-from uniques.write.publish import overlaps
+from uniques.write.publish import refuse_overlap
 from uniques.write.sinks.kind import Publish
 from uniques.write.sinks.table import TableSink
 
@@ -31,14 +30,11 @@ class CatalogSink(TableSink):
         return None
 
     def keep_clear_of(self, inputs: Collection[str], option: str) -> None:
-        for ours in self._folders(self.given):
-            for given in inputs:
-                folders = self._folders(given) if is_in_catalog(given) else [given]
-                if any(overlaps(ours, theirs) for theirs in folders):
-                    raise UsageError(f"{option} {self.given} has files of the input {given}. Choose another table.")
+        for location in self._table.locations():
+            refuse_overlap(option, self.given, self.filesystems.resolved(location), inputs)
 
     def check(self) -> None:
-        table = self._table(self.given)
+        table = self._table
         table.refuse_unless_writable()
         if table.exists():
             self.refuse_unless_replacing()
@@ -46,7 +42,7 @@ class CatalogSink(TableSink):
     @contextmanager
     def staged(self, engine: Engine, answer: Answer) -> Iterator[Publish]:
         period_at = self.period_to_replace(answer)
-        table, rows = self._table(self.given), engine.hold(answer.frame)
+        table, rows = self._table, engine.hold(answer.frame)
         answer.enter_left_out(rows.agg(total(summed(answer) or EVERY_ROW)).collect()[0][0])
         answer.notes += [f"{self.given} lasts only as long as this session"] * table.is_temporary()
         if not table.exists():
@@ -65,12 +61,7 @@ class CatalogSink(TableSink):
         with table.replacing(rows) as replace:
             yield lambda _: replace()
 
-    def _table(self, given: str) -> CatalogTable:
+    @property
+    def _table(self) -> CatalogTable:
         assert self.filesystems.engine
-        return CatalogTable(self.filesystems.engine, given.removeprefix(CATALOG_PREFIX))
-
-    def _folders(self, given: str) -> list[str]:
-        """Where a table's files lie, or those of the tables behind a view."""
-        engine, found = self.filesystems.engine, self._table(given).locations()
-        assert engine
-        return [self.filesystems.of(each).resolve(each) for each in found] if engine.reaches_hadoop else found
+        return CatalogTable(self.filesystems.engine, self.given.removeprefix(CATALOG_PREFIX))
