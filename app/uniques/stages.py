@@ -61,6 +61,7 @@ def carry_out(
         lists_more = any(each not in sources for each in request.inputs)
         run = Run(engine, plan, sources, outputs.through(engine, listed, lists_more))
         result = Result(asked.command, request.answer(run), engine)
+        result.answer.zone = asked.shared.get("tz")
         if console is None:
             result.keep(engine)
         if requirements:

@@ -203,3 +203,25 @@ def test_what_a_server_would_spoil_in_silence_is_refused(database, daily, spark)
 def test_dedup_writes_records_of_text_as_columns(database, spark, write):
     uniques.run("dedup", write("a.csv", "k,省.市\n1,007\n1,b\n2,\n"), spark=spark, key="k", output=database.url("t"))
     assert database.sql('SELECT k, "省.市" FROM t ORDER BY k') == [("1", "007"), ("2", None)]
+
+
+def test_a_users_own_types_change_no_value(database, spark):
+    def run(group="7", amount="19.99", time="2025-03-01 20:00:00", **options):
+        frame = pa.table({"u": ["a"], "g": [group], "t": [time], "amount": [amount]})
+        asked = {"id": "u", "by": "g", "time": "t", "every": "month", "measure": ["s=sum(amount)", "latest=max(t)"]}
+        uniques.run("count", frame, spark=spark, output=database.url("uv"), replace_periods=True, **asked, **options)
+
+    instant = "timestamptz(0)" if database.kind == "postgresql" else "timestamp"
+    database.sql(f"CREATE TABLE uv (period date, g int, uniques int, records int, s decimal(6,2), latest {instant})")
+    run(amount="1", tz="Asia/Shanghai")
+    run(tz="Asia/Shanghai")
+    wrong = [("g", {"group": "007"})]
+    if database.kind != "sqlite":
+        wrong += [("s", {"amount": "19.999"}), ("latest", {"tz": None}), ("latest", {"time": "2025-03-01 20:00:00.6"})]
+    for column, options in wrong:
+        with pytest.raises(uniques.DataError, match=f"left as it was. Its column '{column}'"):
+            run(**{"tz": "UTC", **options})
+    # The servers' own zone is Shanghai's.
+    ((period, group, total, latest),) = database.sql("SELECT period, g, s, latest FROM uv")
+    assert (group, str(total), str(latest)[:19]) == (7, "19.99", "2025-03-01 20:00:00")
+    assert str(period) == ("2025-03" if database.kind == "sqlite" else "2025-03-01")

@@ -54,6 +54,14 @@ class Database(ABC):
         """By name, whether the database fills the column by itself. Empty if there is no such table."""
 
     @abstractmethod
+    def declared_types(self) -> dict[str, str]:
+        """By the column's name."""
+
+    @abstractmethod
+    def fitted(self, values: pa.Array, declared: str, zone: str | None) -> pa.Array:
+        """What to send to a column of this type. Raises a Misfit for a value that the database would change."""
+
+    @abstractmethod
     def selected(self) -> list[Selected]: ...
 
     @abstractmethod

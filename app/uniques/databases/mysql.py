@@ -8,8 +8,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from uniques.databases.database import MAX_DIGITS, Database, Selected
+from uniques.databases.database import MAX_DIGITS, Database, Selected, kind_of
+from uniques.databases.declared import held_as
 from uniques.errors import DataError, UsageError
+from uniques.values.fitting import fit
 
 _PARAMETERS = "host port user password unix_socket ssl_ca ssl_cert ssl_key ssl_verify_identity charset".split()
 # In a lax mode, the server would cut a value to fit its column.
@@ -69,6 +71,15 @@ class MySql(Database):
         # MariaDB gives the default of a column that has none as the word NULL.
         is_filled = "coalesce(column_default, 'NULL') <> 'NULL' OR extra <> ''"
         return {name: bool(found) for name, found in self._about("columns", f"column_name, {is_filled}")}
+
+    def declared_types(self) -> dict[str, str]:
+        return dict(self._about("columns", "column_name, column_type"))
+
+    def fitted(self, values: pa.Array, declared: str, zone: str | None) -> pa.Array:
+        # An instant is in UTC in any column, as it is in the DATETIME of a table that we make.
+        has_zone = declared.startswith("timestamp") or kind_of(values.type) == "instant"
+        kind = held_as(declared, has_zone, places_of_seconds=0)
+        return values if kind is None else fit(values, kind, zone)
 
     def selected(self) -> list[Selected]:
         asked = "column_name, data_type, column_type, numeric_precision, numeric_scale, character_octet_length"

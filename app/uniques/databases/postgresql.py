@@ -9,7 +9,9 @@ import pyarrow as pa
 from pyarrow import csv
 
 from uniques.databases.database import MAX_DIGITS, Database, Selected
+from uniques.databases.declared import held_as
 from uniques.errors import UsageError
+from uniques.values.fitting import fit
 
 # The server cuts a longer name short, and says so only in a notice.
 _MAX_NAME_BYTES = 63
@@ -53,6 +55,17 @@ class PostgreSql(Database):
         sql = """SELECT attname, atthasdef OR attidentity <> '' FROM pg_attribute
             WHERE attrelid = to_regclass(%s) AND attnum > 0 AND NOT attisdropped ORDER BY attnum"""
         return dict(self.execute(sql, self.table))
+
+    def declared_types(self) -> dict[str, str]:
+        # A domain holds what its base type does.
+        sql = """SELECT attname, CASE typtype WHEN 'd' THEN format_type(typbasetype, typtypmod)
+            ELSE format_type(atttypid, atttypmod) END
+            FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid WHERE attrelid = to_regclass(%s)"""
+        return dict(self.execute(sql, self.table))
+
+    def fitted(self, values: pa.Array, declared: str, zone: str | None) -> pa.Array:
+        kind = held_as(declared, has_zone="with time zone" in declared, places_of_seconds=6)
+        return values if kind is None else fit(values, kind, zone)
 
     def selected(self) -> list[Selected]:
         return list(map(self._selected, self.connection.execute(f"SELECT * FROM {self.table} LIMIT 0").description))

@@ -8,11 +8,15 @@ from typing import Any
 
 import pyarrow as pa
 
-from uniques.databases.database import Database, Selected
+from uniques.databases.database import Database, Selected, kind_of
 from uniques.errors import DataError
+from uniques.values.arrays import matches
+from uniques.values.fitting import fit
 
 _SECONDS_TO_WAIT = 120
 _HOLDS_TEXT = re.compile("(?i)char|clob|text")
+_HOLDS_FLOATS, _HOLDS_ANYTHING = re.compile("(?i)real|floa|doub"), re.compile("(?i)|any|.*blob.*")
+_NUMBER = r"^\s*[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?\s*$"
 # A whole number that a float would round is a kind of its own.
 _KINDS_IN = f"""group_concat(DISTINCT CASE
     WHEN typeof({{0}}) = 'integer' AND {{0}} NOT BETWEEN -{2**53} AND {2**53} THEN 'long'
@@ -50,6 +54,22 @@ class Sqlite(Database):
 
     def columns(self) -> dict[str, bool]:
         return {name: bool(is_filled) for name, _, is_filled in self._described()}
+
+    def declared_types(self) -> dict[str, str]:
+        return {name: declared for name, declared, _ in self._described()}
+
+    def fitted(self, values: pa.Array, declared: str, zone: str | None) -> pa.Array:
+        """Any column keeps a fraction, and text that is no number. What reads as a number becomes one."""
+        kind = kind_of(values.type)
+        if _HOLDS_TEXT.search(declared):
+            # SQLite would write only 15 digits.
+            return fit(values, pa.string(), zone) if kind == "float" else values
+        if kind in ("text", "integer", "decimal") and not _HOLDS_ANYTHING.fullmatch(declared):
+            text = fit(values, pa.string(), zone)
+            is_whole = matches(text, r"^-?\d{1,19}$") & (not _HOLDS_FLOATS.search(declared))
+            fit(text.filter(is_whole), pa.int64(), zone)
+            fit(text.filter(matches(text, _NUMBER) & ~is_whole), pa.float64(), zone)
+        return values
 
     def selected(self) -> list[Selected]:
         """Any column may hold any value, so its type is the one that holds all of them."""

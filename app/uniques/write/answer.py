@@ -79,6 +79,8 @@ class Answer:
     is_printed: bool = True
     # Why the data has failed the job's check. A command says so, and exits 3, once the rows are delivered.
     failure: str | None = None
+    # The zone of the rows' times that name none, if the user has told it.
+    zone: str | None = None
 
     def enter_left_out(self, present: int | None) -> None:
         """`present` records are in the frame."""

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
+from pyspark.sql import Column
 from pyspark.sql import functions as F
 
 from uniques.engines.choice import WAREHOUSE, Needs
@@ -10,6 +11,7 @@ from uniques.engines.engine import EVERY_ROW, Engine, total
 from uniques.engines.spark.catalog import CatalogTable
 from uniques.fs.names import CATALOG_PREFIX, is_in_catalog
 from uniques.write.answer import Answer
+from uniques.write.conformed import conformed
 from uniques.write.parts import summed
 from uniques.write.publish import refuse_overlap
 from uniques.write.sinks.kind import Publish
@@ -51,17 +53,23 @@ class CatalogSink(TableSink):
         self.refuse_unless_replacing()
         earlier = table.read()
         names = self.matched(rows.columns, dict.fromkeys(earlier.columns, False))
-        rows = rows.toDF(*names).to(earlier.schema)
+        rows = engine.hold(conformed(rows, [earlier.schema[name] for name in names], self.given, answer.zone))
+        # A value that does not fit must fail here, before anything is written.
+        rows.count()
         if period_at is not None:
-            period = F.col("`" + names[period_at].replace("`", "``") + "`")
+            period = _quoted(names[period_at]).cast("string")
             periods = [each for (each,) in rows.select(period).distinct().collect()]
-            rows = rows.union(earlier.where(period.isNull() | ~period.isin(periods)))
+            rows = rows.unionByName(earlier.where(period.isNull() | ~period.isin(periods)))
         elif answer.ledger.had_no_records and not earlier.isEmpty():
             raise self.no_records()
-        with table.replacing(rows) as replace:
+        with table.replacing(rows.select(*map(_quoted, earlier.columns))) as replace:
             yield lambda _: replace()
 
     @property
     def _table(self) -> CatalogTable:
         assert self.filesystems.engine
         return CatalogTable(self.filesystems.engine, self.given.removeprefix(CATALOG_PREFIX))
+
+
+def _quoted(name: str) -> Column:
+    return F.col("`" + name.replace("`", "``") + "`")

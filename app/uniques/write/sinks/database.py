@@ -1,15 +1,19 @@
 """A table of a SQL database, written in one transaction."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
+
+import pyarrow as pa
 
 from uniques.databases.address import Address
+from uniques.databases.database import Database
 from uniques.databases.registry import connected
 from uniques.databases.sqlite import place_in_file
 from uniques.engines.engine import Engine
 from uniques.fs.names import is_in_database
+from uniques.values.fitting import Misfit
 from uniques.write.answer import Answer
 from uniques.write.rows import SavedRows
 from uniques.write.sinks.kind import Publish
@@ -38,22 +42,33 @@ class DatabaseSink(TableSink):
         rows = SavedRows.of(engine, answer)
         with connected(self._address, may_write=True) as database:
             database.begin()
-            names = rows.schema.names
+            names: list[str] = rows.schema.names
+            batches: Iterable[pa.RecordBatch] = rows
             if columns := database.columns():
                 # Another run may have made it since `check`.
                 self.refuse_unless_replacing()
                 names = self.matched(names, columns)
+                fitted = partial(self._fitted, database, database.declared_types(), answer.zone)
+                batches = (pa.record_batch(list(map(fitted, names, batch.columns)), names) for batch in rows)
                 if period_at is not None:
-                    periods = {each for batch in rows for each in batch.column(period_at).unique().to_pylist()}
-                    database.delete(names[period_at], sorted(periods))
+                    found = (fitted(names[period_at], batch.column(period_at).unique()) for batch in rows)
+                    database.delete(names[period_at], sorted({each for some in found for each in some.to_pylist()}))
                 elif answer.ledger.had_no_records and database.has_rows():
                     raise self.no_records()
                 else:
                     database.delete_all()
             else:
                 database.create(rows.schema)
-            database.insert(names, rows)
+            database.insert(names, batches)
             yield lambda _: database.commit()
+
+    def _fitted(
+        self, database: Database, types: Mapping[str, str], zone: str | None, name: str, values: pa.Array
+    ) -> pa.Array:
+        try:
+            return database.fitted(values, types[name], zone)
+        except Misfit as misfit:
+            raise misfit.in_column(self._address.shown, name, types[name]) from None
 
     @cached_property
     def _address(self) -> Address:
