@@ -182,7 +182,9 @@ assert "pandas" not in sys.modules
 
 def test_long_numbers_rank_as_numbers():
     found = read("at\n2014100309\n1412371805000000001\n", "at=rank")
-    assert found.values == [{"time": None, "number": number} for number in ("2014100309", "1412371805000000001")]
+    assert found.values == [
+        {"time": None, "number": number, "rest": None} for number in ("2014100309", "1412371805000000001")
+    ]
 
 
 def test_what_is_no_time_is_rejected():
@@ -239,7 +241,10 @@ def test_periods_print_as_specified_with_the_iso_year_for_weeks():
 
 def test_a_rank_is_an_instant_or_a_number():
     found = read("at\n2014-10-03T08:00+08:00\n10\n", "at=rank")
-    assert found.values == [{"time": 1412294400_000000, "number": None}, {"time": None, "number": "10"}]
+    assert found.values == [
+        {"time": 1412294400_000000, "number": None, "rest": None},
+        {"time": None, "number": "10", "rest": None},
+    ]
 
 
 @pytest.mark.parametrize(

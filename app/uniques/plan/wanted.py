@@ -39,7 +39,7 @@ class Field:
     integer       64-bit; anything else is `bad_value`
     number        a decimal number as text, or null when missing; anything else is `bad_value`
     boolean       true or false, or null when missing; anything else is `bad_value`
-    rank          a struct of the value as a `time` and as a `number`; one that is neither is `bad_value`
+    rank          a struct of the value as a `time` with its `rest`, and as a `number`; or else `bad_value`
     time          what the clock read, or null when missing; anything else is `bad_time`
     utc           the same time in UTC if it names its own offset, and else null
     instant       microseconds since 1970; a missing or unreadable time is `bad_time`

@@ -16,14 +16,14 @@ from uniques.values.arrays import Flags, flags, from_flags, from_numbers, length
 from uniques.values.marks import DecimalMark
 from uniques.values.numbers import all_digits, decimals, integers
 from uniques.values.periods import period_labels
-from uniques.values.ranks import RANK_TYPE, ranks
+from uniques.values.ranks import EXACT_RANK_TYPE, ranks, with_rest
 from uniques.values.rules import FILE_NAME, PERIODS
 from uniques.values.text import booleans, clean, decode, normalized, storable
 from uniques.values.times import Times, parse_times, stamps_as_times
 from uniques.values.typed import arrow_type, as_stored, is_number, is_time, spelt, typed_ranks
 
-_TYPES = {"digits": pa.bool_(), "boolean": pa.bool_(), "integer": pa.int64(), "instant": pa.int64(), "rank": RANK_TYPE}
-_TYPES |= dict.fromkeys(("time", "utc"), pa.timestamp("us"))
+_TYPES = {"digits": pa.bool_(), "boolean": pa.bool_(), "integer": pa.int64(), "instant": pa.int64()}
+_TYPES |= dict.fromkeys(("time", "utc"), pa.timestamp("us")) | {"rank": EXACT_RANK_TYPE}
 
 
 def field_types(wanted: Wanted) -> dict[str, pa.DataType]:
@@ -133,7 +133,10 @@ def _converted(values: pa.Array, kind: str, rules: Rules, mark: DecimalMark) -> 
     if kind == "integer":
         found = integers(values)
         return found, flags(found.is_null())
+    if kind == "rank" and values.type == pa.string():
+        return ranks(values, rules.tz, rules.time_format, mark)
     if kind == "rank":
-        return ranks(values, rules.tz, rules.time_format, mark) if values.type == pa.string() else typed_ranks(values)
+        found, bad = typed_ranks(values)
+        return with_rest(found, values), bad
     found = decimals(values, mark) if kind == "number" else booleans(values)
     return found, flags(pc.and_(found.is_null(), values.is_valid()))

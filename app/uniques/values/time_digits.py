@@ -28,6 +28,8 @@ class Written:
     offset: Ints
     has_offset: Flags
     has_clock: Flags
+    # What `wall` leaves out, if anything, as in `time_forms`.
+    rest: Ints | None = None
 
     @classmethod
     def of(cls, count: int, *parts: Numbers) -> "Written":
@@ -61,7 +63,9 @@ def read_digits(text: pa.Array, pattern: str | None) -> Written:
     wall = np.where(is_epoch, 0, days) * DAY + seconds.astype(np.int64) * SECOND + column.number("fraction")
     sign = column.each([each.sign for each in column.templates])
     offset = np.asarray(sign * (zone_hour * 60 + zone_minute), np.int64) * (60 * SECOND)
-    return Written.of(len(text), valid, wall, offset, is_epoch | (sign != 0), is_epoch | column.has("hour"))
+    written = Written.of(len(text), valid, wall, offset, is_epoch | (sign != 0), is_epoch | column.has("hour"))
+    written.rest = rest if np.ndim(rest := column.number("rest", np.int64)) else None
+    return written
 
 
 class _Column:

@@ -31,8 +31,8 @@ _DAY, _NAME, _YEAR = r"(?P<day>\d\d?)(?:ST|ND|RD|TH)?", r"(?P<name>[A-Z]+)\.?", 
 # Seconds, then milliseconds, then microseconds and nanoseconds.
 _EPOCH_FORMS = (
     r"(?P<epoch>\d{9,10})(?:\.(?P<fraction>\d+))?",
-    r"(?P<epoch>\d{9,10})(?P<fraction>\d{3})(?:\.\d+)?",
-    r"(?P<epoch>\d{10})(?P<fraction>\d{6})(?:\d{3})?(?:\.\d+)?",
+    r"(?P<epoch>\d{9,10})(?P<fraction>\d{3})(?P<micros>\.\d+)?",
+    r"(?P<epoch>\d{10})(?P<fraction>\d{6})(?P<nanos>(?:\d{3})?(?:\.\d+)?)",
 )
 _FORMS = (
     *_EPOCH_FORMS,
@@ -65,6 +65,10 @@ _CODES = {
     **dict.fromkeys(("%b", "%B"), "(?P<name>[A-Z]+)"),
 }
 _FRACTION_DIGITS = 6
+# The digits that a time's microseconds leave out make its `rest`, counted in parts of a second with so many places.
+REST_PLACES = 18
+# The groups that may have such digits, each with the decimal place of its first one.
+_FIRST_PLACES = {"fraction": 1, "micros": 4, "nanos": 7}
 _HALVES = {"上午": 0, "A": 0, "下午": 12, "P": 12}
 
 
@@ -96,12 +100,24 @@ def template(outline: str, pattern: str | None) -> Template:
             start, count = len(outline[: found.start(name)].encode()), len(text)
             width = _FRACTION_DIGITS if name == "fraction" else count
             digits[name] = [(start + place, 10 ** (width - 1 - place)) for place in range(min(count, width))]
+    read = {byte for byte, _ in digits.get("fraction", ())}
+    digits["rest"] = [
+        each for name in _FIRST_PLACES if name in parts for each in _worths(found, name) if each[0] not in read
+    ]
     return Template(
         digits,
         _MONTHS.get(parts.get("name", ""), 0),
         _HALVES.get(parts.get("before") or parts.get("after", ""), -1),
         -1 if parts.get("sign") == "-" else int("zone" in parts),
     )
+
+
+def _worths(found: re.Match[str], name: str) -> list[tuple[int, int]]:
+    """The byte of each digit in a part of a second, and what a 1 is worth there."""
+    start = len(found.string[: found.start(name)].encode())
+    at = [start + index for index, character in enumerate(found[name]) if character != "."]
+    places = range(_FIRST_PLACES[name], REST_PLACES + 1)
+    return [(byte, 10 ** (REST_PLACES - place)) for byte, place in zip(at, places, strict=False)]
 
 
 def _forms_of(pattern: str) -> Sequence[str]:

@@ -32,6 +32,8 @@ class Times:
     instant: Ints
     has_clock: Flags
     has_offset: Flags
+    # What the microseconds of text leave out, if anything, as in `time_forms`.
+    rest: Ints | None = None
 
 
 def parse_times(
@@ -63,7 +65,7 @@ def parse_times(
         weigh_epochs(text if is_ascii else pc.utf8_normalize(text, "NFKC"), column, evidence)
     if index is None:
         return times
-    valid, *others = (values.take(index, mode="clip") for values in vars(times).values())
+    valid, *others = (values.take(index, mode="clip") for values in vars(times).values() if values is not None)
     return Times(valid & flags(text.is_valid()), *others)
 
 
@@ -94,7 +96,7 @@ def _in_zone(written: Written, zone: str | None) -> Times:
         if not has_offset.all():
             instant = np.where(has_offset, instant, wall - zone_offsets(near - shift, zone))
         wall, valid = local, valid & (local < _LAST + DAY)
-    return Times(valid, wall, instant, written.has_clock, has_offset)
+    return Times(valid, wall, instant, written.has_clock, has_offset, written.rest)
 
 
 def _plain_iso(text: pa.Array) -> Written | None:
