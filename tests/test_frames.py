@@ -4,6 +4,7 @@ import subprocess
 import sys
 from datetime import datetime, timedelta, timezone
 
+import pyarrow as pa
 import pytest
 from chispa import assert_df_equality
 from pyspark.ml.linalg import Vectors
@@ -167,3 +168,36 @@ def test_through_connect_sql_on_times_is_never_read_in_another_zone(examples):
     command = [sys.executable, "-c", THROUGH_CONNECT]
     printed = subprocess.check_output(command, cwd=examples.parent, text=True)
     assert printed.splitlines() == ["1", "1", "1", "--metric m works on times"]
+
+
+def test_the_latest_of_one_microsecond(spark):
+    rows = [("a", "2025-03-01 00:00:00.0000001"), ("a", "2025-03-01 00:00:00.0000009")]
+    assert (
+        uniques.dedup_records(spark.createDataFrame(rows, "k string, t string"), "k", "latest:t").collect() == rows[1:]
+    )
+
+
+@pytest.mark.parametrize("other", ["g", "G"])
+def test_a_repeated_name_is_refused_where_it_is_used(spark, other):
+    frame = spark.sql("SELECT 'a' AS u, 1 AS g").join(spark.sql(f"SELECT 'a' AS u, 2 AS {other}"), "u")
+    assert uniques.run("count", frame, id="u").frame.collect() == [(1, 1)]
+    for use in (
+        lambda: uniques.run("count", frame, id="u", by="g"),
+        lambda: uniques.run("dedup", frame, key="u"),
+        lambda: uniques.count_uniques(frame, other),
+        lambda: uniques.dedup_records(frame, "u"),
+    ):
+        with pytest.raises(uniques.UsageError, match="several columns of the frame are named 'g'"):
+            use()
+
+
+def test_other_frames_are_sent_to_run():
+    table = pa.table({"u": [1]})
+    for use in (
+        lambda: uniques.count_uniques(table, "u"),
+        lambda: uniques.compare(table, table, "u"),
+        lambda: uniques.dedup_records(table, "u"),
+        lambda: uniques.funnel(table, "u", ["u > 0", "u > 1"], time="u"),
+    ):
+        with pytest.raises(uniques.UsageError, match=r"not a pyarrow\.Table.*uniques\.run"):
+            use()

@@ -1,7 +1,7 @@
 """`dedup`: who survives, and in what form."""
 
 import random
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -47,6 +47,40 @@ def test_the_survivor_is_the_same_under_any_partitioning(dedup, write, tmp_path,
 def test_latest_compares_instants(dedup, write):
     path = write("a.csv", "id,at\na,2025-03-02T07:00:00+08:00\na,2025-03-01T23:30:00Z\nb,2014/10/3\nb,20140904\n")
     assert dedup(path, key="id", keep="latest:at") == "id,at\na,2025-03-01T23:30:00Z\nb,2014/10/3\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("2025-03-01 00:00:00.0000001", "2025-03-01 00:00:00.0000009"),
+        ("2025-03-01 00:00:00", "2025-03-01T08:00:00.000000001+08:00"),
+        ("2025-03-01 00:00:00.0000009", "2025-03-01 00:00:00.000001"),
+        ("1740787200.0000001", "1740787200.0000002"),
+        ("1740787200.0001", "1740787200000.2"),
+        ("1740787200000000.1", "1740787200000000.2"),
+    ],
+)
+def test_latest_sees_less_than_a_microsecond(dedup, write, old, new):
+    path = write("a.csv", f"id,at\na,{old}\na,{new}\nb,{new}\nb,{old}\nb,\n")
+    assert dedup(path, key="id", keep="latest:at") == f"id,at\na,{new}\nb,{new}\n"
+
+
+def test_latest_sees_typed_nanoseconds(spark, tmp_path):
+    times = pa.array([100, 900, None, -900, -100], pa.timestamp("ns"))
+    pq.write_table(table := pa.table({"id": list("aaabb"), "at": times, "n": range(5)}), tmp_path / "a.parquet")
+    for given in (table, tmp_path / "a.parquet"):
+        assert [
+            row.n for row in uniques.run("dedup", given, spark=spark, key="id", keep="latest:at").frame.collect()
+        ] == [1, 4]
+
+
+def test_records_of_types_that_spark_lacks(spark):
+    table = pa.table({"id": [1], "took": pa.array([2000], pa.duration("ns")), "at": pa.array([61], pa.time32("s"))})
+    assert uniques.run("dedup", table, spark=spark, key="id").frame.collect() == [
+        (1, timedelta(microseconds=2), "00:01:01")
+    ]
+    with pytest.raises(uniques.DataError, match="'took' has durations with nanoseconds"):
+        uniques.run("dedup", pa.table({"id": [1], "took": pa.array([1], pa.duration("ns"))}), spark=spark, key="id")
 
 
 def test_latest_refuses_times_mixed_with_numbers(dedup, write):

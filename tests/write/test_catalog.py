@@ -32,7 +32,7 @@ def test_a_table_is_made_and_then_replaced_only_as_asked(spark, daily):
     assert [table.name for table in spark.catalog.listTables("bi") if not table.isTemporary] == ["uv"]
 
     spark.sql("CREATE VIEW bi.seen AS SELECT * FROM bi.uv")
-    with pytest.raises(uniques.UsageError, match="inside the input .*/bi/uv"):
+    with pytest.raises(uniques.UsageError, match=r"inside the input .*/bi/uv"):
         uniques.run("distinct", "table:bi.seen", spark=spark, id="period", output="table:BI.uv", overwrite=True)
     with pytest.raises(uniques.UsageError, match="no database nowhere"):
         daily(again, "table:nowhere.uv")

@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 from uniques.engines.engine import APPROX_ERROR
 from uniques.engines.surroundings import SPARK
 from uniques.errors import UsageError
-from uniques.frames.reading import Names, read_rows, reading
+from uniques.frames.reading import Names, read_rows, reading, spark_frame
 from uniques.jobs.counting import CountOptions, counted_fields, wanted_visits
 from uniques.jobs.frequency import FrequencyOptions, wanted_occurrences
 from uniques.jobs.funnel import FunnelOptions, check_step_count
@@ -98,7 +98,9 @@ def funnel(
     columns = {name: F.when(step, True).otherwise(False) for name, step in named.items() if not isinstance(step, str)}
     wanted = Wanted((*fields, Field(INSTANT, time, "instant")), (tuple(grouping.ids),), None, time, texts)
     rules = {"null": null, "tz": tz, "time_format": time_format, "decimal": decimal, "anonymous": anonymous}
-    events = read_rows(frame.withColumns(columns) if columns else frame, wanted, where, rules, list(columns))
+    events = read_rows(
+        spark_frame(frame).withColumns(columns) if columns else frame, wanted, where, rules, list(columns)
+    )
     counts = funnel_counts(events, grouping, INSTANT, list(named), options.within)
     return counts.toDF(*distinct_names([*grouping.period, *options.by], [STEP, UNIQUES]))
 

@@ -35,6 +35,16 @@ _QUOTED, _ON_TIMES = re.compile(r"'(?:[^'\\]|\\.)*'"), re.compile("time|date", r
 _MEETS = "_uniques_meets"
 
 
+def spark_frame(given: DataFrame) -> DataFrame:
+    if not hasattr(given, "sparkSession"):
+        kind = f"{type(given).__module__.partition('.')[0]}.{type(given).__name__}".removeprefix("builtins.")
+        raise UsageError(
+            f"the transforms take a Spark DataFrame, not a {kind}. Give a path, or a frame of pandas, Polars or Arrow, "
+            "to uniques.run, as in uniques.run('count', frame, id='user')."
+        )
+    return given
+
+
 def read_rows(
     frame: DataFrame, wanted: Wanted, where: str | Column | None, given: Mapping[str, Any], keeping: Sequence[str] = ()
 ) -> DataFrame:
@@ -48,6 +58,7 @@ def reading(
     frame: DataFrame, wanted: Wanted, where: str | Column | None, given: Mapping[str, Any], keeping: Sequence[str] = ()
 ) -> Iterator[tuple[DataFrame, FinishPlan, str]]:
     """As `read_rows`, with the plan of `wanted.finish` and the engine's dialect. Add its SQL inside the block."""
+    spark_frame(frame)
     if (people := parse(PeopleOptions, given)).anonymous:
         # A device is judged by all its rows, so `where` comes last.
         text, others = where if isinstance(where, str) else None, {**given, "anonymous": None}

@@ -7,13 +7,13 @@ from typing import Any
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from uniques.frames.reading import Names, read_rows
+from uniques.frames.reading import Names, read_rows, spark_frame
 from uniques.jobs.check import CheckOptions
 from uniques.jobs.counting import CountOptions
 from uniques.jobs.dedup import DROPPED, MOMENT, DedupOptions, ranked_by
 from uniques.options import parse
 from uniques.plan.wanted import Wanted, names, numbered
-from uniques.read.frames import quoted
+from uniques.read.frames import whole_row
 from uniques.runner import run
 from uniques.transforms.compare import count_sides, on_one_side
 from uniques.transforms.distinct import distinct_rows
@@ -77,6 +77,7 @@ def dedup_records(
     given |= {"within": within, "time": time, "drop": drop}
     rules: dict[str, Any] = {"null": null, "tz": tz, "time_format": time_format, "decimal": decimal}
     options = parse(DedupOptions, given)
+    whole = whole_row(spark_frame(frame))
     if options.or_key:
         frame, text = (frame, where) if isinstance(where, str | None) else (frame.where(where), None)
         linked: DataFrame = run("dedup", frame, where=text, **given, **rules).frame
@@ -90,4 +91,4 @@ def dedup_records(
     values = [value for rank in ranks for value in compared_lazily(rank)]
     marked = marked_by_window(records, keys, _PLACE, keep.lower() == "last", values)
     marked = marked.where(~F.col(DROPPED)) if drop else marked
-    return marked.where(SURVIVES).select(*map(quoted, frame.columns), _PLACE).orderBy(_PLACE).drop(_PLACE)
+    return marked.where(SURVIVES).select(*whole, _PLACE).orderBy(_PLACE).drop(_PLACE)

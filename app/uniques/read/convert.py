@@ -25,6 +25,11 @@ from uniques.values.text import clean_sql
 REASON = "_uniques_reason"
 # What Spark casts to the same text as `values.typed` does.
 _SPELT_ALIKE = ("string", "tinyint", "smallint", "int", "bigint", "boolean", "date", "void")
+_NO_NUMBER = "no number. Leave such rows out, or treat the column as text"
+_FAULTS = {
+    Reason.BAD_TIME: "no time. Leave such rows out, or say how times are written with --time-format",
+    Reason.BAD_ENCODING: "no UTF-8. Leave such rows out",
+}
 
 
 def with_fields(
@@ -80,9 +85,6 @@ def _in_task(
             yield pa.record_batch([*columns, pa.array(records.reasons, pa.int32())], names=names)
             continue
         if len(bad := np.flatnonzero(records.reasons >= FIRST_REJECTED)[:1]):
-            kind = "time" if records.reasons[bad[0]] == Reason.BAD_TIME else "number"
-            raise DataError(
-                f"{records.shown(bad)[0].decode(errors='replace')[:200]} holds a value that is no {kind}. Leave such "
-                "rows out, compare the column as text, or say how times are written with --time-format."
-            )
+            fault = _FAULTS.get(records.reasons[bad[0]], _NO_NUMBER)
+            raise DataError(f"{records.shown(bad)[0].decode(errors='replace')[:200]} holds a value that is {fault}.")
         yield pa.record_batch(columns, names=names).filter(from_flags(records.reasons == Reason.KEPT))

@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -58,7 +59,7 @@ class FrameSource(Source):
             for column in wanted.columns
         ]
         refuse_unnamed_zone(frame, wanted, task.rules, engine.callers_zone)
-        whole = [quoted(name) for name in frame.columns] if wanted.with_record else []
+        whole = whole_row(frame) if wanted.with_record else []
         if whole:
             task = replace(task, record_type=pa.struct(portable(arrow_schema(frame.schema))))
         else:
@@ -109,7 +110,30 @@ def column_names(frame: DataFrame) -> list[str]:
 
 
 def column_of(frame: DataFrame, name: str) -> Column:
-    return quoted(*list(_leaves(frame.schema))[find_column(name, column_names(frame))])
+    paths, names = list(_leaves(frame.schema)), column_names(frame)
+    for path in (path for path, own in zip(paths, names, strict=True) if fold(own) == fold(name)):
+        _refuse_repeated(frame.schema, path)
+    _refuse_repeated(frame.schema, path := paths[find_column(name, names)])
+    return quoted(*path)
+
+
+def whole_row(frame: DataFrame) -> list[Column]:
+    refuse_repeated_names(frame.columns)
+    return list(map(quoted, frame.columns))
+
+
+def refuse_repeated_names(names: Sequence[str]) -> None:
+    """Spark cannot tell them apart, whatever their letter case."""
+    counts = Counter(name.lower() for name in names)
+    if twice := next((name for name, count in counts.items() if count > 1), None):
+        spellings = " or ".join(dict.fromkeys(repr(name) for name in names if name.lower() == twice))
+        raise UsageError(f"several columns of the frame are named {spellings}. Rename or drop one.")
+
+
+def _refuse_repeated(kind: Any, path: Sequence[str]) -> None:
+    for step in path:
+        refuse_repeated_names([name for name in kind.names if name.lower() == step.lower()])
+        kind = kind[step].dataType
 
 
 def quoted(*path: str) -> Column:

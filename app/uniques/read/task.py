@@ -20,6 +20,7 @@ from uniques.formats.whole import carried, is_part_of, times_as_text, with_nanos
 from uniques.plan.rules import Rules
 from uniques.plan.wanted import CELL, ORIGIN, PLACE, RECORD, VALUE, Wanted
 from uniques.read.account import Account, Undecodable
+from uniques.read.carriable import carriable, refuse_finer_durations
 from uniques.read.label import field_types, label
 from uniques.read.reduce import Reducer
 from uniques.read.sieve import Sieve
@@ -60,7 +61,8 @@ class Task:
         if wanted.as_cells:
             return pa.schema({CELL: pa.int64(), VALUE: pa.string(), WEIGHT: pa.int64()})
         asked = {RECORD: wanted.with_record, PLACE: wanted.with_place, ORIGIN: wanted.with_origin}
-        added = {RECORD: times_as_text(self.record_type, self.exact_times), PLACE: pa.int64(), ORIGIN: _ORIGIN}
+        record = carriable(times_as_text(self.record_type, self.exact_times))
+        added = {RECORD: record, PLACE: pa.int64(), ORIGIN: _ORIGIN}
         columns = field_types(wanted) | {name: kind for name, kind in added.items() if asked[name]}
         return pa.schema({**columns, **self.constants, WEIGHT: pa.int64()})
 
@@ -150,6 +152,7 @@ class Task:
         if not isinstance(records, TypedBlock):
             return whole
         account.nanosecond_columns = sorted({*account.nanosecond_columns, *with_nanoseconds(records.batch)})
+        refuse_finer_durations(records.batch)
         kind = self.row_schema.field(RECORD).type
         return whole if whole.type == kind else carried(records.batch, kind)
 
