@@ -12,7 +12,7 @@ from pyspark.sql import DataFrame
 from uniques.engines import private
 from uniques.engines.engine import Engine
 from uniques.engines.shipping import is_connect
-from uniques.engines.spark.hive import details_of, quoted_name
+from uniques.engines.spark.hive import details_of, is_known, quoted_name
 from uniques.fs.local import LocalFiles
 from uniques.fs.locate import FileSystems
 from uniques.fs.names import CATALOG_PREFIX, ROOT, is_in_catalog
@@ -25,22 +25,26 @@ _PATH_IN_A_PLAN = re.compile(r"^Location: \w+ ?\[(.+?)(?:, \.\.\. \d+ entries)?\
 def origins(inputs: Iterable[Any], filesystems: FileSystems) -> set[str]:
     """Resolved. Only a running engine can tell them, and inputs of other kinds have none."""
     engine, found = filesystems.engine, set[str]()
-    for given in inputs if engine else ():
-        assert engine
+    if engine is None:
+        return found
+    for given in inputs:
         if hasattr(given, "sparkSession"):
-            found.update(_of_frame(engine, given))
+            with engine.as_caller():
+                found.update(_of_frame(engine, given))
         elif isinstance(given, str) and is_in_catalog(given) and engine.has_connectors:
-            found.update(_of_table(engine, quoted_name(given.removeprefix(CATALOG_PREFIX), given), may_be_view=True))
+            with engine.as_caller():
+                found.update(_of_table(engine, quoted_name(given.removeprefix(CATALOG_PREFIX), given), or_view=True))
     return set(map(filesystems.resolved, found))
 
 
-def _of_table(engine: Engine, name: str, may_be_view: bool = False) -> Iterator[str]:
+def _of_table(engine: Engine, name: str, or_view: bool = False) -> Iterator[str]:
     # A name in a plan may be a mere alias, and a missing table is reported when it is read.
-    with suppress(AnalysisException):
-        if location := details_of(engine, name)["Location"]:
-            yield unquote(location)
-        elif may_be_view:
-            yield from _of_frame(engine, engine.spark.table(name))
+    if not is_known(engine, name):
+        return
+    if location := details_of(engine, name)["Location"]:
+        yield unquote(location)
+    elif or_view:
+        yield from _of_frame(engine, engine.spark.table(name))
 
 
 def _of_frame(engine: Engine, frame: DataFrame) -> Iterator[str]:
@@ -53,7 +57,8 @@ def _of_frame(engine: Engine, frame: DataFrame) -> Iterator[str]:
         plan, paths = private.analysed(frame)
     yield from paths
     for name in set(_TABLE_IN_A_PLAN.findall(plan)):
-        yield from _of_table(engine, name)
+        with suppress(AnalysisException):
+            yield from _of_table(engine, name)
     # A file in a local folder may be a link to any other place.
     if any(map(_is_local, paths)):
         # Not every engine lists them. A frame that is asked keeps its plan, so the caller's own is not.

@@ -8,7 +8,7 @@ from pyspark.sql import DataFrame
 
 from uniques.engines.engine import Engine
 from uniques.engines.scratch import process_folder
-from uniques.engines.spark.hive import PARTITIONED, details_of, from_catalog, quoted_name, tables_behind
+from uniques.engines.spark.hive import PARTITIONED, details_of, from_catalog, is_known, quoted_name, tables_behind
 from uniques.errors import UniquesError, UsageError
 
 _COPY_ENDING = "_uniques_next"
@@ -23,9 +23,7 @@ class CatalogTable:
         self._quoted, self._copy = quoted_name(name, self.shown), quoted_name(name + _COPY_ENDING, self.shown)
 
     def exists(self) -> bool:
-        # Otherwise `text.notes` would be the file `notes`.
-        with self.engine.setting("spark.sql.runSQLOnFiles", "false"):
-            return self.engine.spark.catalog.tableExists(self._quoted)
+        return is_known(self.engine, self._quoted)
 
     def is_temporary(self) -> bool:
         """A session that was started for another run keeps its tables in this process's temporary folder."""

@@ -30,13 +30,11 @@ Details = defaultdict[str, str]
 def from_catalog(engine: Engine, name: str, shown: str) -> tuple[DataFrame, set[str]]:
     """The rows, and the providers of the tables behind them, such as "hive" and "delta"."""
     quoted = quoted_name(name, shown)
-    # Otherwise `text.notes` would be the file `notes`.
-    with engine.setting("spark.sql.runSQLOnFiles", "false"):
-        if not engine.spark.catalog.tableExists(quoted):
-            raise DataError(
-                f"{shown}: the session's catalog has no such table or view. For a Hive metastore, use --engine spark "
-                "with its hive-site.xml in $SPARK_CONF_DIR, or a session that was made with enableHiveSupport()."
-            )
+    if not is_known(engine, quoted):
+        raise DataError(
+            f"{shown}: the session's catalog has no such table or view. For a Hive metastore, use --engine spark "
+            "with its hive-site.xml in $SPARK_CONF_DIR, or a session that was made with enableHiveSupport()."
+        )
     providers = set()
     for table, details in tables_behind(engine, quoted):
         provider = details["Provider"].lower()
@@ -48,6 +46,12 @@ def from_catalog(engine: Engine, name: str, shown: str) -> tuple[DataFrame, set[
             # Spark remembers a table's files from an earlier run. In a caller's session, that is the caller's choice.
             engine.spark.catalog.refreshTable(table)
     return engine.spark.table(quoted), providers
+
+
+def is_known(engine: Engine, quoted: str) -> bool:
+    # Otherwise `text.notes` would be the file `notes`.
+    with engine.setting("spark.sql.runSQLOnFiles", "false"):
+        return engine.spark.catalog.tableExists(quoted)
 
 
 def quoted_name(name: str, shown: str) -> str:
