@@ -60,6 +60,9 @@ def spelt(values: pa.Array, column: str, lists_as_json: bool = False) -> pa.Arra
     elif pa.types.is_timestamp(kind) or pa.types.is_time(kind):
         in_utc = values.cast(pa.timestamp(kind.unit, "UTC")) if getattr(kind, "tz", None) else values
         values = _without_last_zeros(in_utc.cast(pa.string()))
+    elif kind == pa.duration("ns"):
+        # In microseconds, as the other units are.
+        values = _decimals(values.cast(pa.int64()).cast(pa.decimal128(19)).view(pa.decimal128(19, 3)))
     elif pa.types.is_duration(kind):
         values = values.cast(pa.duration("us"), safe=False)
     return values.cast(pa.string()).view(pa.binary())
