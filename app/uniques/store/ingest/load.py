@@ -147,6 +147,9 @@ class Load:
             answer.ledger["skipped_files"] = [{"path": path, "reason": why} for path, why in plan.skipped]
         answer.notes[:0] = _skip_notes(plan.skipped)
         known, seen = known_digests(draft.manifest), draft.manifest.seen | seen
+        # `unload` must know of each file whose records count through a longer one.
+        shorter = (c for c in contents if c.digest in known and known[c.digest].digest != c.digest and not c.file.pipe)
+        draft.update(paths=draft.manifest.paths | {each.path: known[each.digest].number for each in shorter})
         draft.update(seen={path: found for path, found in seen.items() if all(digest in known for digest in found[1:])})
         return answer
 

@@ -18,7 +18,7 @@ from uniques.store.table.draft import Draft
 from uniques.store.table.firsts import take_back_first_days
 from uniques.store.table.instants import remove_rows
 from uniques.store.table.keys import drop_unused_ids
-from uniques.store.table.manifest import BY_DAY, DAY, SOURCE, Part, Source
+from uniques.store.table.manifest import BY_DAY, DAY, SOURCE, Manifest, Part, Source
 from uniques.write.answer import Answer
 
 UNLOADED = "unloaded"
@@ -32,14 +32,21 @@ def unload(given: Sequence[str], options: UnloadOptions, filesystems: FileSystem
     pattern = options.member or draft.manifest.definitions["member"]
     named = (source for name in given for source in _named(draft, filesystems.of(name), name, pattern))
     sources = list({source.number: source for source in named}.values())
-    if not sources:
+    places = [_place(filesystems.of(name), name) for name in given]
+    shorter = _release_shorter(draft, places, sources)
+    if not (sources or shorter):
         return Answer(days_frame(draft, []), notes=["unloaded before"])
     take_out(draft, sources)
     drop_unused_ids(draft)
     days = {day for source in sources for day in source.days}
     files = [{"path": source.path, "outcome": UNLOADED, "digest": source.digest} for source in sources]
+    files += [{"path": path, "outcome": UNLOADED, "digest": ""} for path in shorter]
     change = draft.record("unload", files=files, days=changed_days(day_counts(draft, days), days))
-    return Answer(days_frame(draft, change.days), notes=first_few([f"unloaded {source.path}" for source in sources]))
+    notes = [f"unloaded {source.path}" for source in sources] + [
+        f"unloaded {path}" + f"; its records stay, since {longer.path} has them too" * (longer not in sources)
+        for path, longer in shorter.items()
+    ]
+    return Answer(days_frame(draft, change.days), notes=first_few(notes))
 
 
 def take_out(draft: Draft, removed: Sequence[Source], regrown: Sequence[Source] = ()) -> None:
@@ -99,10 +106,41 @@ def _unload_days(draft: Draft, first: int, last: int) -> Answer:
     return Answer(days_frame(draft, change.days), notes=[f"unloaded {len(days):,} day{'s' * (len(days) != 1)}"])
 
 
+def _shorter_files(manifest: Manifest) -> dict[str, Source]:
+    """By path, the loaded files whose records count through a longer file of another name.
+
+    A rotated log's old path is not among them once the next log has been loaded from it.
+    """
+    sources = {source.number: source for source in manifest.sources}
+    return {path: sources[number] for path, number in manifest.paths.items() if sources[number].path != path}
+
+
+def _release_shorter(draft: Draft, places: Sequence[str], leaving: Collection[Source]) -> dict[str, Source]:
+    """Forgets the shorter files at these places, and returns them. Raises if any other would lose its records."""
+    shorter = _shorter_files(draft.manifest)
+    named = {path: longer for path, longer in shorter.items() if any(_is_at(path, place) for place in places)}
+    if others := [path for path, longer in shorter.items() if longer in leaving and path not in named]:
+        raise DataError(
+            f"{shorter[others[0]].path} has taken the place of {others[0]}, whose records would go with it. Nothing "
+            "was unloaded.\nTake out days with --from and --to. Or name these files too, and then load again those "
+            "that are to stay:" + "".join(f"\n  {path}" for path in others)
+        )
+    draft.update(paths={path: number for path, number in draft.manifest.paths.items() if path not in named})
+    return named
+
+
+def _place(filesystem: FileSystem, name: str) -> str:
+    return without_password(filesystem.resolve(name))
+
+
+def _is_at(path: str, place: str) -> bool:
+    return path == place or path.startswith(f"{place}!")
+
+
 def _named(draft: Draft, filesystem: FileSystem, name: str, pattern: str | None) -> list[Source]:
     """By content if the file is still there, else by the path that it was loaded from, else by its digest."""
     manifest = draft.manifest
-    entry, place = filesystem.stat(name), without_password(filesystem.resolve(name))
+    entry, place = filesystem.stat(name), _place(filesystem, name)
     unloaded = [file for change in manifest.history for file in change.files if file["outcome"] == UNLOADED]
     if entry and not entry.is_folder:
         digests = _digests(draft, InputFile(entry, filesystem), pattern)
@@ -112,12 +150,12 @@ def _named(draft: Draft, filesystem: FileSystem, name: str, pattern: str | None)
             return []
 
     def is_meant(path: str, digest: str) -> bool:
-        return (
-            place == path or path.startswith(f"{place}!") or (len(name) >= _DIGEST_DIGITS and digest.startswith(name))
-        )
+        return _is_at(path, place) or (len(name) >= _DIGEST_DIGITS and digest.startswith(name))
 
-    at_path = manifest.paths.get(place)
-    found = [s for s in manifest.sources if s.number == at_path or is_meant(s.path, s.digest)]
+    # Files that rotation has put at its path before it are not meant.
+    if any(_is_at(path, place) for path in _shorter_files(manifest)):
+        return [source for source in manifest.sources if source.path.startswith(f"{place}!")]
+    found = [source for source in manifest.sources if is_meant(source.path, source.digest)]
     # An empty file, as a rotation leaves it, is meant only if nothing else is.
     found = [source for source in found if source.head] or found
     # Likewise one that has been replaced whole.
