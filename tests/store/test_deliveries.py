@@ -116,6 +116,20 @@ class Courier:
         )
         self.truth += events
 
+    def coarser(self):
+        """Two windows that are cut at any instant, one with coarser times. The first is unloaded and loaded again."""
+        _, events = self.events(6, 600)
+        events = [event._replace(at=f"{event.at}.{self.random.randrange(1000):03d}") for event in events]
+        digits = self.random.sample((23, 19, 16, 10), 2)
+        windows = [events[: self.random.randrange(420, 500)], events[self.random.randrange(100, 180) :]]
+        paths = [self.saved([e._replace(at=e.at[:n]) for e in some]) for n, some in zip(digits, windows, strict=True)]
+        self.random.shuffle(paths)
+        for path in paths:
+            self.load(path)
+        self.run("unload", self.store, paths[0])
+        self.load(paths[0])
+        self.truth += events
+
     def servers(self):
         """Two quiet ones behind a health check. Their logs grow, are rotated, and are joined at last."""
         start, events = self.events(2, 120)
@@ -134,7 +148,8 @@ class Courier:
 @pytest.mark.parametrize("seed", range(int(os.environ.get("STORE_SEEDS", "1"))))
 def test_the_store_ends_with_the_streams_own_counts(run, tmp_path, seed, monkeypatch):
     courier = Courier(run, tmp_path, seed)
-    for way in courier.random.sample(("windows", "windows_at_once", "parts", "servers"), 4):
+    ways = "windows", "windows_at_once", "parts", "servers", "coarser"
+    for way in courier.random.sample(ways, len(ways)):
         # As with large files, some are first compared by a sample.
         monkeypatch.setattr(overlaps, "_SAMPLED_RECORDS", courier.random.choice((40, 2000)))
         print(way, overlaps._SAMPLED_RECORDS)

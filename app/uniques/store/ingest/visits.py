@@ -112,4 +112,5 @@ def _write(draft: Draft, records: DataFrame, about: int) -> DataFrame:
 
 def _filled(source: Source, stored: Tally, outside: Tally) -> Source:
     source = with_fewer_kept(source, source.counts.get("kept", 0) - stored.records, "filtered")
-    return replace(tallied(source, stored, None), lost_days=sorted({*source.lost_days, *outside.hours}))
+    lost_days = sorted({*source.lost_days, *outside.hours})
+    return replace(tallied(source, stored, None), lost_days=lost_days, grain=min(stored.grain, outside.grain))

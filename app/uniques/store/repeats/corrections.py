@@ -9,6 +9,7 @@ from pyspark.sql import functions as F
 
 from uniques.store.repeats.deliveries import Delivery, Pair, Span, joined
 from uniques.store.repeats.overlaps import DELIVERY, deliveries_in, record_columns, rows_of
+from uniques.store.repeats.ticks import tick
 from uniques.store.repeats.twins import streams
 from uniques.store.table.draft import Draft
 from uniques.store.table.instants import MOMENT
@@ -38,14 +39,14 @@ class Corrections:
     order: Sequence[Delivery]
     # The deliveries that a new one has been written over.
     overwritten: Collection[Delivery]
+    # What all these twins are compared in.
+    grain: int
 
     def found(self, may_replace: bool) -> list[Covered]:
         """What is covered, in each stream of twins that lacks records.
 
         A file that lacks most records and most ids is a part of the other, such as one server's share of a joined log.
         """
-        if not self.twins:
-            return []
         covered, stream_of = self._covered(), streams(self.twins)
         rows = self._rows(covered, stream_of)
         self._count(covered, rows)
@@ -64,13 +65,25 @@ class Corrections:
         later: dict[Delivery, list[Delivery]] = defaultdict(list)
         for one, earlier in self.twins:
             later[earlier].append(one)
-        return {earlier: Covered(earlier, ones, joined(one.span for one in ones)) for earlier, ones in later.items()}
+        return {
+            earlier: Covered(earlier, ones, joined(self._span(one, earlier) for one in ones))
+            for earlier, ones in later.items()
+        }
+
+    def _span(self, later: Delivery, earlier: Delivery) -> Span:
+        """Without the minute or day in which it was cut, since it may have only a part of that."""
+        first, last = later.span_beside(earlier)
+        if not may_share_a_cut(later, earlier):
+            return first, last
+        return (first + 1, last) if later.has_moved_on_from(earlier) else (first, last - 1)
 
     def _rows(self, covered: Mapping[Delivery, Covered], stream_of: Mapping[Delivery, int]) -> DataFrame:
         """The earlier deliveries' records, each with `is_covered` and how many of it the later ones are `lacking`."""
         draft, deliveries, columns = self.draft, deliveries_in(self.twins), record_columns(self.draft)
         places = [(d.number, stream_of[d], place, d.is_new) for place, d in enumerate(self.order) if d in stream_of]
-        rows = rows_of(draft, deliveries).groupBy(DELIVERY, DAY, *columns).agg(F.sum(WEIGHT).alias(WEIGHT))
+        rows = rows_of(draft, deliveries).withColumn("exact", F.col(MOMENT)).withColumn(MOMENT, tick(self.grain))
+        sums = F.sum(WEIGHT).alias(WEIGHT), F.min("exact").alias("first"), F.max("exact").alias("last")
+        rows = rows.groupBy(DELIVERY, DAY, *columns).agg(*sums)
         rows = draft.small_table(places, f"{DELIVERY} int, stream int, place int, is_new boolean").join(rows, DELIVERY)
         after = Window.partitionBy("stream", *columns).orderBy(F.desc("place"))
         after = after.rowsBetween(Window.unboundedPreceding, -1)
@@ -81,26 +94,39 @@ class Corrections:
         table = draft.small_table(spans, "covered int, since bigint, until bigint")
         is_covered = (F.col(DELIVERY) == F.col("covered")) & F.col(MOMENT).between(F.col("since"), F.col("until"))
         rows = table.join(rows, is_covered, "right").withColumn("is_covered", F.col("covered").isNotNull())
-        return draft.engine.hold(rows.select(DELIVERY, "stream", DAY, KEY, MOMENT, WEIGHT, "lacking", "is_covered"))
+        return draft.engine.hold(
+            rows.select(DELIVERY, "stream", DAY, KEY, "first", "last", WEIGHT, "lacking", "is_covered", "since")
+        )
 
     def _count(self, covered: Mapping[Delivery, Covered], rows: DataFrame) -> None:
-        sums = F.sum(WEIGHT), F.sum("lacking"), F.min(MOMENT), F.max(MOMENT)
-        found = rows.groupBy(DELIVERY, DAY, "is_covered").agg(*sums).collect()
-        inside = {(number, day): records for number, day, is_covered, records, *_ in found if is_covered}
+        sums = F.sum(WEIGHT), F.sum("lacking"), F.min("first"), F.max("last")
+        found = rows.groupBy(DELIVERY, DAY, "is_covered", "since").agg(*sums).drop("since").collect()
+        inside = Counter[tuple[int, int]]()
+        for number, day, is_covered, records, *_ in found:
+            inside[number, day] += records * is_covered
         by_number = {earlier.number: each for earlier, each in covered.items()}
+        if self.grain > 1:
+            # Cut times do not tell which instants are to go. The rows do.
+            for each in covered.values():
+                each.spans = []
         for number, day, is_covered, records, lacking, first, last in found:
             if (each := by_number.get(number)) is None:
                 continue
             # A correction may have removed a day's first or last records too, but not most of them.
             is_overwritten = each.earlier in self.overwritten
-            is_rest_few = is_overwritten or records <= inside.get((number, day), 0)
+            is_rest_few = is_overwritten or records <= inside[number, day]
             has_day = any(has_whole_day(later, each.earlier, day, is_overwritten) for later in each.later)
             if is_covered or (has_day and is_rest_few):
                 each.records, each.lacking = each.records + records, each.lacking + lacking
-                each.spans = each.spans if is_covered else joined([*each.spans, (first, last)])
+                each.spans = joined([*each.spans, (first, last)])
                 each.days.add(day)
                 if lacking:
                     each.lacking_days.add(day)
+
+
+def may_share_a_cut(later: Delivery, earlier: Delivery) -> bool:
+    """Whether they are windows of different grains, where one may start or end within a tick of the other."""
+    return later.grain_with(earlier) > 1 and (later.has_moved_on_from(earlier) or earlier.has_moved_on_from(later))
 
 
 def has_whole_day(later: Delivery, earlier: Delivery, day: int, is_overwritten: bool) -> bool:

@@ -8,12 +8,14 @@ from functools import cached_property
 
 from uniques.formats.logs.formats import LOG_FORMATS
 from uniques.store.table.manifest import Source
-from uniques.values.times import DAY
+from uniques.values.times import DAY, SECOND
 
 # A part's folder, and the rest of its name after the number. Spark, Hadoop and Hive name parts so in any folder.
 _PART = re.compile(r"(.*[/!])(?:part-(?:[mr]-)?\d{5,}|\d{6}_\d+)(\D[^/]*)?")
 # In a `key=value` folder, a plainer number is a part's too.
 _PART_OF_A_PARTITION = re.compile(r"(.*=[^/]*/)(?:part|data)?[-_]?\d{1,5}(\D[^/]*)?")
+# Fewer records may all be on the hour by chance.
+_TELLING_RECORDS = 16
 # The first and last instant of some time, both included.
 Span = tuple[int, int]
 
@@ -53,6 +55,15 @@ class Delivery:
     def has_clock(self) -> bool:
         return any(source.has_clock for source in self.sources)
 
+    @cached_property
+    def grain(self) -> int:
+        """How exactly it gives its times. One instant does not tell, and a web log always has the seconds."""
+        if not self.has_clock:
+            return DAY
+        is_telling = sum(sum(source.counts.values()) for source in self.sources) >= _TELLING_RECORDS
+        most = SECOND if self.is_log or self.span[0] == self.span[1] else DAY if is_telling else 60 * SECOND
+        return min(most, *(source.grain for source in self.sources))
+
     @property
     def is_log(self) -> bool:
         return self.sources[0].format in LOG_FORMATS
@@ -63,9 +74,21 @@ class Delivery:
         days = [day for source in self.sources for day in (*source.days, *source.repeat_days, *source.lost_days)]
         return min(days), max(days)
 
+    def grain_with(self, other: "Delivery") -> int:
+        """What the times of both are cut to, to be compared. 1 leaves them as they are."""
+        are_timed = self.sources[0].has_instants and other.sources[0].has_instants
+        return max(self.grain, other.grain) if are_timed and self.grain != other.grain else 1
+
+    def span_beside(self, other: "Delivery") -> Span:
+        """Its span, cut to the grain in which the two are compared."""
+        grain = self.grain_with(other)
+        first, last = self.day_range if grain == DAY else (end // grain for end in self.span)
+        return first * grain, last * grain
+
     def shared_span(self, other: "Delivery") -> Span:
         """It ends before it starts if they share no time."""
-        return max(self.span[0], other.span[0]), min(self.span[1], other.span[1])
+        ours, theirs = self.span_beside(other), other.span_beside(self)
+        return max(ours[0], theirs[0]), min(ours[1], theirs[1])
 
     def meets(self, other: "Delivery") -> bool:
         first, last = self.shared_span(other)
@@ -73,7 +96,8 @@ class Delivery:
 
     def has_moved_on_from(self, other: "Delivery") -> bool:
         """As tonight's export of the last seven days has from last night's."""
-        return self.span[0] > other.span[0] and self.span[1] > other.span[1]
+        ours, theirs = self.span_beside(other), other.span_beside(self)
+        return ours[0] > theirs[0] and ours[1] > theirs[1]
 
 
 # A new delivery, and one that came before it.

@@ -3,16 +3,18 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import product
 
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from uniques.store.repeats.deliveries import Delivery, Pair
 from uniques.store.repeats.overlaps import DELIVERY, deliveries_in, record_columns, rows_of
+from uniques.store.repeats.ticks import tick_among
 from uniques.store.repeats.twins import streams
 from uniques.store.table.draft import Draft, folded
-from uniques.store.table.instants import instants_of, remove_rows, restate
-from uniques.store.table.manifest import INSTANTS, REPEATS, SOURCE, Source
+from uniques.store.table.instants import MOMENT, instants_of, remove_rows, restate
+from uniques.store.table.manifest import CLOCK, INSTANTS, REPEATS, SOURCE, Source
 from uniques.store.table.snapshot import among
 from uniques.values.rules import WEIGHT
 
@@ -27,10 +29,10 @@ def count_once(draft: Draft, twins: Sequence[Pair], order: Sequence[Delivery]) -
     """
     stream_of, deliveries, columns = streams(twins), deliveries_in(twins), record_columns(draft)
     layers = [(each.number, stream_of[each], layer) for each, layer in _layers(twins, order).items()]
-    rows = folded(rows_of(draft, deliveries))
+    rows = folded(rows_of(draft, deliveries)).withColumn(MOMENT, tick_among(twins))
     rows = draft.small_table(layers, f"{DELIVERY} int, stream int, layer int").join(rows, DELIVERY)
     record = Window.partitionBy("stream", *columns)
-    in_layer = Window.partitionBy("stream", *columns, "layer").orderBy(SOURCE, "day")
+    in_layer = Window.partitionBy("stream", *columns, "layer").orderBy(SOURCE, "day", CLOCK)
     rows = rows.withColumn("so_far", F.sum(WEIGHT).over(in_layer.rowsBetween(Window.unboundedPreceding, 0)))
     had = F.max("so_far").over(record.orderBy("layer").rangeBetween(Window.unboundedPreceding, -1))
     rows = rows.withColumn(_COUNTED, _within_weight(F.col("so_far") - F.coalesce(had, F.lit(0))))
@@ -64,10 +66,14 @@ def hand_over(draft: Draft, leaving: Collection[Source]) -> None:
         return
     theirs = {source.number for source in heirs}
     rows = folded(instants_of(draft, theirs, table=REPEATS).union(instants_of(draft, numbers)))
+    gone = [Delivery([source], is_new=False) for source in leaving if source.days]
+    rows = rows.withColumn(MOMENT, tick_among(product((Delivery([heir], is_new=False) for heir in heirs), gone)))
     is_leaving, record = among(SOURCE, numbers), Window.partitionBy(*record_columns(draft))
     waiting = F.when(is_leaving, 0).otherwise(F.col(WEIGHT))
     freed = F.sum(F.col(WEIGHT) - waiting).over(record)
-    ahead = F.sum(waiting).over(record.orderBy(SOURCE, "day").rowsBetween(Window.unboundedPreceding, 0)) - waiting
+    ahead = (
+        F.sum(waiting).over(record.orderBy(SOURCE, "day", CLOCK).rowsBetween(Window.unboundedPreceding, 0)) - waiting
+    )
     rows = draft.engine.hold(rows.withColumn(_COUNTED, _within_weight(freed - ahead)).where(~is_leaving))
     parts = draft.manifest.holding(REPEATS, SOURCE, theirs)
     remove_rows(draft, REPEATS, parts, SOURCE, theirs)

@@ -14,11 +14,13 @@ from pyspark.sql import functions as F
 
 from uniques.plan.wanted import names
 from uniques.store.repeats.deliveries import Delivery, Pair
+from uniques.store.repeats.ticks import by_grain, tick
 from uniques.store.table.draft import Draft
 from uniques.store.table.instants import MOMENT, instants_of
 from uniques.store.table.manifest import KEY, SOURCE
 from uniques.store.table.snapshot import among
 from uniques.values.rules import WEIGHT
+from uniques.values.times import DAY
 
 DELIVERY = "delivery"
 # Large deliveries are first compared by about so many records each, which rules out nearly all pairs.
@@ -69,9 +71,11 @@ def overlaps(draft: Draft, pairs: Sequence[Pair]) -> dict[Pair, Overlap]:
     # The records that a file has lost since are still in its counts.
     has_lost = any(source.lost_days for delivery in deliveries_in(pairs) for source in delivery.sources)
     step = 1 if has_lost else max(1, smallest // _SAMPLED_RECORDS)
-    found = _measured(draft, pairs, step)
-    if step > 1:
-        found |= _measured(draft, [pair for pair, overlap in found.items() if _is_in_doubt(pair, overlap)], 1)
+    found: dict[Pair, Overlap] = {}
+    for grain, some in by_grain(pairs).items():
+        found |= (sampled := _measured(draft, some, grain, step))
+        if step > 1:
+            found |= _measured(draft, [pair for pair, each in sampled.items() if _is_in_doubt(pair, each)], grain, 1)
     return {pair: overlap for pair, overlap in found.items() if overlap.later.shared_ids}
 
 
@@ -95,25 +99,29 @@ def record_columns(draft: Draft) -> list[str]:
     return [KEY, MOMENT, *names(draft.groups)]
 
 
+def is_by_date(pair: Pair) -> bool:
+    return DAY in (pair[0].grain, pair[1].grain)
+
+
 def _is_in_doubt(pair: Pair, sampled: Overlap) -> bool:
-    is_thin = not pair[0].has_clock and min(sampled.later.ids, sampled.earlier.ids) < _TELLING_IDS
+    is_thin = is_by_date(pair) and min(sampled.later.ids, sampled.earlier.ids) < _TELLING_IDS
     return is_thin or sampled.likeness > _UNLIKE or sampled.earlier.is_contained
 
 
-def _measured(draft: Draft, pairs: Sequence[Pair], step: int) -> dict[Pair, Overlap]:
+def _measured(draft: Draft, pairs: Sequence[Pair], grain: int, step: int) -> dict[Pair, Overlap]:
     """By one record in `step`."""
     if not pairs:
         return {}
     deliveries = deliveries_in(pairs)
-    rows = rows_of(draft, deliveries)
+    rows = rows_of(draft, deliveries).withColumn(MOMENT, tick(grain))
     if step > 1:
         # However short a shared time is, it starts and ends with some delivery's first or last record.
-        is_at_an_end = among(MOMENT, (end for each in deliveries if each.has_clock for end in each.span))
+        is_at_an_end = among(MOMENT, (end for a, b in pairs if not is_by_date((a, b)) for end in a.shared_span(b)))
         rows = rows.where((F.pmod(F.hash(*record_columns(draft)), F.lit(step)) == 0) | is_at_an_end)
     rows = draft.engine.hold(rows.groupBy(DELIVERY, *record_columns(draft)).agg(F.sum(WEIGHT).alias(WEIGHT)))
     matches = _matches(draft, rows, deliveries)
     sharing = {tuple(row) for row in matches.select(DELIVERY, "other").distinct().collect()}
-    pairs = [(a, b) for a, b in pairs if (a.number, b.number) in sharing or (step > 1 and not a.has_clock)]
+    pairs = [(a, b) for a, b in pairs if (a.number, b.number) in sharing or (step > 1 and is_by_date((a, b)))]
     sides = _sides(draft, rows, matches, pairs) if pairs else {}
     return {
         (a, b): Overlap(sides.get((a.number, b.number), Side()), sides.get((b.number, a.number), Side()))

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 
 from uniques.errors import DataError
 from uniques.store.options import LoadOptions
-from uniques.store.repeats.corrections import Corrections, Covered
+from uniques.store.repeats.corrections import Corrections, Covered, may_share_a_cut
 from uniques.store.repeats.deliveries import Delivery, Pair, as_deliveries, joined, rivals
 from uniques.store.repeats.once import count_once
+from uniques.store.repeats.ticks import by_grain
 from uniques.store.repeats.twins import SharedLines, Twins
 from uniques.store.repeats.untimed import Untimed
 from uniques.store.table.days import day_text
@@ -55,7 +56,11 @@ def settle(draft: Draft, new: Newcomers, options: LoadOptions) -> Outcome:
 
     overwritten = {earlier for _, earlier in same_path}
     doubtful = [pair for pair in twins if not _may_lack_records(draft, pair, new, may_replace)]
-    corrected = Corrections(draft, doubtful, order, overwritten).found(may_replace)
+    corrected = [
+        each
+        for grain, some in by_grain(doubtful).items()
+        for each in Corrections(draft, some, order, overwritten, grain).found(may_replace)
+    ]
     if corrected and not may_replace:
         raise _refusal(corrected, order)
     _give_way(draft, corrected, new.numbers)
@@ -66,7 +71,7 @@ def settle(draft: Draft, new: Newcomers, options: LoadOptions) -> Outcome:
             corrected.append(untimed.give_way(is_overwritten))
     _book(draft, corrected)
 
-    parted = {(later, each.earlier) for each in corrected for later in each.later}
+    parted = {(one, each.earlier) for each in corrected for one in each.later if not may_share_a_cut(one, each.earlier)}
     if twins := [pair for pair in twins if pair not in parted]:
         count_once(draft, twins, order)
     return Outcome(twins, corrected)
@@ -98,7 +103,7 @@ def _refuse_overwritten(same_path: Sequence[Pair], twins: Collection[Pair]) -> N
     """New content at a loaded path needs the user's word, unless it is the next of a series of exports."""
     for later, earlier in same_path:
         is_twin = (later, earlier) in twins
-        if is_twin and later.span[0] > earlier.span[0]:
+        if is_twin and later.span_beside(earlier)[0] > earlier.span_beside(later)[0]:
             continue
         is_staggered = later.has_moved_on_from(earlier) or earlier.has_moved_on_from(later)
         is_same_time = later.meets(earlier) and not is_staggered
@@ -173,15 +178,16 @@ def _untimed(draft: Draft, pairs: Sequence[Pair], new: Newcomers) -> list[Untime
 
 def _book(draft: Draft, corrected: Sequence[Covered]) -> None:
     """A replaced file stays known, and gets no records in the replaced time when it grows."""
-    covers = {source.number: each for each in corrected for source in each.earlier.sources}
-    heirs = {
-        each.earlier.sources[0].delivery: [later.sources[0].delivery for later in each.later] for each in corrected
-    }
+    covers: dict[int, list[Covered]] = defaultdict(list)
+    heirs: dict[int, list[int]] = defaultdict(list)
     for each in corrected:
+        for source in each.earlier.sources:
+            covers[source.number].append(each)
+        heirs[each.earlier.sources[0].delivery] += [later.sources[0].delivery for later in each.later]
         take_back_first_days(draft, each.earlier.sources, _days_covered(each))
 
     def booked(source: Source) -> Source:
-        if each := covers.get(source.number):
+        for each in covers[source.number]:
             had = next(old for old in each.earlier.sources if old.number == source.number)
             lost = {*source.lost_days, *_days_covered(each).intersection([*had.days, *had.repeat_days])}
             spans = joined([*each.spans, *((first, last) for first, last in source.replaced)])

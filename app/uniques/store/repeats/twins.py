@@ -58,7 +58,7 @@ class Twins:
         """Most ids of one have the same records in the other, during the time that they share."""
         later, earlier = pair
         # An export that was taken in the middle of a day has only some of that date's records.
-        has_grown = overlap.earlier.is_contained and later.span[1] > earlier.span[1]
+        has_grown = overlap.earlier.is_contained and later.span_beside(earlier)[1] > earlier.span_beside(later)[1]
         is_corrected = self.options.replace and not (later.is_log or later.has_moved_on_from(earlier))
         shares_half = 2 * overlap.later.shared_records >= min(overlap.later.records, overlap.earlier.records)
         # The user's word is worth some doubt.
@@ -73,6 +73,9 @@ class Twins:
         """It may be a health check, or a visitor whose requests in one second lie on both sides of a cut."""
         later, earlier = pair
         if overlap.later.shared_records > 1 and max(overlap.later.ids, overlap.earlier.ids) > 1:
+            return False
+        # A visitor who is in one minute or day of both files may well have come twice.
+        if later.grain_with(earlier) > SECOND and overlap.later.shared_records == 1:
             return False
         first, last = later.shared_span(earlier)
         is_staggered = later.has_moved_on_from(earlier) or earlier.has_moved_on_from(later)

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from uniques.store.table.days import LAST_HOUR
 from uniques.store.table.draft import Draft, folded
-from uniques.store.table.manifest import CLOCK, DAY, HOUR, INSTANTS, REPEATS, SOURCE, VISITS, Part, Source
+from uniques.store.table.manifest import CLOCK, DAY, GRAINS, HOUR, INSTANTS, REPEATS, SOURCE, VISITS, Part, Source
 from uniques.store.table.snapshot import Snapshot, among, unmatched
 from uniques.values import times
 from uniques.values.rules import WEIGHT
@@ -25,6 +26,7 @@ class Tally:
     records: int = 0
     # By day, the first and last hour.
     hours: dict[int, list[int]] = field(default_factory=dict)
+    grain: int = times.DAY
 
 
 def instants_of(
@@ -49,8 +51,10 @@ def less_spans(snapshot: Snapshot, rows: DataFrame, spans: Sequence[Sequence[int
 
 def tallies(rows: DataFrame) -> dict[int, Tally]:
     found: dict[int, Tally] = defaultdict(Tally)
-    for number, day, records, *ends in rows.groupBy(SOURCE, DAY).agg(F.sum(WEIGHT), F.min(HOUR), F.max(HOUR)).collect():
+    sums = F.sum(WEIGHT), F.min(_grain()), F.min(HOUR), F.max(HOUR)
+    for number, day, records, grain, *ends in rows.groupBy(SOURCE, DAY).agg(*sums).collect():
         found[number].records += records
+        found[number].grain = min(found[number].grain, grain)
         found[number].hours[day] = ends
     return found
 
@@ -99,6 +103,14 @@ def remove_days(draft: Draft, table: str, numbers: Collection[int], days: Collec
     """Of these sources only."""
     parts = [part for part in draft.manifest.holding(table, SOURCE, numbers) if part.reaches_any(DAY, sorted(days))]
     draft.rewrite(table, parts, lambda rows: rows.where(~(among(SOURCE, numbers) & among(DAY, days))))
+
+
+def _grain() -> Column:
+    """Of one row. CLOCK has the zone's offset in it, so only HOUR can tell a midnight."""
+    found = F.when(F.col(HOUR) == 0, times.DAY).otherwise(GRAINS[-2])
+    for coarser, finer in pairwise(GRAINS[-2::-1]):
+        found = F.when(F.col(CLOCK) % coarser != 0, finer).otherwise(found)
+    return found
 
 
 def _moment() -> Column:

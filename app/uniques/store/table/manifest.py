@@ -16,6 +16,8 @@ VISITS, INSTANTS, REPEATS, IDS, FIRSTS = "visits", "instants", "repeats", "ids",
 BY_DAY = (VISITS, INSTANTS, REPEATS)
 SOURCE, DAY, KEY, SHARED, HOUR, CLOCK = "source", "day", "key", "shared", "hour", "clock"
 _DAY_LENGTH = 86_400_000_000
+# In microseconds: one, a millisecond, a second, a minute, an hour and a day.
+GRAINS = (1, 1000, 1_000_000, 60_000_000, 3_600_000_000, _DAY_LENGTH)
 RESTORE = "Restore the store from a backup, or load the logs into a new one."
 
 
@@ -55,6 +57,8 @@ class Source:
     # The earliest and latest instant of its records, in microseconds.
     span: list[int] = field(default_factory=list)
     has_clock: bool = False
+    # The largest of GRAINS in which all its times are whole.
+    grain: int = 1
     # The days on which records count through it.
     days: list[int] = field(default_factory=list)
     # The digests of the versions that it has replaced.
@@ -197,12 +201,14 @@ def _with_counts(manifest: Manifest) -> Manifest:
 
 
 def _with_deliveries(manifest: Manifest) -> Manifest:
-    """Before format 3 each source stands alone, and only `cleared` tells which days it has lost."""
+    """Before format 3 each source stands alone, only `cleared` tells which days it has lost, and `span` its grain."""
 
     def upgraded(source: Source) -> Source:
         reach = range(source.span[0] // _DAY_LENGTH, source.span[1] // _DAY_LENGTH + 1) if source.span else ()
         cleared = [(first, last) for first, last, version in manifest.cleared if source.since < version]
         lost = {day for day in reach if any(first <= day <= last for first, last in cleared)} if cleared else set()
-        return replace(source, delivery=source.number, lost_days=sorted(lost.difference(source.days)))
+        # Two instants are too few to tell of more than a minute.
+        grain = max(unit for unit in GRAINS[:4] if not any(end % unit for end in source.span))
+        return replace(source, delivery=source.number, lost_days=sorted(lost.difference(source.days)), grain=grain)
 
     return replace(manifest, sources=list(map(upgraded, manifest.sources)), first_format=manifest.format)
