@@ -130,6 +130,19 @@ class Courier:
         self.load(paths[0])
         self.truth += events
 
+    def pages(self):
+        """Of an export that is sorted by id. They overlap and come in any order, and one is loaded anew."""
+        _, events = self.events(3, 1200, users=300)
+        ordered = sorted(events, key=lambda event: event.user)
+        kind = self.random.choice(("csv", "csv.gz", "jsonl"))
+        pages = [ordered[start : start + 400 + self.random.choice((1, 5, 30, 150))] for start in (0, 400, 800)]
+        paths = [self.saved(page, f"{next(self.names)}.{kind}") for page in self.random.sample(pages, 3)]
+        self.load(*paths[:2])
+        self.load(paths[2])
+        self.run("unload", self.store, paths[0])
+        self.load(paths[0])
+        self.truth += events
+
     def servers(self):
         """Two quiet ones behind a health check. Their logs grow, are rotated, and are joined at last."""
         start, events = self.events(2, 120)
@@ -148,7 +161,7 @@ class Courier:
 @pytest.mark.parametrize("seed", range(int(os.environ.get("STORE_SEEDS", "1"))))
 def test_the_store_ends_with_the_streams_own_counts(run, tmp_path, seed, monkeypatch):
     courier = Courier(run, tmp_path, seed)
-    ways = "windows", "windows_at_once", "parts", "servers", "coarser"
+    ways = "windows", "windows_at_once", "parts", "servers", "coarser", "pages"
     for way in courier.random.sample(ways, len(ways)):
         # As with large files, some are first compared by a sample.
         monkeypatch.setattr(overlaps, "_SAMPLED_RECORDS", courier.random.choice((40, 2000)))

@@ -17,7 +17,8 @@ from uniques.read.files.listing import InputFile
 from uniques.store.ingest import contents, fingerprints
 from uniques.store.ingest.identity import LOADED_BEFORE, is_rotation, judge_paths, plan_load
 from uniques.store.options import LoadOptions
-from uniques.store.repeats.deliveries import job_of
+from uniques.store.repeats.deliveries import Delivery, job_of
+from uniques.store.repeats.lines import Lines
 from uniques.store.table.manifest import Manifest, Source
 from uniques.values.times import DAY, SECOND
 
@@ -126,10 +127,12 @@ def test_the_parts_of_one_job_are_known_by_their_names(one, other, are_parts):
 @pytest.mark.parametrize("end_bytes", [400, 1 << 16])
 def test_the_marked_lines_of_a_file_are_found_in_any_order_and_line_end(write, monkeypatch, end_bytes):
     monkeypatch.setattr(fingerprints, "_END_BYTES", end_bytes)
-    earlier, later = (described(surveyed([write("a.csv", log(100))], Manifest())[0][0], format="delimited"),) * 2
+    source = described(surveyed([write("a.csv", log(100))], Manifest())[0][0], format="delimited")
+    pair = Delivery([source], is_new=True), Delivery([source], is_new=False)
     for text, share in (("\r\n".join(log(100).split()[::-1]), 1), (log(50), 7 / 15), (log(50, 100), 0)):
         (content,), _ = surveyed([write("b.csv", text)], Manifest())
-        assert contents.shared_lines(HERE, content, Reading(), earlier, later) == share
+        lines = Lines(lambda _, marks, content=content: contents.find_lines(HERE, content, Reading(), marks), [pair])
+        assert lines.share(pair) == share
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from hashlib import sha256
@@ -26,7 +26,6 @@ from uniques.values.columns import fold
 # A file can change twice within one tick of its file system's clock.
 _AT_REST_NS = 2_000_000_000
 _FEW_FILES = 16
-_A_RECORD_A_LINE = ("delimited", "jsonl", "track-log", "products")
 
 
 @dataclass(eq=False)
@@ -114,15 +113,10 @@ def survey(
     return contents, seen
 
 
-def shared_lines(engine: Engine, content: Content, reading: Reading, earlier: Source, later: Source) -> float | None:
-    """Which share of the earlier file's marked lines the later one has. None unless they are written alike."""
-    # Any but a JSON file's first line may be its header.
-    marks = earlier.lines if earlier.format == "jsonl" else earlier.lines[HEAD_DIGITS:]
-    if not (marks and later.lines and earlier.layout == later.layout and earlier.format in _A_RECORD_A_LINE):
-        return None
+def find_lines(engine: Engine, content: Content, reading: Reading, marks: Collection[str]) -> set[str]:
     member = with_own(reading, content.file.own).member
     (found,) = each_file(engine, [content.file], partial(fingerprints.marked_lines, member, content.order, marks))
-    return int(found) * HEAD_DIGITS / len(marks)
+    return set(found)
 
 
 def have_changed(engine: Engine, contents: Sequence[Content], reading: Reading) -> bool:

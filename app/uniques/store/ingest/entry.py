@@ -16,8 +16,8 @@ from uniques.store.ingest.unload import clear_days, keep_clear, take_out
 from uniques.store.ingest.visits import add_instants, with_fewer_kept
 from uniques.store.options import LoadOptions
 from uniques.store.questions.history import Counts, changed_days, day_counts, first_few
+from uniques.store.repeats.lines import FindLines
 from uniques.store.repeats.settle import Newcomers, Outcome, settle
-from uniques.store.repeats.twins import SharedLines
 from uniques.store.table.days import day_number, day_text, runs, span_text
 from uniques.store.table.draft import Draft
 from uniques.store.table.instants import add_visits, restate
@@ -34,7 +34,7 @@ def enter(
     records: DataFrame,
     ledger: Ledger,
     options: LoadOptions,
-    shared_lines: SharedLines,
+    find_lines: FindLines,
 ) -> tuple[Change, list[str]]:
     """The change, and notes on it. FILE is each record's index in `entrants`."""
     notes = respell(draft, records) if ledger.kept else []
@@ -44,7 +44,7 @@ def enter(
     take_out(draft, absorbed, regrown)
     new, written = _add(draft, entrants, records, ledger, options.replace_days, chosen)
     overwrites = {entrant.source.number: [old.number for old in entrant.overwrites] for entrant in entrants}
-    outcome = settle(draft, Newcomers(written, shared_lines, {s.number: s for s in regrown}, overwrites), options)
+    outcome = settle(draft, Newcomers(written, find_lines, {s.number: s for s in regrown}, overwrites), options)
     _add_visits(draft, written, ledger, outcome)
     _point_paths(draft, entrants)
     drop_unused_ids(draft, with_instants=outcome.replaces_new_files)

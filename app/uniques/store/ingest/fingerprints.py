@@ -49,19 +49,18 @@ def line_marks(start: bytes, end: bytes) -> str:
     if len(end) == _END_BYTES:
         # These may be cut.
         firsts, lasts = firsts[:-1], lasts[1:]
-    lines = dict.fromkeys(filter(None, (*firsts[:_END_LINES], *lasts[-_END_LINES:])))
+    lines = dict.fromkeys((*_first_few(firsts), *reversed(_first_few(lasts[::-1]))))
     return "".join(f"{zlib.crc32(line):08x}" for line in lines)
 
 
-def marked_lines(pattern: str | None, order: int, marks: str, _path: str, stream: IO[bytes]) -> int:
-    """How many of another file's `line_marks` are those of lines of this member."""
-    wanted = {int(marks[place : place + 8], 16) for place in range(0, len(marks), 8)}
-    missing, rest = set(wanted), b""
+def marked_lines(pattern: str | None, order: int, marks: Collection[str], _path: str, stream: IO[bytes]) -> list[str]:
+    """Those of other files' `line_marks` that are of lines of this member."""
+    missing, rest = {int(mark, 16) for mark in marks}, b""
     for _, member in _wanted(pattern, [order], stream):
         for chunk in chain(member.chunks, [b"\n"]):
             whole, _, rest = (rest + chunk).rpartition(b"\n")
             missing.difference_update(map(zlib.crc32, whole.removeprefix(BOM_UTF8).splitlines()))
-    return len(wanted) - len(missing)
+    return [mark for mark in marks if int(mark, 16) not in missing]
 
 
 def prefixes(
@@ -98,6 +97,11 @@ def head(records: Iterator[bytes]) -> str:
         digest.update(record + b"\n")
         marks.append(digest.hexdigest()[:HEAD_DIGITS])
     return "".join(marks)
+
+
+def _first_few(lines: Sequence[bytes]) -> list[bytes]:
+    """Different ones, since equal lines tell no more than one."""
+    return list(islice(dict.fromkeys(filter(None, lines)), _END_LINES))
 
 
 def _data_records(

@@ -8,8 +8,7 @@ from uniques.errors import DataError
 from uniques.store.ingest.contents import Content, known_digests
 from uniques.store.ingest.fingerprints import HEAD_DIGITS
 from uniques.store.options import LoadOptions
-from uniques.store.repeats.deliveries import job_of
-from uniques.store.repeats.twins import CUT_OVERLAP
+from uniques.store.repeats.deliveries import CUT_OVERLAP, job_of
 from uniques.store.table.days import runs, span_text
 from uniques.store.table.manifest import Manifest, Source
 from uniques.values.times import DAY

@@ -2,7 +2,7 @@
 
 import secrets
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from operator import attrgetter
@@ -27,9 +27,9 @@ from uniques.read.sources import in_turn, source_of, with_own_options
 from uniques.store.ingest.changed_sql import refuse_changed_sql
 from uniques.store.ingest.contents import (
     files_of,
+    find_lines,
     have_changed,
     known_digests,
-    shared_lines,
     survey,
     was_rotated,
 )
@@ -40,7 +40,7 @@ from uniques.store.ingest.identity import LOADED_BEFORE, Arrival, plan_load, ski
 from uniques.store.ingest.visits import spans_of, time_fields
 from uniques.store.options import LoadOptions
 from uniques.store.questions.history import days_frame, first_few
-from uniques.store.repeats.twins import SharedLines
+from uniques.store.repeats.lines import FindLines
 from uniques.store.table.draft import Draft
 from uniques.store.table.manifest import Manifest, Source
 from uniques.store.table.versions import StartOver, Table
@@ -133,8 +133,8 @@ class Load:
             entrants = entrants_of(draft, plan.arrivals, _measured(records), self.options)
             parsed = {e.source.number: a.content for e, a in zip(entrants, plan.arrivals, strict=True)}
 
-            def lines(earlier: Source, later: Source) -> float | None:
-                return shared_lines(draft.engine, parsed[later.number], reading, earlier, later)
+            def lines(source: Source, marks: Collection[str]) -> set[str]:
+                return find_lines(draft.engine, parsed[source.number], reading, marks)
 
             answer = self._enter(draft, entrants, records, lines)
         else:
@@ -170,7 +170,7 @@ class Load:
         draft.update(next_source=number + 1)
         path, measured = without_password(account.path), _measured(records)[0]
         table = Source(number, path, "", 0, "", since=draft.version, delivery=number, **measured)
-        return self._enter(draft, [Entrant(table)], records, lambda *_: None)
+        return self._enter(draft, [Entrant(table)], records, lambda *_: set())
 
     def _parse(self, draft: Draft, arrivals: Sequence[Arrival], given: Input) -> Records:
         """FILE is each record's index in `arrivals`."""
@@ -196,7 +196,7 @@ class Load:
             self._parsed[key] = parsed()
         return self._parsed[key]
 
-    def _enter(self, draft: Draft, entrants: Sequence[Entrant], records: Records, lines: SharedLines) -> Answer:
+    def _enter(self, draft: Draft, entrants: Sequence[Entrant], records: Records, lines: FindLines) -> Answer:
         ledger = Ledger(records.ledger)
         change, notes = enter(draft, entrants, _by_file(records), ledger, self.options, lines)
         notes = [*records.notes, *notes, *([] if change.days else ["no day changed"])]

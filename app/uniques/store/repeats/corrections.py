@@ -107,8 +107,8 @@ class Corrections:
         by_number = {earlier.number: each for earlier, each in covered.items()}
         if self.grain > 1:
             # Cut times do not tell which instants are to go. The rows do.
-            for each in covered.values():
-                each.spans = []
+            for one in covered.values():
+                one.spans = []
         for number, day, is_covered, records, lacking, first, last in found:
             if (each := by_number.get(number)) is None:
                 continue

@@ -14,6 +14,8 @@ from uniques.values.times import DAY, SECOND
 _PART = re.compile(r"(.*[/!])(?:part-(?:[mr]-)?\d{5,}|\d{6}_\d+)(\D[^/]*)?")
 # In a `key=value` folder, a plainer number is a part's too.
 _PART_OF_A_PARTITION = re.compile(r"(.*=[^/]*/)(?:part|data)?[-_]?\d{1,5}(\D[^/]*)?")
+# A log's lines are not quite in order of time, so the two sides of a cut may overlap by so much.
+CUT_OVERLAP = 600 * SECOND
 # Fewer records may all be on the hour by chance.
 _TELLING_RECORDS = 16
 # The first and last instant of some time, both included.
@@ -62,7 +64,11 @@ class Delivery:
             return DAY
         is_telling = sum(sum(source.counts.values()) for source in self.sources) >= _TELLING_RECORDS
         most = SECOND if self.is_log or self.span[0] == self.span[1] else DAY if is_telling else 60 * SECOND
-        return min(most, *(source.grain for source in self.sources))
+        return min(most, self._whole_in)
+
+    @cached_property
+    def _whole_in(self) -> int:
+        return min(source.grain for source in self.sources) if self.has_clock else DAY
 
     @property
     def is_log(self) -> bool:
@@ -77,7 +83,8 @@ class Delivery:
     def grain_with(self, other: "Delivery") -> int:
         """What the times of both are cut to, to be compared. 1 leaves them as they are."""
         are_timed = self.sources[0].has_instants and other.sources[0].has_instants
-        return max(self.grain, other.grain) if are_timed and self.grain != other.grain else 1
+        coarser = max(self.grain, other.grain)
+        return coarser if are_timed and min(self._whole_in, other._whole_in) < coarser else 1
 
     def span_beside(self, other: "Delivery") -> Span:
         """Its span, cut to the grain in which the two are compared."""

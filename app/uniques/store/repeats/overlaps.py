@@ -4,7 +4,7 @@ Records are compared by instant, id and groups. Each id has one vote, so that a 
 the same second weighs no more than a visitor.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import and_
@@ -44,6 +44,9 @@ class Side:
     # What the other has too.
     shared_ids: int = 0
     shared_records: int = 0
+    # The ids that the other has in one of the same groups, and their votes on the records in those groups.
+    common_ids: int = 0
+    common_votes: int = 0
 
     @property
     def likeness(self) -> float:
@@ -64,9 +67,17 @@ class Overlap:
         """One may hold much more than the other, as a joined log does."""
         return max(self.later.likeness, self.earlier.likeness)
 
+    @property
+    def agreement(self) -> float:
+        """The likeness of just the ids and groups that both have."""
+        votes = min(self.later.common_votes, self.earlier.common_votes)
+        return votes / (_VOTE * self.later.common_ids) if votes else 0
 
-def overlaps(draft: Draft, pairs: Sequence[Pair]) -> dict[Pair, Overlap]:
-    """Of the pairs that share records. Those that a sample shows to be unlike have the sample's figures."""
+
+def overlaps(
+    draft: Draft, pairs: Sequence[Pair], is_suspect: Callable[[Pair], bool] = lambda _: False
+) -> dict[Pair, Overlap]:
+    """Of the pairs that share records. Those that a sample shows to be unlike have its figures, unless suspect."""
     smallest = min((delivery.records for delivery in deliveries_in(pairs)), default=0)
     # The records that a file has lost since are still in its counts.
     has_lost = any(source.lost_days for delivery in deliveries_in(pairs) for source in delivery.sources)
@@ -75,7 +86,8 @@ def overlaps(draft: Draft, pairs: Sequence[Pair]) -> dict[Pair, Overlap]:
     for grain, some in by_grain(pairs).items():
         found |= (sampled := _measured(draft, some, grain, step))
         if step > 1:
-            found |= _measured(draft, [pair for pair, each in sampled.items() if _is_in_doubt(pair, each)], grain, 1)
+            doubted = {pair for pair, overlap in sampled.items() if _is_in_doubt(pair, overlap)}
+            found |= _measured(draft, [pair for pair in some if pair in doubted or is_suspect(pair)], grain, 1)
     return {pair: overlap for pair, overlap in found.items() if overlap.later.shared_ids}
 
 
@@ -105,7 +117,8 @@ def is_by_date(pair: Pair) -> bool:
 
 def _is_in_doubt(pair: Pair, sampled: Overlap) -> bool:
     is_thin = is_by_date(pair) and min(sampled.later.ids, sampled.earlier.ids) < _TELLING_IDS
-    return is_thin or sampled.likeness > _UNLIKE or sampled.earlier.is_contained
+    may_agree = not pair[0].is_log and sampled.agreement > _UNLIKE and sampled.later.shared_ids > 1
+    return is_thin or may_agree or sampled.likeness > _UNLIKE or sampled.earlier.is_contained
 
 
 def _measured(draft: Draft, pairs: Sequence[Pair], grain: int, step: int) -> dict[Pair, Overlap]:
@@ -139,8 +152,8 @@ def _matches(draft: Draft, rows: DataFrame, deliveries: Sequence[Delivery]) -> D
     is_once = ~among("other", new) | (F.col("other") < F.col(DELIVERY))
     # An engine may keep the left side of a join in memory.
     found = rows.where(among(DELIVERY, new)).join(theirs, same).where(is_once)
-    found = draft.engine.hold(found.select(DELIVERY, "other", KEY, WEIGHT, "theirs"))
-    return found.union(found.select("other", DELIVERY, KEY, "theirs", WEIGHT))
+    found = draft.engine.hold(found.select(DELIVERY, "other", WEIGHT, "theirs", KEY, *names(draft.groups)))
+    return found.union(found.select("other", DELIVERY, "theirs", WEIGHT, KEY, *names(draft.groups)))
 
 
 def _sides(draft: Draft, rows: DataFrame, matches: DataFrame, pairs: Sequence[Pair]) -> dict[tuple[int, int], Side]:
@@ -148,14 +161,19 @@ def _sides(draft: Draft, rows: DataFrame, matches: DataFrame, pairs: Sequence[Pa
     spans = [(a.number, b.number, *a.shared_span(b)) for pair in pairs for a, b in (pair, pair[::-1])]
     wanted = draft.small_table(spans, f"{DELIVERY} int, other int, since bigint, until bigint")
     held = wanted.join(rows, DELIVERY).where(F.col(MOMENT).between(F.col("since"), F.col("until")))
-    of_id = DELIVERY, "other", KEY
-    ids = (
-        held.selectExpr(*of_id, WEIGHT, "0L AS equal", "0L AS shared")
-        .union(matches.selectExpr(*of_id, "0L", f"{WEIGHT} * CAST({_AS_OFTEN} AS INT)", f"least({WEIGHT}, theirs)"))
-        .groupBy(*of_id)
-        .agg(*(F.sum(name).alias(name) for name in (WEIGHT, "equal", "shared")))
+    of_id, groups = (DELIVERY, "other", KEY), names(draft.groups)
+    equal, shared = f"{WEIGHT} * CAST({_AS_OFTEN} AS INT)", f"least({WEIGHT}, theirs)"
+    in_groups = (
+        held.selectExpr(*of_id, *groups, WEIGHT, "0L AS theirs", "0L AS equal", "0L AS shared")
+        .union(held.selectExpr("other", DELIVERY, KEY, *groups, "0L", WEIGHT, "0L", "0L"))
+        .union(matches.selectExpr(*of_id, *groups, "0L", "0L", equal, shared))
+        .groupBy(*of_id, *groups)
+        .agg(*(F.sum(name).alias(name) for name in (WEIGHT, "theirs", "equal", "shared")))
         .where(F.col(WEIGHT) > 0)
+        .withColumn("common", F.when(F.col("theirs") > 0, F.col(WEIGHT)).otherwise(0))
     )
-    sums = "1", WEIGHT, f"equal * {_VOTE} DIV {WEIGHT}", "if(shared > 0, 1, 0)", "shared"
+    ids = in_groups.groupBy(*of_id).agg(*(F.sum(name).alias(name) for name in (WEIGHT, "equal", "shared", "common")))
+    sums = ["1", WEIGHT, f"equal * {_VOTE} DIV {WEIGHT}", "if(shared > 0, 1, 0)", "shared"]
+    sums += ["if(common > 0, 1, 0)", f"equal * {_VOTE} DIV greatest(common, 1)"]
     found = ids.groupBy(DELIVERY, "other").agg(*(F.expr(f"sum({sql}) AS sum{n}") for n, sql in enumerate(sums)))
     return {(row[0], row[1]): Side(*row[2:]) for row in found.collect()}

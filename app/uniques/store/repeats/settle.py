@@ -8,9 +8,10 @@ from uniques.errors import DataError
 from uniques.store.options import LoadOptions
 from uniques.store.repeats.corrections import Corrections, Covered, may_share_a_cut
 from uniques.store.repeats.deliveries import Delivery, Pair, as_deliveries, joined, rivals
+from uniques.store.repeats.lines import FindLines, Lines
 from uniques.store.repeats.once import count_once
 from uniques.store.repeats.ticks import by_grain
-from uniques.store.repeats.twins import SharedLines, Twins
+from uniques.store.repeats.twins import Twins
 from uniques.store.repeats.untimed import Untimed
 from uniques.store.table.days import day_text
 from uniques.store.table.draft import Draft
@@ -24,7 +25,7 @@ class Newcomers:
     """The sources of a load, by number. The draft holds them and their instants, and they have no visits yet."""
 
     numbers: Collection[int]
-    shared_lines: SharedLines
+    find_lines: FindLines
     # The loaded version of each file that has grown or is loaded again.
     before: Mapping[int, Source]
     # The loaded files that each has been written over.
@@ -48,14 +49,15 @@ def settle(draft: Draft, new: Newcomers, options: LoadOptions) -> Outcome:
     order = as_deliveries(sources, new.numbers, {n for each in new.overwrites.values() for n in each})
     same_path = _at_the_same_path(order, new)
     pairs = [pair for pair in dict.fromkeys([*same_path, *rivals(order)]) if not _were_added(pair)]
-    timed = [pair for pair in pairs if pair[1].sources[0].has_instants]
-    twins = Twins(draft, new.shared_lines, options).among([pair for pair in timed if pair[0].meets(pair[1])])
+    timed = [pair for pair in pairs if pair[1].sources[0].has_instants and pair[0].meets(pair[1])]
+    twins, pages = Twins(draft, Lines(new.find_lines, timed), options).among(timed)
+    same_path = [pair for pair in same_path if pair not in pages]
     if not may_replace:
         _refuse_overwritten(same_path, twins)
     twins += [pair for pair in same_path if pair[1].sources[0].has_instants and pair not in twins]
 
     overwritten = {earlier for _, earlier in same_path}
-    doubtful = [pair for pair in twins if not _may_lack_records(draft, pair, new, may_replace)]
+    doubtful = [pair for pair in twins if not (pair in pages or _may_lack_records(draft, pair, new, may_replace))]
     corrected = [
         each
         for grain, some in by_grain(doubtful).items()

@@ -1,4 +1,4 @@
-"""Where one file's times are coarser than another's, both are compared by the second, minute or day that they fall in."""
+"""Where one file's times are coarser than another's, both are compared by its ticks: seconds, minutes or days."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -21,7 +21,7 @@ def by_grain(pairs: Iterable[Pair]) -> dict[int, list[Pair]]:
 
 
 def tick(grain: int) -> Column:
-    """MOMENT cut to the grain, as `Delivery.span_beside` cuts a span. A day is as the clock read, whatever its offset."""
+    """MOMENT cut to the grain, as in `Delivery.span_beside`. A day is as the clock read, whatever its offset."""
     if grain == times.DAY:
         return F.col(DAY).cast("bigint") * times.DAY
     return F.col(MOMENT) - F.pmod(F.col(MOMENT), F.lit(grain)) if grain > 1 else F.col(MOMENT)

@@ -1,41 +1,57 @@
 """Tells twins, which are deliveries of the same events, from files that only have some records in common by chance."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from uniques.errors import DataError
 from uniques.store.options import LoadOptions
-from uniques.store.repeats.deliveries import Delivery, Pair, rivals
-from uniques.store.repeats.overlaps import Overlap, deliveries_in, overlaps
+from uniques.store.repeats.deliveries import CUT_OVERLAP, Delivery, Pair, rivals
+from uniques.store.repeats.lines import Lines
+from uniques.store.repeats.overlaps import Overlap, deliveries_in, is_by_date, overlaps
+from uniques.store.repeats.pages import are_pages, may_be_pages
 from uniques.store.table.draft import Draft
-from uniques.store.table.manifest import Source
 from uniques.values.times import SECOND
 
-# A log's lines are not quite in order of time, so the two sides of a cut may overlap by so much.
-CUT_OVERLAP = 600 * SECOND
 # A file with fewer records has lines that are among both its first and its last.
 _TELLING_RECORDS = 16
-# Which share of an earlier file's sampled lines a new file has. None if their lines cannot be compared.
-SharedLines = Callable[[Source, Source], float | None]
 
 
 @dataclass(frozen=True)
 class Twins:
     draft: Draft
-    shared_lines: SharedLines
+    lines: Lines
     options: LoadOptions
 
-    def among(self, pairs: Sequence[Pair]) -> list[Pair]:
-        measured = overlaps(self.draft, pairs)
-        found = [pair for pair, overlap in measured.items() if self._are_twins(pair, overlap)]
+    def among(self, pairs: Sequence[Pair]) -> tuple[list[Pair], list[Pair]]:
+        """The twins, and those of them that are pages. A page corrects nothing by what it lacks."""
+        measured = overlaps(self.draft, pairs, lambda pair: may_be_pages(pair, self.lines))
+        pages = [pair for pair, overlap in measured.items() if self._are_pages(pair, overlap)]
+        found = [pair for pair, overlap in measured.items() if pair in pages or self._are_twins(pair, overlap)]
         rest = {pair: overlap for pair, overlap in measured.items() if pair not in found}
         found += _through_others(rest, found)
         found += self._split_anew([pair for pair, each in rest.items() if _is_piecemeal(each, pair, found)])
         for pair, overlap in rest.items():
             if pair not in found and not self.options.add:
                 self._refuse_shared_hours(pair, overlap)
-        return found
+        return found, pages
+
+    def _are_pages(self, pair: Pair, overlap: Overlap) -> bool:
+        is_corrected = self.options.replace and self._are_twins(pair, overlap)
+        if not is_corrected and not self.options.add:
+            self._refuse_pages_of_one_date(pair, overlap)
+        return not is_corrected and are_pages(pair, overlap, self.lines)
+
+    def _refuse_pages_of_one_date(self, pair: Pair, overlap: Overlap) -> None:
+        """An id that is in both may have the same record there, or another one."""
+        later, earlier = pair
+        is_one_date = is_by_date(pair) and len({*later.span, *earlier.span}) == 1
+        if is_one_date and not overlap.later.is_contained and self.lines.has_one_end(pair):
+            raise DataError(
+                f"{later.name}: it has the lines at one end of {earlier.name}, as an overlapping page has. With "
+                "only one date for a time, nothing tells which other records are repeats. Nothing was loaded.\n"
+                "Export the whole day as one file, or in pages that do not overlap."
+            )
 
     def _refuse_shared_hours(self, pair: Pair, overlap: Overlap) -> None:
         """Exports of dates that share some hours of one day are unlike in most of it. Their lines show the repeat."""
@@ -47,7 +63,7 @@ class Twins:
             earlier.records >= _TELLING_RECORDS and 2 * overlap.earlier.shared_records < overlap.earlier.records
         )
         # Half of the marked lines are the last ones.
-        if is_telling and (self._lines(pair) or 0) >= 0.5:
+        if is_telling and (self.lines.share(pair) or 0) >= 0.5:
             raise DataError(
                 f"{later.name}: it has the last lines of {earlier.name}, but only a part of that day. With times that "
                 "are only dates, nothing tells which records are repeats. Nothing was loaded.\n"
@@ -80,13 +96,13 @@ class Twins:
         first, last = later.shared_span(earlier)
         is_staggered = later.has_moved_on_from(earlier) or earlier.has_moved_on_from(later)
         if is_staggered and last - first <= CUT_OVERLAP:
-            return not later.is_log and self._lines(pair) != 0
+            return not later.is_log and self.lines.share(pair) != 0
         return True
 
     def _have_the_same_lines(self, pair: Pair) -> bool:
         """Where the time is only a date, two parts of a day may differ only in columns that the store does not keep."""
         later, earlier = pair
-        if (share := self._lines(pair)) is None or share >= 0.5:
+        if (share := self.lines.share(pair)) is None or share >= 0.5:
             return True
         are_parts = later.folder == earlier.folder and (earlier.is_new or "=" in later.folder.rpartition("/")[2])
         if are_parts or self.options.add:
@@ -95,10 +111,6 @@ class Twins:
             f"{later.name}: it has the same days, ids and groups as {earlier.name}, in other lines. Nothing was "
             "loaded.\nGive --add if these are other records, or --replace if they are the same ones, written anew."
         )
-
-    def _lines(self, pair: Pair) -> float | None:
-        (later, *more), (earlier, *others) = (delivery.sources for delivery in pair)
-        return None if more or others else self.shared_lines(earlier, later)
 
     def _split_anew(self, pairs: Sequence[Pair]) -> list[Pair]:
         """Records that were dealt out again leave no two files alike. The folders that they are in still are."""
