@@ -10,7 +10,7 @@ import pytest
 from store.model import DEFINITIONS, Model, csv, shifted, stored, strays
 from uniques import DataError
 
-STEPS = ("load", "grow", "copy", "replace", "compact", "forget", "rotate", "unload", "drop_days", "late")
+STEPS = ("load", "grow", "copy", "replace", "compact", "forget", "rotate", "unload", "drop_days", "late", "outgrow")
 CITIES = ("East", "West", "上海", None)
 
 
@@ -69,6 +69,16 @@ class Run:
         (self.logs / moved).write_text(csv(self.files[moved]))
         self.today = shifted(self.today, 3)
         self.put(name, self.visits(self.today))
+
+    def outgrow(self):
+        """A longer file comes under another name. The shorter one then goes, and takes no record with it."""
+        name, longer = self.any_file(), next(self.names)
+        self.put(longer, [*self.files[name], *self.visits(self.today)])
+        with pytest.raises(DataError, match="has taken the place of"):
+            self.run("unload", self.store, self.logs / longer)
+        self.run("unload", self.store, self.logs / name)
+        (self.logs / name).unlink()
+        del self.files[name]
 
     def replace(self):
         name = self.any_file()
