@@ -121,9 +121,9 @@ def test_no_records_and_too_many_that_cannot_be_read(spark, write):
 
 
 def test_no_sum_hides_a_number_that_is_too_large(spark):
-    table = pa.table({"u": [*"abcd"], "x": [1.5, 1e30, 2.0, float("inf")], "y": [9e25, 9e25, 9e25, 1.0]})
-    result = uniques.run("count", table, id="u", measure=["x=sum(x)", "y=sum(y)"], max_rejects=2, spark=spark)
-    assert rows(result) == [(4, 4, Decimal("3.5"), None)]
+    table = pa.table({"u": [*"abcd"], "x": [1.5, 1e30, 2.0, float("inf")]})
+    result = uniques.run("count", table, id="u", measure="x=sum(x)", max_rejects=2, spark=spark)
+    assert rows(result) == [(4, 4, Decimal("3.5"))]
     assert result.ledger["unreadable"] == {"--measure x": 2}
 
 

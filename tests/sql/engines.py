@@ -16,12 +16,15 @@ IN_ONE_SELECT = 60
 
 @dataclass
 class Query:
-    """`rows` hold text. `columns` makes of them the frame that the SQL is given. `group` is a key and aggregates."""
+    """`rows` hold text. `columns` makes of them the frame that the SQL is given.
+
+    `group` is a key, the columns that each row gives, and their aggregates.
+    """
 
     rows: list[dict]
     columns: list[str]
     sqls: list[str]
-    group: tuple[str, list[str]] | None = field(default=None)
+    group: tuple[str, list[str], list[str]] | None = field(default=None)
 
     def values(self, spark):
         """Of each piece of SQL: its type, and its value in each row."""
@@ -29,7 +32,8 @@ class Query:
         frame = spark.createDataFrame([tuple(row.values()) for row in self.rows], schema).coalesce(1)
         frame = frame.selectExpr(*self.columns)
         if self.group:
-            key, aggregates = self.group
+            key, operands, aggregates = self.group
+            frame = frame.selectExpr(*operands)
             frame = spark.sql(f"SELECT {key}, {', '.join(aggregates)} FROM {{f}} GROUP BY 1 ORDER BY 1", f=frame)
         batches = (self.sqls[start : start + IN_ONE_SELECT] for start in range(0, len(self.sqls), IN_ONE_SELECT))
         return [values for batch in batches for values in _select(frame, batch)]

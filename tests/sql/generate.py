@@ -129,7 +129,7 @@ def nested_calls(count, seed):
 
 
 def _has_spelling(kind):
-    return kind[0] not in ("as digits", "as decimal", "quotient", "exact/") and kind[1].result != "elapsed"
+    return kind[0] not in ("as digits", "as decimal", "quotient", "exact/", "with rest") and kind[1].result != "elapsed"
 
 
 def _plain(want, place, turn):

@@ -26,6 +26,8 @@ COLUMNS = {
     "i": ("bigint", "0 1 2 3 -1 -7 9 12 100".split()),
     "m": ("decimal(7,2)", "0 1 3 0.1 0.3 -2.5 19.99 100 1234.56".split()),
     "x": ("double", "0 1 -0.5 0.25 3 0.000000000000001 0.0000000000000002 1000000".split()),
+    # Their products need more than 12 places, and some of those are large again.
+    "p": ("double", "0 0.0000001 -0.0000003 0.0000015 0.000000000000002 0.1234567890123456 2000000 3000000000".split()),
     "b": ("boolean", ["true", "false"]),
     "s": ("string", ["a", "Ab c", "a,b", "北京", "it's", "d1", "a_b", "a\\b"]),
     "d": ("date", ["2025-03-01", "2025-03-02", "2024-02-29", "2024-12-31"]),
@@ -55,6 +57,9 @@ CHAINS = [
     *(chain(TESTS, "AND OR") for _ in range(12)),
 ]
 ON_ANY_COLUMNS = r"""
+    p0 * p0 < 1e-13; p0 * p0 * p1 * p1 < 0.5; p0 * p0 * 1000000000000 > 2.2; p0 * p0 = 0; p0 * p0 < p1 * p1
+    abs(p0 * p0) * p1 BETWEEN 0.00001 AND 0.001; ceil(p0 * p0 / 1e30); sign(p0 * p1); ceil(p0 * p1) > 0
+    coalesce(p0 * p0, 1) * p1 > 0.001; p0 * p0 * p0 > 1e27; CAST(p0 * p0 AS BOOLEAN); 1 / (p0 * p0) > 2e12
     i0 / i1; i0 / i1 >= 1/3; 10 + i0 % 3; floor(i0 / 2); round(i0 / 7, 2); i0 / 2 * 4 - 1; x0 > 0; x0 = 0; x0 * 1e15
     x0 * 2 > 0; abs(x0) < 1e-14; x0 * 1000000000000000 < 2; x0 + 0 > x1
     x0 BETWEEN 0 AND 10000; 1 / x0 > 5; i0 > '9'
@@ -165,10 +170,10 @@ ANSWERS = {
 }
 # In ANSI mode, Spark fails on these.
 LENIENT_ANSWERS = ANSWERS | {"make_date(2025, 2, i * 15)": None, "parse_url(url, 'HOST')": None}
+PRODUCTS = ["p0 * p0 * p1 * p1", *(chain(["p0", "p1", "p0", "-p1", "m0", "1000000"], "* * * +") for _ in range(8))]
 NUMBERS = [
     {"a": a, "b": b}
     for a, b in itertools.product([*generate.DECIMALS[:-2], "0.7", "-123456.789012345678", "86400"], repeat=2)
-    if "0.000000000000001" not in (a, b)
 ]
 
 
@@ -185,6 +190,7 @@ def tasks(spark):
         "typed in place of text": (some, read_all(some), ROWS, {"handed": TYPES}),
         "answers": (LENIENT_ANSWERS, answers, [RECORD], {"tz": NEW_YORK}),
         "arithmetic": (None, read_all(["a + b", "a * b"]), NUMBERS, {}),
+        "products": (PRODUCTS, read_all(PRODUCTS), ROWS, {}),
     }
 
 
@@ -255,10 +261,24 @@ def test_arithmetic_on_text_is_right_to_twelve_places(values, dialect):
         for value, exact in zip(found, (a + b, a * b), strict=True):
             if abs(exact) >= 10**25:
                 assert value is None, row
-            elif 0 < abs(exact) < Fraction(1, 10**12):
-                assert value * 10**12 == (1 if exact > 0 else -1), row
             else:
-                assert abs(Fraction(value) - exact) <= Fraction(1, 2 * 10**12), row
+                of_doubles = abs(exact) / 10**15 if "0.000000000000001" in row.values() else 0
+                assert abs(Fraction(value) - exact) <= Fraction(1, 2 * 10**12) + of_doubles, row
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_no_product_magnifies_what_was_rounded_off(tasks, values, dialect):
+    for sql, _, _, found in results(tasks, values, "products", dialect):
+        for row, value in zip(ROWS, found, strict=True):
+            if all(row[name] for name in re.findall(r"[pm]\d", sql)):
+                numbers = {name: Fraction(row[name] or 0) for name in ("p0", "p1", "m0")}
+                exact = eval(sql, numbers)
+                # No term is greater than this.
+                most = eval(sql.replace("-", ""), {name: abs(numbers[name]) for name in ("p0", "p1", "m0")})
+                if value is None:
+                    assert most >= 10**18, (sql, row)
+                else:
+                    assert abs(Fraction(value) - exact) <= Fraction(2, 10**12) + most / 10**15, (sql, row)
 
 
 def test_every_function_of_spark_is_known_or_refused(spark):

@@ -87,16 +87,14 @@ def grouped(dialect):
     parts = [part for each in MEASURES.aggregates for part in (each.argument, each.filter) if part]
     rows, columns = scanned(parts, RECORDS, handed={"fee": "double"})
     rows = [row | {"city": record["city"], "w": record["weight"]} for row, record in zip(rows, RECORDS, strict=True)]
-    aggregates = ["sum(w) AS records"]
+    aggregates, operands = ["sum(w) AS records"], ["city", "CAST(w AS BIGINT) AS w"]
     for each in MEASURES.aggregates:
         argument, holds = (part and part.sql_for(dialect) for part in (each.argument, each.filter))
-        value = f"IF({holds or 'true'}, {argument or 1}, NULL)"
-        aggregates.append(f"{each.sql_for(value, 'w')} AS {each.name}")
+        operands.append(f"IF({holds or 'true'}, {argument or 1}, NULL) AS {each.name}")
+        aggregates.append(f"{each.sql_for(each.name, 'w')} AS {each.name}")
     conditions = (read_on_frame(sql, option="--having", condition=True, columns=ROW) for sql in CONDITIONS)
     sqls = [each.sql_for(dialect) for each in (*(measure.text for measure in MEASURES.measures), *conditions)]
-    return {
-        "measures": Query(rows, [*columns, "city", "CAST(w AS BIGINT) AS w"], ["city", *sqls], ("city", aggregates))
-    }
+    return {"measures": Query(rows, [*columns, "city", "w"], ["city", *sqls], ("city", operands, aggregates))}
 
 
 def test_both_engines_print_the_exact_digits(session):
@@ -109,7 +107,7 @@ def test_both_engines_print_the_exact_digits(session):
 
 def test_an_aggregate_is_taken_once():
     found = read_measures([("a", "sum(x) + count(x)"), ("b", "AVG(x)")], columns=ROW).aggregates
-    assert [(each.function, each.argument.uses[0].kind) for each in found] == [
+    assert [(each.function, each.argument.uses[0].kind) for each in found if not each.rest_of] == [
         ("sum", "number"),
         ("count", "text"),
         # An average counts only the values that its sum can read.

@@ -48,8 +48,8 @@ def values(session):
 
 
 def test_the_generated_sql_has_every_kind():
-    # Only a measure has the exact division, which test_measures.py tries on both engines.
-    (measure,) = read_measures([("m", "a / 2")], columns={"a": "bigint"}).measures
+    # Only a measure has the exact division and a rest, which test_measures.py tries on both engines.
+    (measure,) = read_measures([("m", "avg(a)")], columns={}).measures
     portable = [each for each in (*EXPRESSIONS, measure.value) if each.runs_on("sail")]
     assert set(KINDS) - {kind for each in portable for kind in kinds_in(each.tree)} == set()
     assert set(generate.SPELLINGS) == set(CONSTANTS)

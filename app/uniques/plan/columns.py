@@ -18,9 +18,11 @@ from uniques.values.rules import FILE_NAME
 if TYPE_CHECKING:
     from uniques.sql.expression import Expression
     from uniques.sql.measures import Aggregate
+    from uniques.sql.tree import Typed
 
 WHERE = "_uniques_where"
 _NUMBER = re.compile(r"(?:tiny|small|big)?int|float|double|decimal\(\d+,\d+\)")
+_DIGITS = re.compile(r"-?[0-9.]+")
 # The Spark type of a source's column, or None for text.
 TypeOf = Callable[[str], str | None]
 
@@ -183,7 +185,8 @@ class _Planner:
         return Test(condition.name, condition.option, expression, inputs, condition.is_lenient)
 
     def finish(self, asked: Finish) -> FinishPlan:
-        on_records = {"time_column": self.given.wanted.time_column, "type_of": partial(self.type_of, asker=None)}
+        type_of, sql_of = partial(self.type_of, asker=None), partial(self.sql_of, asker=None)
+        on_records = {"time_column": self.given.wanted.time_column, "type_of": type_of, "sql_of": sql_of}
         context = self.context
         return plan_finish(asked, on_records, tz=self.given.rules.tz, now=context.now, has_session=context.has_session)
 
@@ -262,9 +265,8 @@ class _Planner:
                 raise _circle(derived)
             self.pending.add(derived)
             sql = derived.sql
-            self.expressions[derived] = (
-                self.read_sql(sql, derived.option, self.prefix(derived), derived) if sql else None
-            )
+            found = self.read_sql(sql, derived.option, self.prefix(derived), derived) if sql else None
+            self.expressions[derived] = found and found.held_by(derived.option)
         return self.expressions[derived]
 
     def type_of(self, column: str, asker: Derived | None) -> str | None:
@@ -278,6 +280,17 @@ class _Planner:
             of_sql = self.context.type_in_engine(expression, derived.option)
         return None if (found := derived.type_of(column, of_sql)) == "string" else found
 
+    def sql_of(self, column: str, asker: Derived | None) -> "Typed | None":
+        """That of a derived number, if it means the same to the asker."""
+        derived = self.giver(column, asker)
+        expression = derived and self.expression_of(derived)
+        if not expression or expression.ddl != self.type_of(column, asker):
+            return None
+        is_hidden = any(self.giver(use.column, asker) is not self.giver(use.column, derived) for use in expression.uses)
+        # `--null` applies to a derived value too.
+        may_be_missing = any(_DIGITS.fullmatch(text.strip()) for text in self.given.rules.null)
+        return None if is_hidden or may_be_missing else expression.tree
+
     def read_sql(self, sql: str, option: str, prefix: str, asker: Derived | None) -> "Expression":
         from uniques.sql.expression import read_expression  # noqa: PLC0415 - the SQL parser is slow to import
 
@@ -289,6 +302,7 @@ class _Planner:
             tz=self.given.rules.tz,
             time_column=self.given.wanted.time_column,
             type_of=lambda column: self.type_of(column, asker),
+            sql_of=lambda column: self.sql_of(column, asker),
             now=self.context.now,
             has_session=self.context.has_session,
         )

@@ -111,7 +111,7 @@ class FinishPlan:
 def plan_finish(asked: Finish, on_records: dict[str, Any] | None = None, **setting: Any) -> FinishPlan:
     """`setting` has the run's `tz`, `now` and `has_session`.
 
-    Measures may hold aggregates only with `on_records`, which has the records' `time_column` and `type_of`.
+    Measures may hold aggregates only with `on_records`, which has the records' `time_column`, `type_of` and `sql_of`.
     """
     if not (asked.measures or asked.having or asked.sort):
         return FinishPlan(asked)

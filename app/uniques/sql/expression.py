@@ -29,6 +29,7 @@ from uniques.sql.datatypes import (
     size,
 )
 from uniques.sql.dialects import DIALECTS
+from uniques.sql.doubles import held, settled
 from uniques.sql.functions import UNSTEADY, is_foreign
 from uniques.sql.parse import parse
 from uniques.sql.resolve import Resolver, Setting
@@ -91,16 +92,23 @@ class Expression:
     tree: Typed
     # Whether it gives the same value in every run. `now()` and `input_file_name()` do not.
     is_steady: bool
+    # What is run in place of the tree: a check or a reading of it from `sql/doubles.py`, which every engine has.
+    last_step: Typed | None = None
 
     def sql_for(self, dialect: str) -> str:
         """What an engine is to run, in a session whose zone is UTC. `dialect` is that of `Engine.dialect`."""
         names = {(use.column, use.kind, use.takes_number): use.name for use in self.uses}
-        sql = write(self.tree, DIALECTS[dialect], lambda read: names[_field(read)])
+        tree = self.tree if self.last_step is None else self.last_step
+        sql = write(settled(tree), DIALECTS[dialect], lambda read: names[_field(read)])
         return f"CAST({sql} AS {self.ddl})" if self.ddl and self.tree.type in (INTEGER, TIMESTAMP) else sql
 
     def runs_on(self, dialect: str) -> bool:
         """Whether an engine of this dialect is known to give Spark's values. If not, the run needs Spark."""
         return DIALECTS[dialect].can_run(self.tree)
+
+    def held_by(self, option: str) -> "Expression":
+        """For a value that is kept: the run fails if it is a number too small for its places."""
+        return replace(self, last_step=held(self.tree, option))
 
     @property
     def ddl(self) -> str | None:
@@ -145,6 +153,7 @@ def read_expression(
     tz: str | None = None,
     time_column: str | None = None,
     type_of: Callable[[str], str | None] = lambda _: None,
+    sql_of: Callable[[str], Typed | None] = lambda _: None,
     now: datetime | None = None,
     has_session: bool = False,
 ) -> Expression:
@@ -152,11 +161,12 @@ def read_expression(
 
     The uses are named `prefix` and a number. `input_file_name()` is a use of the column FILE_NAME.
     `type_of` gives the Spark type of a column that has one, by its whole name, such as `c.province`.
+    `sql_of` gives the tree of an exact column that this SQL may work out for itself.
     `now` is the run's one moment, with a zone, for `now()` and its kin.
     `has_session` says that the run is in a session that may define functions. If not, an unknown one is refused.
     """
     with as_usage_error(sql, option, condition):
-        setting = Setting(type_of, now or datetime.now(timezone.utc), tz, time_column)
+        setting = Setting(type_of, now or datetime.now(timezone.utc), tz, time_column, sql_of=sql_of)
         return on_records(parsed(sql, has_session), setting, prefix, BOOLEAN if condition else "any")
 
 

@@ -22,8 +22,9 @@ from uniques.sql.datatypes import (
     UNKNOWN,
     family,
 )
+from uniques.sql.doubles import held, in_range, unrounded
 from uniques.sql.expression import Expression, as_usage_error, on_frame, on_records, own_name, parsed
-from uniques.sql.forms.exact import weighted_sum
+from uniques.sql.forms.aggregates import rest_of, weighted_sum
 from uniques.sql.functions import REFUSED
 from uniques.sql.resolve import Resolver, Setting
 from uniques.sql.tree import Call, Column, Constant, Node, Step, Typed, WrongSql, replaced, spell, walk
@@ -45,16 +46,22 @@ class Aggregate:
     function: str
     argument: Expression | None
     filter: Expression | None
+    # Set if this is a double: what the aggregate of that name loses by rounding to 12 places, or else NULL.
+    rest_of: str | None = None
 
     @property
     def ddl(self) -> str:
+        if self.rest_of:
+            return "double"
         return "bigint" if self.function == "count" or not self.argument else str(self.argument.ddl)
 
     def sql_for(self, value: str, weight: str) -> str:
         """For `agg`. `value` is the column of what each row gives, and `weight` of how many records it stands for."""
         if self.function == "count":
             return f"coalesce(sum(IF({value} IS NULL, NULL, {weight})), 0)"
-        return weighted_sum(value, weight) if self.function == "sum" else f"{self.function}({value})"
+        if self.rest_of:
+            return rest_of(self.function, self.rest_of, value, weight, self.option)
+        return weighted_sum(value, weight, self.option) if self.function == "sum" else f"{self.function}({value})"
 
 
 @dataclass(frozen=True)
@@ -89,6 +96,7 @@ def read_measures(
     tz: str | None = None,
     time_column: str | None = None,
     type_of: Callable[[str], str | None] = lambda _: None,
+    sql_of: Callable[[str], Typed | None] = lambda _: None,
     now: datetime | None = None,
     has_session: bool = False,
 ) -> Measures:
@@ -96,7 +104,8 @@ def read_measures(
 
     Without `has_records`, an aggregate is refused. The other parameters are those of `read_expression`.
     """
-    reader = _Reader(columns, has_records, Setting(type_of, now or datetime.now(timezone.utc), tz, time_column))
+    setting = Setting(type_of, now or datetime.now(timezone.utc), tz, time_column, sql_of=sql_of)
+    reader = _Reader(columns, has_records, setting)
     measures = []
     for name, sql in definitions:
         with as_usage_error(sql, f"--measure {name}", condition=False):
@@ -124,8 +133,9 @@ class _Reader:
         value: Typed = resolver.resolve(on_row, EXACT if own in NUMBERS and own != INTEGER else "any")
         if value.type == EXACT and (self._is_rounded or own == DOUBLE):
             value = Step("round", (value, _QUOTIENT_PLACES), EXACT)
-        text = value if value.type == TEXT else Step("as text", (value,), TEXT)
-        return Measure(name, on_frame(value), on_frame(text))
+        checked = in_range(held(value, self._option), self._option)
+        text = checked if value.type == TEXT else Step("as text", (checked,), TEXT)
+        return Measure(name, replace(on_frame(value), last_step=checked), on_frame(text))
 
     def _on_row(self, node: Node) -> Node:
         match node:
@@ -177,7 +187,13 @@ class _Reader:
             argument = None if "every column" in calls else self._argument(read_as, args[0], f"{name}_")
             filter_ = on_records(condition, self._setting, f"{name}_if", BOOLEAN) if condition else None
             self.aggregates[key] = Aggregate(f"_uniques_{name}", self._option, function, argument, filter_)
-        return Column(self.aggregates[key].name)
+            if argument and function != "count" and (double := unrounded(argument.tree)):
+                own, argument = self.aggregates[key], replace(argument, last_step=double)
+                self.aggregates[f"rest {key}"] = replace(
+                    own, name=f"{own.name}_rest", argument=argument, rest_of=own.name
+                )
+        value, rest = Column(self.aggregates[key].name), self.aggregates.get(f"rest {key}")
+        return Call("with rest", (value, Column(rest.name))) if rest else value
 
     def _argument(self, function: str, node: Node, prefix: str) -> Expression:
         own = family(Resolver(self._setting).type_of(node))

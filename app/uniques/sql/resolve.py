@@ -25,12 +25,11 @@ from uniques.sql.datatypes import (
 )
 from uniques.sql.literals import moment, read_as
 from uniques.sql.shorthands import call
-from uniques.sql.tree import Call, Column, Constant, Node, Read, Step, Typed, Variable, WrongSql, spell, typed_parts
+from uniques.sql.tree import Call, Column, Constant, Node, Read, Step, Typed, Variable, WrongSql, spell
 from uniques.sql.wants import Types, orders_by_quoted_number, unclear_order
 from uniques.sql.zones import clock_of_text, in_zone
 
 _SIMPLE = (TEXT, BOOLEAN, *NUMBERS, *TIMES)
-_COMPARISONS = ("=", "<>", "<", "<=", ">", ">=", "between", "in")
 
 
 @dataclass(frozen=True)
@@ -43,16 +42,13 @@ class Setting:
     time_column: str | None = None
     # Whether a scan converts the columns. If not, they are a frame's, and the SQL takes them as they are.
     is_scanned: bool = True
-    # Text columns whose numbers are to be doubles rather than exact.
-    doubles: frozenset[str] = frozenset()
+    # The SQL of a column that is an exact number. It stands in the column's place, so that no digit is lost between.
+    sql_of: Callable[[str], Typed | None] = lambda _: None
 
 
 class Resolver:
     def __init__(self, setting: Setting) -> None:
-        def ddl_of(column: str) -> str | None:
-            return "double" if column in setting.doubles else setting.ddl_of(column)
-
-        self._setting, self._types = setting, Types(setting.time_column, ddl_of)
+        self._setting, self._types = setting, Types(setting.time_column, setting.ddl_of)
         self.type_of = self._types.type_of
 
     def resolve(self, node: Node, want: str = "any") -> Typed:
@@ -94,35 +90,7 @@ class Resolver:
             # Text that SQL has worked out cannot be rejected, so where it is no number it compares as text.
             as_numbers = tuple(self._converted(self._number_or_text(arg), EXACT) for arg in step.args)
             return Step("coalesce", (Step(step.name, as_numbers, BOOLEAN), step), BOOLEAN)
-        if node.name in _COMPARISONS and (doubles := self._minding_tiny_numbers(node, step)):
-            return doubles
         return in_zone(step, self._setting.tz)
-
-    def _minding_tiny_numbers(self, node: Call, exact: Step) -> Step | None:
-        """Where a record has a number too small for 12 places, arithmetic on it is compared in doubles."""
-        numbers = {
-            part.args[0].column: Step("as double", part.args, DOUBLE)
-            for operand in exact.args
-            if isinstance(operand, Step) and family(operand.type) in (EXACT, DOUBLE)
-            for arg in operand.args
-            for part in typed_parts(arg)
-            if isinstance(part, Step) and part.name == "as exact" and isinstance(part.args[0], Read)
-            if part.args[0].type == DIGITS
-        }
-        if not numbers:
-            return None
-        least, zero = Constant("1E-12", DOUBLE), Constant("0E0", DOUBLE)
-        try:
-            in_doubles = Resolver(replace(self._setting, doubles=self._setting.doubles | set(numbers))).resolve(node)
-        except WrongSql:
-            # The same column is also wanted as what no double can be.
-            return None
-        branches: list[Typed] = []
-        for number in numbers.values():
-            tests = Step("<", (Step("abs", (number,), DOUBLE), least), BOOLEAN), Step("<>", (number, zero), BOOLEAN)
-            branches.append(Step("and", tests, BOOLEAN))
-        is_tiny = Step("or", tuple(branches), BOOLEAN) if len(branches) > 1 else branches[0]
-        return Step("case", (is_tiny, in_doubles, exact), BOOLEAN)
 
     def _number_or_text(self, text: Typed) -> Typed:
         return self._constant(text, EXACT) if isinstance(text, Constant) else text
@@ -137,8 +105,6 @@ class Resolver:
 
     def _read(self, column: Column, want: str) -> Typed:
         own, ddl = self.type_of(column), self._setting.ddl_of(column.name) or ""
-        if column.name in self._setting.doubles and want not in (TEXT, "json", *TIMES):
-            return Step("as double", (Read(column.name, "number", DIGITS),), DOUBLE)
         if own in TIMES or (want in TIMES and family(own) in (OPEN, *NUMBERS)):
             has_no_offset = own == DATE or ddl.lower() == "timestamp_ntz"
             type_ = DATE if own == DATE else TIMESTAMP
@@ -152,6 +118,8 @@ class Resolver:
             return Read(column.name, "json", from_ddl(ddl), ddl)
         if own == OPEN or (family(own) in NUMBERS and want == TEXT):
             return Read(column.name, "json" if want == "json" else "text", TEXT)
+        if own == EXACT and (worked_out := self._setting.sql_of(column.name)):
+            return _in_brackets(worked_out)
         # A typed number comes as text, since the kind `number` would cut a double's range and a wide decimal's digits.
         return Read(column.name, "json" if "<" in ddl else "text", own, ddl)
 

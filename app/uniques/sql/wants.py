@@ -71,6 +71,8 @@ class Types:
     def _new_wants(self, call: Call) -> Wants:
         if call.name == "cast":
             return Wants([], from_ddl(spell(call.args[1])))
+        if call.name == "with rest":
+            return Wants([EXACT, DOUBLE], EXACT)
         if call.name == "->":
             return Wants([], _decided(self.type_of(call.args[-1])))
         wanted = self._signature(call)

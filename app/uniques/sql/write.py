@@ -59,7 +59,9 @@ def _filled(form: str, args: list[str]) -> str:
     for place, arg in enumerate(args):
         count = len(re.findall(rf"#{place}\b", form))
         if count > 1 and count * len(arg) > _MOST_REPEATED:
-            form = f"try_element_at(transform(array(#{len(values)}), once{place} -> {form}), 1)"
+            # Sail fails on a list whose element cannot be NULL.
+            nullable = f"try_element_at(array(#{len(values)}), 1)"
+            form = f"try_element_at(transform(array({nullable}), once{place} -> {form}), 1)"
             values[place] = f"once{place}"
             values.append(arg)
     return re.sub(r"#(\d+)", lambda found: values[int(found[1])], form)

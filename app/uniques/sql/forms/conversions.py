@@ -1,7 +1,7 @@
 """Changes of type. The scan checks and tidies a column's text; that of a function is checked here."""
 
 from uniques.sql.datatypes import EXACT_DDL
-from uniques.sql.forms.exact import not_lost
+from uniques.sql.forms.exact import unless_small
 from uniques.sql.tree import quoted
 
 _HALF_WIDTH = "translate(trim(#0), '０１２３４５６７８９．，－＋', '0123456789.,-+')"
@@ -14,7 +14,6 @@ _OFFSET = quoted(r"(:[0-9.]+) ?(?:Z|UTC|[+-][0-9]{2}(?::?[0-9]{2})?)\z")
 _DASHED = "IF(#0 RLIKE '^[0-9]{4}([-/]|$)', replace(#0, '/', '-'), NULL)"
 _AS_WRITTEN = f"TRY_CAST(regexp_replace({_DASHED}, {_OFFSET}, '$1') AS TIMESTAMP)"
 _INSTANT = f"TRY_CAST(IF(#0 RLIKE {_OFFSET}, {_DASHED}, NULL) AS TIMESTAMP)"
-_EXACT = not_lost(f"TRY_CAST(#0 AS {EXACT_DDL})", "TRY_CAST(#0 AS DOUBLE)")
 
 FORMS = {
     "as text": "TRY_CAST(#0 AS STRING)",
@@ -24,9 +23,9 @@ FORMS = {
     "as digits": f"IF({_HALF_WIDTH} RLIKE {_NUMBER}, replace({_HALF_WIDTH}, ',', ''), NULL)",
     "as decimal": "#0",
     "as exact": f"TRY_CAST(#0 AS {EXACT_DDL})",
-    **{f"as exact({type_})": _EXACT for type_ in ("digits", "double")},
+    "as exact(double)": unless_small(f"TRY_CAST(#0 AS {EXACT_DDL})"),
     # As it is printed, so that 0.1 stays 0.1.
-    "as exact(float)": _EXACT.replace("#0", "CAST(#0 AS STRING)"),
+    "as exact(float)": f"TRY_CAST(CAST(#0 AS STRING) AS {EXACT_DDL})",
     "as float": "TRY_CAST(#0 AS FLOAT)",
     "as double": "TRY_CAST(#0 AS DOUBLE)",
     "as date": "TRY_CAST(#0 AS DATE)",

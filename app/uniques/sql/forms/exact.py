@@ -4,14 +4,34 @@ Spark would keep only 6 places of a product or a quotient of two decimals this w
 fit in its 38 digits.
 """
 
+from uniques.sql.tree import quoted
+
+PLACES = 12
+TOO_SMALL = (
+    "a value is too small for the 12 decimal places that are kept. "
+    "Scale it where it is read, as in x * 1e15, or let it be 0 with round(x, 12)."
+)
+TOO_LARGE = "a value is too large to be exact. Scale it where it is read, as in x / 1e15."
+
+
+def failure(holder: str, cause: str, ddl: str) -> str:
+    """Stops the run. An engine's failure reaches us as text, in which this line is looked for."""
+    message = quoted(f"uniques.errors.DataError: {holder}: {cause}\n")
+    return f"CAST(raise_error({message}) AS {ddl})"
+
 
 def sized(sql: str, digits: int, places: int) -> str:
     return f"TRY_CAST({sql} AS DECIMAL({digits},{places}))"
 
 
-def not_lost(exact: str, double: str) -> str:
-    """A number that is too small for 12 places counts as the least that they hold, and so is not 0."""
-    return f"IF(abs({double}) < 1e-12, CAST(sign({double}) AS INT) * 0.000000000001, {exact})"
+def of_small_double(double: str) -> str:
+    """For one below 1000. The engines' own casts round a half differently."""
+    return sized(f"{sized(f'TRY_CAST(round({double} * 1e12) AS BIGINT)', 19, 0)} * 0.000000000001", 38, 12)
+
+
+def unless_small(exact: str) -> str:
+    """`exact` converts the double `#0`."""
+    return f"IF(abs(#0) < 1e-3, {of_small_double('#0')}, {exact})"
 
 
 def total(*terms: str, sign: str = "+") -> str:
@@ -30,14 +50,6 @@ def without_point(operand: str) -> str:
     return sized(f"replace(TRY_CAST({operand} AS STRING), '.', '')", 34, 0)
 
 
-def weighted_sum(value: str, weight: str) -> str:
-    """An aggregate. It is NULL wherever it could overflow, since not every engine would notice that."""
-    times, whole = sized(weight, 10, 0), sized(value, 25, 0)
-    in_parts = total(f"{whole} * {times}", f"{sized(total(value, whole, sign='-'), 13, 12)} * {times}")
-    product = f"IF({weight} = 1, {value}, coalesce({sized(value, 27, 12)} * {times}, {in_parts}))"
-    return f"IF(CAST(max(abs({value})) AS DOUBLE) * sum({weight}) < 1e25, {sized(f'sum({product})', 38, 12)}, NULL)"
-
-
 def _product() -> str:
     wholes = [sized(operand, 25, 0) for operand in ("#0", "#1")]
     fractions = [sized(total(f"#{place}", whole, sign="-"), 12, 12) for place, whole in enumerate(wholes)]
@@ -49,7 +61,7 @@ def _product() -> str:
         f"{fractions[0]} * {fractions[1]}",
     )
     of_small_numbers = sized(f"{sized('#0', 19, 12)} * {sized('#1', 18, 12)}", 38, 12)
-    return not_lost(f"coalesce({of_small_numbers}, {in_parts})", roughly)
+    return f"coalesce({of_small_numbers}, {in_parts})"
 
 
 def _nearest_quotient() -> str:
@@ -59,9 +71,21 @@ def _nearest_quotient() -> str:
     return f"IF(#1 = 0, NULL, IF({are_whole}, {millionths[0]} / nullif({millionths[1]}, 0), #0 / nullif(#1, 0)))"
 
 
+def _places() -> str:
+    """Of a number as it is printed, without trailing zeros. Only a double or a very small decimal has an exponent."""
+
+    def after_point(text: str) -> str:
+        return f"length(trim(TRAILING '0' FROM {text})) - nullif(instr({text}, '.'), 0)"
+
+    text = "TRY_CAST(#0 AS STRING)"
+    figures, exponent = (f"split_part(lower({text}), 'e', {part})" for part in (1, 2))
+    shifted = f"coalesce({after_point(figures)}, 0) - TRY_CAST({exponent} AS INT)"
+    return f"greatest(IF(contains({text}, 'E') OR contains({text}, 'e'), {shifted}, {after_point(text)}), 0)"
+
+
 DIVIDEND, DIVISOR = without_point("#0"), f"nullif({without_point('#1')}, 0)"
 # The part of a quotient after the point is less than 1, so a double holds its 12 places.
-_PLACES = f"CAST(round(CAST({DIVIDEND} % {DIVISOR} AS DOUBLE) / CAST({DIVISOR} AS DOUBLE) * 1e12) AS BIGINT)"
+_FRACTION = f"CAST(round(CAST({DIVIDEND} % {DIVISOR} AS DOUBLE) / CAST({DIVISOR} AS DOUBLE) * 1e12) AS BIGINT)"
 
 FORMS = {
     "+(exact, exact)": total("#0", "#1"),
@@ -70,5 +94,13 @@ FORMS = {
     "*(exact, exact)": _product(),
     "quotient": _nearest_quotient(),
     # Only a measure divides so.
-    "exact/": total(whole_quotient(DIVIDEND, DIVISOR), f"{sized(_PLACES, 13, 0)} * 0.000000000001"),
+    "exact/": total(whole_quotient(DIVIDEND, DIVISOR), f"{sized(_FRACTION, 13, 0)} * 0.000000000001"),
+    # The steps of `sql/doubles.py`.
+    "places": _places(),
+    # Printing a double is slow, and most are whole millionths.
+    "places(double)": f"IF(rint(#0 * 1e6) / 1e6 = #0, 6, {_places()})",
+    "places of product": "(#0 + #1)",
+    "with rest": f"IF(#1 IS NULL, #0, {total('#0', of_small_double('#1'))})",
+    "held": "IF(abs(nullif(#1, 0)) < 5e-13, #2, #0)",
+    "in range": "coalesce(#0, IF(#1 IS NULL, NULL, #2))",
 }

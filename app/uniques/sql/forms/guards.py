@@ -57,6 +57,8 @@ FORMS = {
     "div(double, double)": f"TRY_CAST(#0 / {NOT_ZERO} AS BIGINT)",
     "/": "try_divide(#0, #1)",
     "%": f"(#0 % {NOT_ZERO})",
+    # Inside an IF, a constant would count as a wider decimal.
+    "%(decimal, decimal)": "IF(#1 = 0, NULL, #0 % #1)",
     "div": f"(#0 DIV {NOT_ZERO})",
     "pmod": f"pmod(#0, {NOT_ZERO})",
     **{f"{name}(double)": f"{name}(IF(abs(#0) < 9.2e18, #0, NULL))" for name in ("floor", "ceil")},

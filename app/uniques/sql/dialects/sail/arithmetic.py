@@ -2,7 +2,7 @@
 
 from uniques.sql.datatypes import DECIMAL, EXACT_DDL, family, size
 from uniques.sql.decimals import MOST_DIGITS, holding_all
-from uniques.sql.forms.exact import DIVIDEND, DIVISOR, not_lost, sized, whole_quotient
+from uniques.sql.forms.exact import DIVIDEND, DIVISOR, sized, unless_small, whole_quotient
 from uniques.sql.forms.guards import NOT_ZERO, ROOMY
 from uniques.sql.tree import Step, spell_call
 
@@ -42,7 +42,7 @@ def _as_exact(is_short: str) -> str:
     sign, figures = f"IF({double} < 0, '-', '')", f"regexp_replace({printed}, '[-.]|e.*', '')"
     large = f"concat({sign}, rpad({figures}, TRY_CAST(split_part({printed}, 'e', 2) AS INT) + 1, '0'))"
     texts = ("CAST(#0 AS STRING)", printed, f"IF(abs({double}) BETWEEN 1e16 AND 1e26, {large}, NULL)", double)
-    slow = not_lost(f"coalesce({', '.join(f'TRY_CAST({text} AS {EXACT_DDL})' for text in texts)})", double)
+    slow = f"coalesce({', '.join(f'TRY_CAST({text} AS {EXACT_DDL})' for text in texts)})"
     quick = sized(f"CAST(TRY_CAST({millionths} AS BIGINT) AS DECIMAL(19,0)) * 0.000001", 38, 12)
     return f"IF({is_short}abs({double}) < 1e9 AND {millionths} / 1e6 = {double}, {quick}, {slow})"
 
@@ -55,18 +55,17 @@ _ROUNDED = f"IF(abs(#0) < 1e15, coalesce(CAST({_ROUNDED_AS_PRINTED} AS DOUBLE), 
 
 FORMS = {
     "as exact(digits)": _as_exact("length(CAST(#0 AS STRING)) <= 15 AND "),
-    "as exact(double)": _as_exact(""),
+    "as exact(double)": unless_small(_as_exact("")),
     # The JVM casts a double as it is printed.
     "cast(double, unknown)": f"coalesce(TRY_CAST(CAST(#0 AS STRING) AS #1), TRY_CAST({_as_exact('')} AS #1))",
     # Slower on each value, but short, for where another form repeats it. Sail is slow to plan long SQL.
-    "as exact briefly": not_lost(
-        f"coalesce({sized('CAST(#0 AS STRING)', 38, 12)}, {sized('#0', 38, 12)})", "TRY_CAST(#0 AS DOUBLE)"
-    ),
+    "as exact briefly": f"coalesce({sized('CAST(#0 AS STRING)', 38, 12)}, {sized('#0', 38, 12)})",
     # Sail's own cast divides, and so can miss the nearest double.
     **{f"as double({type_})": "CAST(TRY_CAST(#0 AS STRING) AS DOUBLE)" for type_ in ("exact", "decimal")},
     **{f"as boolean({type_})": "(#0 <> 0)" for type_ in ("exact", "decimal")},
     "as exact(boolean)": "CAST(#0 AS INT)",
     "positive": "#0",
+    "negative(decimal)": "(CAST(0 AS DECIMAL(1,0)) - #0)",
     "div(exact, exact)": f"TRY_CAST({whole_quotient(DIVIDEND, DIVISOR)} AS BIGINT)",
     "div(integer, integer)": f"TRY_CAST({whole_quotient(ROOMY, 'nullif(' + sized('#1', 20, 0) + ', 0)')} AS BIGINT)",
     "/(integer, integer)": f"(CAST(#0 AS DOUBLE) / CAST({NOT_ZERO} AS DOUBLE))",

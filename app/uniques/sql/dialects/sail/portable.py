@@ -106,6 +106,7 @@ _TABLE = {
     "integer count -> integer": "pmod",
     "integer -> integer": "abs, negative",
     "exact exact -> exact": "+, -, *, exact/, %",
+    "exact double -> exact": "with rest",
     "exact exact -> integer": "div",
     "exact -> exact": "abs, negative, positive, floor, ceil, round",
     "exact places -> exact": "round",
