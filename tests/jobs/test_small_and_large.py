@@ -75,6 +75,12 @@ def test_a_measure_that_does_not_fit_fails(spark, write, tmp_path, is_typed, sql
     assert measured(spark, source, *cures) == tuple(cures.values())
 
 
+def test_a_double_that_is_read_as_text_is_not_left_out_of_a_sum(spark, tmp_path):
+    table = pa.table({"id": [1, 2], "x": [1.0, 1e30]})
+    with pytest.raises(uniques.DataError, match="--measure s"):
+        uniques.run("count", table, id="id", measure="s=sum(x)", null="NA", output=tmp_path / "out", spark=spark)
+
+
 def test_a_column_that_is_too_small_is_not_0(spark, write, tmp_path):
     path = write("a.csv", CSV)
     with pytest.raises(uniques.DataError, match="--column y: a value is too small"):

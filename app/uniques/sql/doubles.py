@@ -6,9 +6,9 @@ that are printed. So the SQL counts the places that a value needs, and past 12 w
 
 from dataclasses import replace
 
-from uniques.sql.datatypes import BOOLEAN, DIGITS, DOUBLE, EXACT, EXACT_DDL, FLOAT, INTEGER, UNKNOWN, family, size
-from uniques.sql.forms.exact import PLACES, TOO_LARGE, TOO_SMALL, failure
-from uniques.sql.tree import Constant, Step, Typed
+from uniques.sql.datatypes import BOOLEAN, DIGITS, DOUBLE, EXACT, EXACT_DDL, FLOAT, INTEGER, NULL, UNKNOWN, family, size
+from uniques.sql.forms.exact import ENDLESS, PLACES, TOO_LARGE, TOO_SMALL, failure
+from uniques.sql.tree import Constant, Read, Step, Typed
 
 _ARITHMETIC = ("+", "-", "*", "negative")
 _ROUNDINGS = ("round", "bround", "floor", "ceil")
@@ -18,7 +18,7 @@ _CARRYING = (*_ARITHMETIC, *_MAGNIFYING, "abs", "positive", "case", "coalesce", 
 _COMPARISONS = ("=", "<>", "<=>", "<", "<=", ">", ">=", "between", "in")
 # These take exact numbers and give none, so they can as well take doubles.
 _ENDING = (*_COMPARISONS, "as double", "as float", "as boolean", "as integer", "div")
-_ZERO, _ENDLESS = Constant("0E0", DOUBLE), Constant("99", INTEGER)
+_NULL, _ZERO, _ENDLESS = Constant("NULL"), Constant("0E0", DOUBLE), Constant(str(ENDLESS), INTEGER)
 
 
 def settled(node: Typed) -> Typed:
@@ -33,7 +33,7 @@ def settled(node: Typed) -> Typed:
     ends = node.name in _ENDING or (node.name == "cast" and (size(node.type) or (0, 0))[1] > PLACES)
     if ends or (node.name in _MAGNIFYING and _carries(node)):
         value = replace(node, args=tuple(map(_exactly, node.args)))
-        rough = _on_doubles(node, node.type) if ends else Step("as exact", (_as_double(node),), EXACT)
+        rough = _on_doubles(node, node.type) if ends else _by_way_of_doubles(node)
         if any(map(_may_round, numbers)):
             value = Step("case", (_rounds(*numbers), rough, value), node.type)
         has_range = node.type in (BOOLEAN, DOUBLE) and any(map(_may_overflow, numbers))
@@ -66,22 +66,29 @@ def in_range(node: Typed, holder: str) -> Typed:
 def unrounded(node: Typed) -> Typed | None:
     """A double, or None if the exact value can neither be rounded nor overflow.
 
-    It is the number itself where that has over 12 places, else 0, and NULL only if there is no number.
+    It is the number itself where that has over 12 places, and else 0 or NULL. It is never NULL in an overflow.
     """
     is_needed = node.type == EXACT and (_may_round(node) or _may_overflow(node))
     return Step("unrounded", (node,), DOUBLE) if is_needed else None
 
 
+def _by_way_of_doubles(step: Step) -> Step:
+    # Numbers that were rounded are no whole millionths, so the shorter division serves.
+    double = Step("/", tuple(map(_as_double, step.args)), DOUBLE) if step.name == "exact/" else _as_double(step)
+    return Step("of double", (double,), EXACT)
+
+
 def _unrounded(node: Typed) -> Typed:
-    zero = Step("case", (Step("isnull", (_as_double(node, True),), BOOLEAN), Constant("NULL"), _ZERO), DOUBLE)
+    is_missing = Step("isnull", (_as_double(node, is_rough=True),), BOOLEAN)
+    zero = Step("case", (is_missing, _NULL, _ZERO), DOUBLE) if _may_overflow(node) else _NULL
     return Step("case", (_rounds(node), _as_double(node), zero), DOUBLE) if _may_round(node) else zero
 
 
 def _checked(step: Step) -> Typed:
     node, fail = step.args
     if step.name == "held":
-        return replace(step, args=(settled(node), _unrounded(node), fail))
-    return replace(step, args=(settled(node), _as_double(node, True), fail))
+        return replace(step, args=(settled(node), _rounds(node), _as_double(node), fail))
+    return replace(step, args=(settled(node), _as_double(node, is_rough=True), fail))
 
 
 def _exact_args(step: Step) -> list[Typed]:
@@ -105,6 +112,8 @@ def _kept_places(step: Step) -> Constant | None:
 
 def _exactly(node: Typed) -> Typed:
     """With no test of its own, for where that of an outer step covers it."""
+    if isinstance(node, Step) and node.name == "with rest":
+        return node.args[0]
     if isinstance(node, Step) and _carries(node):
         return replace(node, args=tuple(map(_exactly, node.args)))
     return settled(node)
@@ -115,8 +124,8 @@ def _may_round(node: Typed) -> bool:
         case Constant(digits):
             return len(digits.partition(".")[2].rstrip("0")) > PLACES
         case Step("as exact", [source]):
-            _, places = size(source.type) or (0, 99)
-            return family(source.type) not in (INTEGER, BOOLEAN, "null") and places > PLACES
+            _, places = size(source.type) or (0, ENDLESS)
+            return family(source.type) not in (INTEGER, BOOLEAN, NULL) and places > PLACES
         case Step(name) if _carries(node):
             return name in ("*", "exact/") or any(map(_may_round, _exact_args(node)))
     return isinstance(node, Step) and node.name == "with rest"
@@ -125,19 +134,26 @@ def _may_round(node: Typed) -> bool:
 def _may_overflow(node: Typed) -> bool:
     if not isinstance(node, Step) or node.type not in (EXACT, INTEGER):
         return False
-    if node.name == "as exact" and node.args[0].type in (DOUBLE, FLOAT):
-        return True
+    if node.name == "as exact" and (source := node.args[0]).type not in (INTEGER, BOOLEAN, NULL):
+        digits, places = size(source.type) or (ENDLESS, 0)
+        # The scan has rejected a text that is too large.
+        return digits - places > 26 and not (isinstance(source, Read) and source.type == DIGITS)
     is_carried = node.name in (*_CARRYING, "as exact", "held")
     return node.name in (*_ARITHMETIC, "exact/") or (is_carried and any(map(_may_overflow, node.args)))
 
 
-def _rounds(*numbers: Typed) -> Step:
-    return Step(">", (_most_places(*numbers), Constant(str(PLACES), INTEGER)), BOOLEAN)
-
-
-def _most_places(*numbers: Typed) -> Typed:
-    each = tuple(dict.fromkeys(map(_places, numbers)))
-    return Step("greatest", each, INTEGER) if len(each) > 1 else each[0]
+def _rounds(*numbers: Typed) -> Typed:
+    """Whether any of them has more than 12 places. Some must be able to."""
+    tests: list[Typed] = []
+    for number in filter(_may_round, numbers):
+        match number:
+            case Step("with rest", [_, rest]):
+                tests.append(Step("not", (Step("isnull", (rest,), BOOLEAN),), BOOLEAN))
+            case Step(name) if _carries(number) and name not in ("*", "exact/"):
+                tests.append(_rounds(*_exact_args(number)))
+            case _:
+                tests.append(Step(">", (_places(number), Constant(str(PLACES), INTEGER)), BOOLEAN))
+    return Step("or", tuple(tests), BOOLEAN) if len(tests) > 1 else tests[0]
 
 
 def _places(node: Typed) -> Typed:
@@ -155,7 +171,8 @@ def _places(node: Typed) -> Typed:
         case Step("*", factors):
             return Step("places of product", tuple(map(_places, factors)), INTEGER)
         case Step() if _carries(node):
-            return _most_places(*_exact_args(node))
+            each = tuple(map(_places, _exact_args(node)))
+            return Step("greatest", each, INTEGER) if len(each) > 1 else each[0]
         case Step() if kept := _kept_places(node):
             return kept
     return Step("places", (settled(node),), INTEGER)
@@ -169,7 +186,7 @@ def _as_double(node: Typed, is_rough: bool = False) -> Typed:
         case Step("as exact" | "held", [source, *_]) if source.type != BOOLEAN:
             return _as_double(source, is_rough)
         case Step("with rest", [number, rest]):
-            return Step("+", (_as_double(number), Step("coalesce", (rest, _ZERO), DOUBLE)), DOUBLE)
+            return _as_double(number) if is_rough else Step("with rest", (_as_double(number), rest), DOUBLE)
         case Step(name, [number, *_], type_) if type_ == EXACT and name in _ROUNDINGS and is_rough:
             return _as_double(number, is_rough)
         case Step("floor" | "ceil", [number, *_], type_) if type_ == EXACT:
@@ -188,4 +205,4 @@ def _as_double(node: Typed, is_rough: bool = False) -> Typed:
 
 def _on_doubles(step: Step, type_: str, is_rough: bool = False) -> Typed:
     args = tuple(_as_double(arg, is_rough) if arg.type == EXACT else settled(arg) for arg in step.args)
-    return Step("quotient" if step.name == "exact/" else step.name, args, type_)
+    return Step(("/" if is_rough else "quotient") if step.name == "exact/" else step.name, args, type_)

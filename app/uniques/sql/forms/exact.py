@@ -7,6 +7,8 @@ fit in its 38 digits.
 from uniques.sql.tree import quoted
 
 PLACES = 12
+# Stands for the places of a number that has too many to count.
+ENDLESS = 99
 TOO_SMALL = (
     "a value is too small for the 12 decimal places that are kept. "
     "Scale it where it is read, as in x * 1e15, or let it be 0 with round(x, 12)."
@@ -26,7 +28,7 @@ def sized(sql: str, digits: int, places: int) -> str:
 
 def of_small_double(double: str) -> str:
     """For one below 1000. The engines' own casts round a half differently."""
-    return sized(f"{sized(f'TRY_CAST(round({double} * 1e12) AS BIGINT)', 19, 0)} * 0.000000000001", 38, 12)
+    return sized(f"{sized(f'round({double} * 1e12)', 16, 0)} * 0.000000000001", 38, 12)
 
 
 def unless_small(exact: str) -> str:
@@ -72,15 +74,16 @@ def _nearest_quotient() -> str:
 
 
 def _places() -> str:
-    """Of a number as it is printed, without trailing zeros. Only a double or a very small decimal has an exponent."""
-
-    def after_point(text: str) -> str:
-        return f"length(trim(TRAILING '0' FROM {text})) - nullif(instr({text}, '.'), 0)"
-
+    """Those that a number is written with, less trailing zeros. One with an exponent is left to doubles."""
     text = "TRY_CAST(#0 AS STRING)"
-    figures, exponent = (f"split_part(lower({text}), 'e', {part})" for part in (1, 2))
-    shifted = f"coalesce({after_point(figures)}, 0) - TRY_CAST({exponent} AS INT)"
-    return f"greatest(IF(contains({text}, 'E') OR contains({text}, 'e'), {shifted}, {after_point(text)}), 0)"
+    after_point = f"length(trim(TRAILING '0' FROM {text})) - nullif(instr({text}, '.'), 0)"
+    return f"IF(contains({text}, 'E') OR contains({text}, 'e'), {ENDLESS}, greatest({after_point}, 0))"
+
+
+def _of_double() -> str:
+    """Short, and the same for every engine. Sail would print a larger double with an exponent, and not read that."""
+    large = sized(f"{sized('CAST(#0 / 1e10 AS STRING)', 26, 11)} * 10000000000", 38, 12)
+    return unless_small(f"IF(abs(#0) < 1e15, {sized('CAST(#0 AS STRING)', 38, 12)}, {large})")
 
 
 DIVIDEND, DIVISOR = without_point("#0"), f"nullif({without_point('#1')}, 0)"
@@ -97,10 +100,11 @@ FORMS = {
     "exact/": total(whole_quotient(DIVIDEND, DIVISOR), f"{sized(_FRACTION, 13, 0)} * 0.000000000001"),
     # The steps of `sql/doubles.py`.
     "places": _places(),
-    # Printing a double is slow, and most are whole millionths.
-    "places(double)": f"IF(rint(#0 * 1e6) / 1e6 = #0, 6, {_places()})",
+    "places(double)": f"IF(rint(#0 * 1e6) / 1e6 <> #0, {ENDLESS}, 6)",
+    "of double": _of_double(),
     "places of product": "(#0 + #1)",
     "with rest": f"IF(#1 IS NULL, #0, {total('#0', of_small_double('#1'))})",
-    "held": "IF(abs(nullif(#1, 0)) < 5e-13, #2, #0)",
+    "with rest(double, double)": "(#0 + coalesce(#1, 0e0))",
+    "held": "IF(#1 AND abs(nullif(#2, 0)) < 5e-13, #3, #0)",
     "in range": "coalesce(#0, IF(#1 IS NULL, NULL, #2))",
 }
