@@ -59,7 +59,7 @@ def _filled(form: str, args: list[str]) -> str:
     for place, arg in enumerate(args):
         count = len(re.findall(rf"#{place}\b", form))
         if count > 1 and count * len(arg) > _MOST_REPEATED:
-            # Sail fails on a list whose element cannot be NULL.
+            # One engine fails on a list whose element cannot be NULL.
             nullable = f"try_element_at(array(#{len(values)}), 1)"
             form = f"try_element_at(transform(array({nullable}), once{place} -> {form}), 1)"
             values[place] = f"once{place}"

@@ -81,7 +81,7 @@ def _places() -> str:
 
 
 def _of_double() -> str:
-    """Short, and the same for every engine. Sail would print a larger double with an exponent, and not read that."""
+    """Short, and the same for every engine. One would print a larger double with an exponent, and not read that."""
     large = sized(f"{sized('CAST(#0 / 1e10 AS STRING)', 26, 11)} * 10000000000", 38, 12)
     return unless_small(f"IF(abs(#0) < 1e15, {sized('CAST(#0 AS STRING)', 38, 12)}, {large})")
 
