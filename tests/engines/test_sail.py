@@ -137,3 +137,15 @@ def test_a_run_that_exhausts_sail_is_finished_by_spark_unless_sail_was_asked_for
     assert done.stdout.split() == [f"{n:05}" for n in range(50_000)]
     assert "ran on Spark: Sail ran out of memory" in done.stderr
     assert "--memory" in cli("dedup", source, "--engine", "sail", env=starved).stderr
+
+
+def test_a_fault_of_sail_itself_is_no_fault_of_the_run(write):
+    faulty = """
+from uniques.cli.main import main
+from uniques.engines.sail.engine import SailEngine
+SailEngine.write = lambda engine, *_: engine.spark.sql("SELECT lost_in_planning").collect()
+raise SystemExit(main())
+"""
+    done = subprocess.run([sys.executable, "-c", faulty, "dedup", write("a", "b\na\nb\n")], capture_output=True)
+    assert (done.returncode, done.stdout) == (0, b"a\nb\n")
+    assert b"ran on Spark: Sail failed" in done.stderr

@@ -20,7 +20,7 @@ _SEE_MORE = "--debug shows the whole traceback."
 
 
 class EngineGaveUp(UniquesError):
-    """A failure of Sail that Spark would not have had."""
+    """A failure of the engine itself. If that was Sail, Spark may not have it."""
 
     def __init__(self, message: str, reason: str = "") -> None:
         super().__init__(message)
@@ -70,7 +70,7 @@ def explain(error: BaseException, tables: Mapping[str, str] | None = None) -> Un
         return UniquesError(f"the run failed: {cause}\n{_cure(sign)}")
     if tables:
         return DataError(f"{', '.join(dict.fromkeys(tables.values()))}: reading failed: {cause}\n{_SEE_MORE}")
-    return UniquesError(f"the run failed: {cause}\n{_SEE_MORE}")
+    return EngineGaveUp(f"the run failed: {cause}\n{_SEE_MORE}", f"Sail failed: {cause}")
 
 
 def cause_of(error: BaseException, tables: Mapping[str, str]) -> str:
