@@ -15,7 +15,7 @@ def listed(write, tmp_path):
     def listed(files, *paths):
         for name in files:
             write(name, files[name] if isinstance(files, dict) else "x")
-        local = SimpleNamespace(of=lambda _: LocalFiles())
+        local = SimpleNamespace(engine=None, of=lambda _: LocalFiles())
         found = Listing.of([str(tmp_path / path) for path in paths], local).inputs
         return [
             ("table" if hasattr(each, "pieces") else None, each.name.removeprefix(f"{tmp_path}/")) for each in found
