@@ -80,3 +80,10 @@ def test_other_events_of_the_same_visitors_add_up(run, write, tmp_path, pattern)
     store, ours, theirs = tmp_path / "store", events(1), events(2)
     run("load", store, write("a.csv", text(ours, SECONDS)), write("b.csv", text(theirs, pattern)), **DEFINITIONS)
     assert stored(store)[0] == visits(ours + theirs)
+
+
+def test_a_schedule_at_half_past_each_minute_is_another_source(run, write, tmp_path):
+    store, some = tmp_path / "store", events()
+    run("load", store, write("a.csv", text(some, MINUTES)), **DEFINITIONS)
+    run("load", store, write("b.csv", text(some, "%F %H:%M:30")))
+    assert stored(store)[0] == visits(some * 2)

@@ -113,4 +113,5 @@ def _write(draft: Draft, records: DataFrame, about: int) -> DataFrame:
 def _filled(source: Source, stored: Tally, outside: Tally) -> Source:
     source = with_fewer_kept(source, source.counts.get("kept", 0) - stored.records, "filtered")
     lost_days = sorted({*source.lost_days, *outside.hours})
-    return replace(tallied(source, stored, None), lost_days=lost_days, grain=min(stored.grain, outside.grain))
+    grain, pace = min(stored.grain, outside.grain), stored.pace_with(outside)
+    return replace(tallied(source, stored, None), lost_days=lost_days, grain=grain, pace=pace)

@@ -70,6 +70,11 @@ class Delivery:
     def _whole_in(self) -> int:
         return min(source.grain for source in self.sources) if self.has_clock else DAY
 
+    @cached_property
+    def _steady_in(self) -> int:
+        """Times that are all at half past some minute come from a schedule, and are no finer than whole minutes."""
+        return max(self._whole_in, min(source.pace for source in self.sources))
+
     @property
     def is_log(self) -> bool:
         return self.sources[0].format in LOG_FORMATS
@@ -84,7 +89,7 @@ class Delivery:
         """What the times of both are cut to, to be compared. 1 leaves them as they are."""
         are_timed = self.sources[0].has_instants and other.sources[0].has_instants
         coarser = max(self.grain, other.grain)
-        return coarser if are_timed and min(self._whole_in, other._whole_in) < coarser else 1
+        return coarser if are_timed and min(self._steady_in, other._steady_in) < coarser else 1
 
     def span_beside(self, other: "Delivery") -> Span:
         """Its span, cut to the grain in which the two are compared."""

@@ -17,6 +17,8 @@ from uniques.values.rules import WEIGHT
 
 # An instant in microseconds since 1970.
 MOMENT = "moment"
+# A second, a minute and an hour.
+_PACES = GRAINS[2:5]
 
 
 @dataclass
@@ -27,6 +29,11 @@ class Tally:
     # By day, the first and last hour.
     hours: dict[int, list[int]] = field(default_factory=dict)
     grain: int = times.DAY
+    # By each of _PACES, some of what its times leave over: all of it, if that is one value.
+    rests: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
+
+    def pace_with(self, other: "Tally") -> int:
+        return max((unit for unit in _PACES if len(self.rests[unit] | other.rests[unit]) == 1), default=1)
 
 
 def instants_of(
@@ -52,10 +59,13 @@ def less_spans(snapshot: Snapshot, rows: DataFrame, spans: Sequence[Sequence[int
 def tallies(rows: DataFrame) -> dict[int, Tally]:
     found: dict[int, Tally] = defaultdict(Tally)
     sums = F.sum(WEIGHT), F.min(_grain()), F.min(HOUR), F.max(HOUR)
-    for number, day, records, grain, *ends in rows.groupBy(SOURCE, DAY).agg(*sums).collect():
+    ends = [end(F.pmod(F.col(CLOCK), F.lit(unit))) for unit in _PACES for end in (F.min, F.max)]
+    for number, day, records, grain, first, last, *rests in rows.groupBy(SOURCE, DAY).agg(*sums, *ends).collect():
         found[number].records += records
         found[number].grain = min(found[number].grain, grain)
-        found[number].hours[day] = ends
+        found[number].hours[day] = [first, last]
+        for place, rest in enumerate(rests):
+            found[number].rests[_PACES[place // 2]].add(rest)
     return found
 
 

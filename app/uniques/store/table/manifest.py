@@ -59,6 +59,8 @@ class Source:
     has_clock: bool = False
     # The largest of GRAINS in which all its times are whole.
     grain: int = 1
+    # The largest of a second, a minute and an hour in which all its times are at the same point, or else 1.
+    pace: int = 1
     # The days on which records count through it.
     days: list[int] = field(default_factory=list)
     # The digests of the versions that it has replaced.
