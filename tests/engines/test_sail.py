@@ -132,7 +132,7 @@ assert second.frame.first()[0] == 2 and second.frame.sparkSession is not first.f
 
 def test_a_run_that_exhausts_sail_is_finished_by_spark_unless_sail_was_asked_for(cli, write):
     source = write("a", "".join(f"{n * 7919 % 50_000:05}\n" for n in range(100_000)))
-    starved = {"SAIL_RUNTIME__MEMORY_POOL__FAIR__MAX_SIZE": "1000"}
+    starved = {f"SAIL_RUNTIME__MEMORY_POOL__{pool}__MAX_SIZE": "1000" for pool in ("FAIR", "GREEDY")}
     done = cli("dedup", source, env=starved)
     assert done.stdout.split() == [f"{n:05}" for n in range(50_000)]
     assert "ran on Spark: Sail ran out of memory" in done.stderr
@@ -149,3 +149,9 @@ raise SystemExit(main())
     done = subprocess.run([sys.executable, "-c", faulty, "dedup", write("a", "b\na\nb\n")], capture_output=True)
     assert (done.returncode, done.stdout) == (0, b"a\nb\n")
     assert b"ran on Spark: Sail failed" in done.stderr
+
+
+def test_input_that_may_not_fit_is_spilled(cli, write):
+    lines = [f"{n * 7919 % 3_000_000:020}" for n in range(3_000_000)]
+    done = cli("count", write("a.csv", "\n".join(["u", *lines])), "--id=u", "--engine=sail", "--memory=200m")
+    assert done.stdout == f"{len(set(lines))}\t{len(lines)}\n"

@@ -35,6 +35,7 @@ class EngineOptions:
     debug: bool = option("show tracebacks and Spark's log")
     # Set from the plan.
     may_spill: bool = False
+    is_roomy: bool = False
 
     @property
     def settings(self) -> dict[str, str]:

@@ -57,7 +57,8 @@ def running(
     """One run's engine. Afterwards what the run held is freed, and a failure of the engine is a short error of ours."""
     engine = None
     try:
-        engine = open_engine(replace(options, engine=choice.engine, may_spill=choice.may_spill), spark, connectors)
+        planned = replace(options, engine=choice.engine, may_spill=choice.may_spill, is_roomy=choice.is_roomy)
+        engine = open_engine(planned, spark, connectors)
         engine.notes += [f"ran on {engine.name.capitalize()}: {choice.reason}"] * choice.is_surprising
         yield engine
     except BaseException as error:
