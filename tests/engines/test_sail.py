@@ -151,7 +151,10 @@ raise SystemExit(main())
     assert b"ran on Spark: Sail failed" in done.stderr
 
 
-def test_input_that_may_not_fit_is_spilled(cli, write):
+@pytest.mark.parametrize("greedy_bytes", ["1000", "2000000000"])
+def test_input_that_may_not_fit_is_tried_in_memory_and_else_spilled(cli, write, greedy_bytes):
+    pool = {"SAIL_RUNTIME__MEMORY_POOL__GREEDY__MAX_SIZE": greedy_bytes}
     lines = [f"{n * 7919 % 3_000_000:020}" for n in range(3_000_000)]
-    done = cli("count", write("a.csv", "\n".join(["u", *lines])), "--id=u", "--engine=sail", "--memory=200m")
+    source = write("a.csv", "\n".join(["u", *lines]))
+    done = cli("count", source, "--id=u", "--engine=sail", "--memory=200m", env=pool)
     assert done.stdout == f"{len(set(lines))}\t{len(lines)}\n"

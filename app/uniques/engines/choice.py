@@ -69,7 +69,7 @@ class Choice:
     may_fall_back: bool = False
     # The input may not fit in Sail's memory.
     may_spill: bool = False
-    # It is sure to fit, and no later run will share the engine.
+    # It may well fit, and no later run will share the engine.
     is_roomy: bool = False
 
     @property
@@ -87,7 +87,7 @@ def choose(options: EngineOptions, needs: Needs, around: Surroundings) -> Choice
     # A join must then be held, whatever the job itself does.
     needs = needs if room >= 0 else replace(needs, only_aggregates=False)
     choice = _settled(options, around) or _by_needs(needs, around, may_spill)
-    choice = replace(choice, may_spill=may_spill, is_roomy=around.is_command and not may_spill)
+    choice = replace(choice, may_spill=may_spill, is_roomy=around.is_command and needs.size <= room)
     if needs.rdds and (choice.engine == SAIL or options.remote or around.is_connect):
         raise UsageError("--api rdd needs classic Spark: Spark Connect and Sail have no RDDs. Use --api dataframe.")
     return choice

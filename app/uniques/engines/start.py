@@ -41,11 +41,14 @@ def on_engine(
         with running(choice, options, spark, connectors) as engine:
             return work(engine)
     except EngineGaveUp as error:
-        if not choice.may_fall_back:
+        may_spill_instead = choice.engine == SAIL and choice.is_roomy and choice.may_spill
+        if not (choice.may_fall_back or may_spill_instead):
             raise
         reason = error.reason
     if started := _started.pop(SAIL, None):
         started.stop()
+    if may_spill_instead:
+        return on_engine(work, replace(choice, is_roomy=False), options, spark, connectors)
     with running(Choice(SPARK, reason, is_surprising=True), options, spark, connectors) as engine:
         return work(engine)
 

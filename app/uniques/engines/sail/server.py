@@ -87,13 +87,13 @@ def _start(options: EngineOptions) -> Started:
 
 def _settings(options: EngineOptions, temporary: Path) -> dict[str, str]:
     # A fair pool has a step spill at its equal share, long before memory is short. A greedy one may fail to spill.
-    pool = "greedy" if options.is_roomy else "fair"
+    pool, will_spill = "greedy" if options.is_roomy else "fair", options.may_spill and not options.is_roomy
     tuning = {
         "SAIL_RUNTIME__MEMORY_POOL__TYPE": pool,
         f"SAIL_RUNTIME__MEMORY_POOL__{pool.upper()}__MAX_SIZE": str(sail_memory(options.memory, memory_size())),
         "SAIL_EXECUTION__BATCH_SIZE": "32768",
         # Many small hash tables fit the processor's cache better than one for each core, but spill less reliably.
-        "SAIL_EXECUTION__DEFAULT_PARALLELISM": str(core_count() if options.may_spill else max(8, core_count())),
+        "SAIL_EXECUTION__DEFAULT_PARALLELISM": str(core_count() if will_spill else max(8, core_count())),
         # This cache of Parquet footers has no limit, and each run's scratch files and links have new names.
         "SAIL_PARQUET__FILE_METADATA_CACHE__TYPE": "none",
         "SAIL_TELEMETRY__EXPORTER__SYSTEM__ENABLED": "false",
