@@ -158,3 +158,9 @@ def test_input_that_may_not_fit_is_tried_in_memory_and_else_spilled(cli, write, 
     source = write("a.csv", "\n".join(["u", *lines]))
     done = cli("count", source, "--id=u", "--engine=sail", "--memory=200m", env=pool)
     assert done.stdout == f"{len(set(lines))}\t{len(lines)}\n"
+
+
+def test_input_that_was_thought_to_fit_is_spilled_too(cli, write):
+    source = write("a", "".join(f"{n * 7919 % 50_000:05}\n" for n in range(100_000)))
+    done = cli("dedup", source, "--engine=sail", env={"SAIL_RUNTIME__MEMORY_POOL__GREEDY__MAX_SIZE": "1000"})
+    assert done.stdout.split() == [f"{n:05}" for n in range(50_000)]

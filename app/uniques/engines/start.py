@@ -41,7 +41,7 @@ def on_engine(
         with running(choice, options, spark, connectors) as engine:
             return work(engine)
     except EngineGaveUp as error:
-        may_spill_instead = choice.engine == SAIL and choice.is_roomy and choice.may_spill
+        may_spill_instead = choice.engine == SAIL and choice.is_roomy
         if not (choice.may_fall_back or may_spill_instead):
             raise
         reason = error.reason
