@@ -134,3 +134,13 @@ def test_usual_lists_need_no_python(monkeypatch, element):
     as_text = json.loads(json.dumps(lists), parse_int=str, parse_float=str)
     assert found.values == [json.dumps(v, separators=(",", ":")) if isinstance(v, list) else v for v in as_text]
     assert len(slow) < 3000
+
+
+@pytest.mark.parametrize(("depth", "lists"), [(5, 3), (6, 3), (5, 4)])
+def test_a_survey_is_right_on_both_sides_of_its_depths(depth, lists):
+    def line(key):
+        return '{"p":' * (depth - 1) + f'{{"{key}":{"[" * lists}1{"]" * lists}}}' + "}" * (depth - 1)
+
+    found = jsonl(*[line("a")] * 500, line("b"), line("a")[:-1], columns="")
+    assert found.audit.files[0].shape.columns == ["p." * (depth - 1) + key for key in "ab"]
+    assert found.counts == {"kept": 501, "bad_json": 1}

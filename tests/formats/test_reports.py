@@ -197,3 +197,9 @@ def test_a_rarer_label_marks_a_total_only_with_the_sum(label):
 def test_the_footer_of_sql_server_is_no_id():
     text = "uid\n---\na\nCarl\n\n(2 rows affected)\n\nCompletion time: 2025-03-04T10:00:00.12+08:00\n"
     assert both_ways(text, "uid").values == ["a", "Carl"]
+
+
+@pytest.mark.parametrize(("notes", "rejected"), [(100, 0), (101, 101)])
+def test_only_so_many_rows_under_a_rule_are_notes(notes, rejected):
+    found = read("uid,city\na,x\n-----\n" + "remark\n" * (notes - 1), "uid", max_rejects="100%")
+    assert (found.values, len(found.rejects)) == (["a"], rejected)

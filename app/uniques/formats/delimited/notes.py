@@ -14,7 +14,7 @@ from uniques.values.arrays import Bytes
 from uniques.values.columns import fold
 
 _RULE = re.compile(r"[-=*_]{5,}")
-# How much of a title must be as in the first file's: `March orders` and `April orders` have 0.67.
+# How much of a title must be as in the first file's: `March orders` and `April orders` have 0.75.
 _LIKENESS = 0.6
 
 
